@@ -1,0 +1,37 @@
+"""Leak-proof feature engineering and AutoML for tables.
+
+Names resolve on first use, so that importing the package loads no library.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "CheckFailedError": "errors",
+    "FeatureRecipe": "recipe",
+    "InputError": "errors",
+    "Leakage": "recipe",
+    "Locus": "recipe",
+    "Ml4Config": "config",
+    "Ml4Error": "errors",
+    "Model": "model",
+    "RecipePlanner": "planning.planner",
+    "RecipeStep": "recipe",
+    "RecipeTransformer": "pipeline.transformer",
+    "build_definitions": "defs",
+    "fit": "pipeline.fit",
+    "load": "model",
+    "read_table": "ingest.reader",
+}
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,114 @@
+"""Fitted state as JSON plus binary files.
+
+Unlike a pickle, an archive names classes by a tag that survives refactoring, and reading one
+builds only classes marked ``@stored``. Attributes that start with an underscore are caches and
+are left out.
+"""
+
+import io
+import json
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+from pydantic import BaseModel
+
+from ml4_assets.errors import FormatError
+
+VERSION = 1
+MANIFEST = "manifest.json"
+
+Files = dict[str, bytes]
+_Class = TypeVar("_Class", bound=type)
+
+_CLASSES: dict[str, type] = {}
+_TAGS: dict[type, str] = {}
+
+
+def stored(tag: str) -> Callable[[_Class], _Class]:
+    """Let instances of a class be archived. The tag is part of the format: never change it."""
+
+    def register(cls: _Class) -> _Class:
+        _CLASSES[tag], _TAGS[cls] = cls, tag
+        return cls
+
+    return register
+
+
+def pack(value: object) -> Files:
+    files: Files = {}
+    manifest = {"version": VERSION, "value": _encode(value, files)}
+    return {MANIFEST: json.dumps(manifest).encode(), **files}
+
+
+def unpack(files: Mapping[str, bytes]) -> Any:
+    manifest = json.loads(files[MANIFEST])
+    if manifest.get("version") != VERSION:
+        raise FormatError.unknown_version("The archive", manifest.get("version"), VERSION)
+    return _decode(manifest["value"], files)
+
+
+def _encode(value: Any, files: Files) -> object:
+    def attach(content: bytes) -> str:
+        name = f"{len(files)}.bin"
+        files[name] = content
+        return name
+
+    match value:
+        case np.generic():
+            return {"scalar": _encode(np.asarray(value), files)}
+        case None | bool() | int() | float() | str():
+            return value
+        case bytes():
+            return {"bytes": attach(value)}
+        case list():
+            return [_encode(item, files) for item in value]
+        case tuple():
+            return {"tuple": [_encode(item, files) for item in value]}
+        case dict():
+            return {"dict": [[_encode(k, files), _encode(v, files)] for k, v in value.items()]}
+        case np.ndarray() if value.dtype == object:
+            return {"strings": attach(json.dumps(value.tolist()).encode())}
+        case np.ndarray():
+            buffer = io.BytesIO()
+            np.save(buffer, value, allow_pickle=False)
+            return {"array": attach(buffer.getvalue())}
+        case BaseModel():
+            return {"model": [_TAGS[type(value)], value.model_dump(mode="json")]}
+        case _ if type(value) in _TAGS:
+            state = {k: _encode(v, files) for k, v in value.__getstate__().items() if k[0] != "_"}
+            return {"object": [_TAGS[type(value)], state]}
+    raise TypeError(f"{type(value).__name__} cannot be archived: keep fitted state as plain data")
+
+
+def _decode(node: Any, files: Mapping[str, bytes]) -> Any:
+    match node:
+        case list():
+            return [_decode(item, files) for item in node]
+        case {"scalar": array}:
+            return _decode(array, files)[()]
+        case {"bytes": name}:
+            return files[name]
+        case {"tuple": items}:
+            return tuple(_decode(item, files) for item in items)
+        case {"dict": pairs}:
+            return {_decode(k, files): _decode(v, files) for k, v in pairs}
+        case {"strings": name}:
+            return np.array(json.loads(files[name]), dtype=object)
+        case {"array": name}:
+            return np.load(io.BytesIO(files[name]), allow_pickle=False)
+        case {"model": [tag, document]}:
+            return _class(tag).model_validate(document)
+        case {"object": [tag, state]}:
+            value = object.__new__(_class(tag))
+            vars(value).update({name: _decode(item, files) for name, item in state.items()})
+            return value
+    return node
+
+
+def _class(tag: str) -> Any:
+    if tag not in _CLASSES:
+        raise FormatError(
+            f"The archive holds a {tag!r}, which this release does not know. Upgrade ml4-assets."
+        )
+    return _CLASSES[tag]

@@ -1,0 +1,16 @@
+"""Thresholds of the checks."""
+
+from ml4_assets.config.section import Section, Share
+
+
+class ChecksConfig(Section):
+    """What the checks tolerate."""
+
+    allow_leaks: list[str] = []
+    """Columns that may predict the target all but perfectly."""
+    max_unreadable_share: Share = 0.05
+    """`schema_contract` fails when more of a column's cells than this cannot be read."""
+    max_prune_cost: Share = 0.02
+    """`prune_cost` warns when a prune that was kept lost more of the skill than this."""
+    max_duplicate_share: Share = 0.05
+    """`split_duplicates` warns when more holdout rows than this have a twin in training."""

@@ -1,0 +1,97 @@
+"""What each column is."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from ml4_assets.config.section import Section
+from ml4_assets.errors import quoted
+
+ProblemType = Literal["binary", "multiclass", "regression"]
+Label = bool | int | float | str
+
+
+class DataConfig(Section):
+    """The target and the role of each column. A column listed nowhere gets an inferred role."""
+
+    target_column: str | None = None
+    """The column to predict."""
+    problem_type: ProblemType | None = None
+    """Inferred from the target's values when left out."""
+    positive_class: Label | None = None
+    """The class that a binary model ranks for. Default: the one that sorts last."""
+    id_column: str | None = None
+    """Names a row: a later row with the same id replaces the earlier one. Never a feature."""
+    weight_column: str | None = None
+    """Non-negative sample weights, used in training and in measures. Never a feature."""
+    num_features: list[str] = []
+    """Quantities."""
+    cat_features: list[str] = []
+    """Categories, whether spelled as text or as integers."""
+    date_columns: list[str] = []
+    """Dates and timestamps."""
+    date_formats: dict[str, str] = {}
+    """The strptime format of each date column that is stored as text."""
+    decimal_marks: dict[str, Literal[".", ","]] = {}
+    """The decimal mark of each numeric column that is stored as text."""
+    drop_columns: list[str] = []
+    """Columns that nothing may learn from."""
+    key1: str | None = None
+    """An entity key, such as a customer, whose fan-out `entity_cardinality` counts."""
+    key2: str | None = None
+    """A second entity key."""
+    text_domain: list[str] = []
+    """Free text."""
+    mt_domain: list[str] = []
+    """Lists of tokens, such as tags: `red|sale|new`."""
+    wt_domain: list[str] = []
+    """Lists of weighted tokens: `jazz:0.7,rock:0.3`."""
+    dirty_domain: list[str] = []
+    """Misspelt categories, encoded as MinHash fingerprints."""
+    gp_domain: list[str] = []
+    """Misspelt categories, encoded as Gamma-Poisson topics."""
+    embedding_domain: list[str] = []
+    """Text to pass through a sentence model."""
+    email_domain: list[str] = []
+    """Email addresses."""
+    url_domain: list[str] = []
+    """URLs."""
+    ip_domain: list[str] = []
+    """IPv4 and IPv6 addresses."""
+    useragent_domain: list[str] = []
+    """User-agent strings."""
+    device_info_domain: list[str] = []
+    """JSON objects that describe a device."""
+    names_domain: list[str] = []
+    """Personal names."""
+    address_domain: list[str] = []
+    """US street addresses."""
+    zip_domain: list[str] = []
+    """US ZIP codes."""
+    phone_domain: list[str] = []
+    """Phone numbers."""
+    creditcard_domain: list[str] = []
+    """Payment card numbers."""
+    iban_domain: list[str] = []
+    """IBANs."""
+    vat_domain: list[str] = []
+    """VAT numbers."""
+
+    def string_columns(self) -> list[str]:
+        """Return the columns read as strings: categories, keys and every domain."""
+        domains = [name for role in DOMAIN_ROLES for name in getattr(self, role)]
+        keys = [name for name in (self.key1, self.key2) if name]
+        return sorted({*self.cat_features, *keys, *domains})
+
+    @model_validator(mode="after")
+    def _one_kind_per_column(self) -> Self:
+        numbers, dates = set(self.num_features), set(self.date_columns)
+        if both := (numbers & dates) | ((numbers | dates) & set(self.string_columns())):
+            raise ValueError(
+                f"{quoted(sorted(both))} cannot be more than one of number, date and string; "
+                "list each column under one kind"
+            )
+        return self
+
+
+DOMAIN_ROLES = tuple(name for name in DataConfig.model_fields if name.endswith("_domain"))

@@ -1,0 +1,40 @@
+"""How each model family sees a categorical."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+
+from ml4_assets.config.section import Section, Share
+
+Encoding = Literal["ordinal", "label", "onehot", "dummy", "binary", "hash", "target", "embedding"]
+
+
+class EncodingConfig(Section):
+    """Encodings chosen by family and number of levels, beside the shared twins."""
+
+    strategy: Literal["shared", "model_aware"] = "model_aware"
+    """`shared` gives every family the twins alone."""
+    ordinal_orders: dict[str, list[str]] = {}
+    """The levels of ordered columns, lowest first. Common scales are recognised unaided."""
+    overrides: dict[str, Encoding] = {}
+    """The encoding of a column for every family, whatever its number of levels."""
+    low_cardinality: PositiveInt = 10
+    """Up to here, linear models get dummies and networks one-hot columns."""
+    medium_cardinality: PositiveInt = 100
+    """Up to here, linear models and neighbours get one-hot columns."""
+    high_cardinality: PositiveInt = 1000
+    """Up to here, trees get labels."""
+    max_categories: PositiveInt = 50
+    """The most one-hot columns per categorical. Other levels are pooled."""
+    min_frequency: Share = 0.01
+    """Above `low_cardinality`, a level with a smaller share of rows is pooled."""
+    use_frequency_order: bool = True
+    """Number labels from the commonest level down, rather than alphabetically."""
+    unknown_value: int = -1
+    """The label or rank of a level that training never saw."""
+    n_components: PositiveInt = 32
+    """Hash buckets."""
+    linear_smoothing: PositiveFloat = 10
+    """The pseudo-count of the target encoding for linear models."""
+    tree_smoothing: PositiveFloat = 20
+    """The pseudo-count of the target encoding for trees."""

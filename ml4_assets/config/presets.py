@@ -1,0 +1,42 @@
+"""Named sets of departures from the defaults."""
+
+from typing import Any
+
+_FAST_PLANNING = {"fs_rankers": ["lgbm"], "fs_noise_probe": False}
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "default": {},
+    "real_time": {
+        "feature_selection": _FAST_PLANNING,
+        "encoding": {"strategy": "shared"},
+        "stateful_fe": {"tgi_max_final_survivors": 5},
+        "training": {"models": ["GBM"], "hyperparameters": {"GBM": [{"learning_rate": 0.15}]}},
+    },
+    "large_dataset": {
+        "feature_selection": _FAST_PLANNING,
+        "encoding": {"strategy": "shared"},
+        "stateful_fe": {"tgi_max_final_survivors": 10},
+        "training": {
+            "models": ["GBM"],
+            "num_bag_folds": 2,
+            "hyperparameters": {"GBM": [{"learning_rate": 0.1, "num_leaves": 63}]},
+        },
+    },
+    "high_accuracy": {
+        "stateful_fe": {"add_tgi_feedback_round": True},
+        "training": {"models": ["GBM", "LR", "XT", "CAT"], "num_refits": 3},
+    },
+    "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
+    "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},
+    "reference": {
+        "feature_selection": {"fs_engineered": True, "fs_rounds": 600},
+        "target_encoding": {"te_min_samples_leaf": 20, "te_smoothing": 10},
+        "stateful_fe": {
+            "add_clustering_encoding": True,
+            "tgi_concat_max_levels": 500,
+            "tgi_concat_min_rows_per_level": 20,
+        },
+        "encoding": {"strategy": "shared"},
+        "training": {"models": ["GBM"], "hyperparameters": {"GBM": [{}]}},
+    },
+}

@@ -1,0 +1,109 @@
+"""The whole config, and its YAML form."""
+
+from typing import Self
+
+import yaml
+from pydantic import ValidationError
+
+from ml4_assets.archive import stored
+from ml4_assets.config.checks import ChecksConfig
+from ml4_assets.config.constraints import ConstraintsConfig
+from ml4_assets.config.data import DataConfig
+from ml4_assets.config.domains import DomainsConfig
+from ml4_assets.config.encoding import EncodingConfig
+from ml4_assets.config.operations import OperationsConfig
+from ml4_assets.config.presets import PRESETS
+from ml4_assets.config.sampling import SamplingConfig
+from ml4_assets.config.section import Section
+from ml4_assets.config.selection import SelectionConfig
+from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.split import SplitConfig
+from ml4_assets.config.stateful import StatefulConfig
+from ml4_assets.config.target_encoding import TargetEncodingConfig
+from ml4_assets.config.temporal import TemporalConfig
+from ml4_assets.config.text import TextConfig
+from ml4_assets.config.training import Family, TrainingConfig
+from ml4_assets.errors import InputError, quoted
+
+
+@stored("config")
+class Ml4Config(Section):
+    """Everything about an experiment. Assignments are validated and unknown keys are errors."""
+
+    source: SourceConfig = SourceConfig()
+    data: DataConfig = DataConfig()
+    split: SplitConfig = SplitConfig()
+    feature_selection: SelectionConfig = SelectionConfig()
+    target_encoding: TargetEncodingConfig = TargetEncodingConfig()
+    stateful_fe: StatefulConfig = StatefulConfig()
+    encoding: EncodingConfig = EncodingConfig()
+    domains: DomainsConfig = DomainsConfig()
+    text: TextConfig = TextConfig()
+    temporal: TemporalConfig = TemporalConfig()
+    constraints: ConstraintsConfig = ConstraintsConfig()
+    sampling: SamplingConfig = SamplingConfig()
+    training: TrainingConfig = TrainingConfig()
+    checks: ChecksConfig = ChecksConfig()
+    operations: OperationsConfig = OperationsConfig()
+
+    @classmethod
+    def preset(cls, name: str, **sections: dict[str, object]) -> Self:
+        """Start from a preset, with the given keys of each section laid over it."""
+        if name not in PRESETS:
+            raise InputError(f"There is no preset {name!r}. Choose one of {quoted(PRESETS)}.")
+        return cls.model_validate(PRESETS[name]).updated(**sections)
+
+    def updated(self, **sections: dict[str, object]) -> Self:
+        """Return a copy with the given keys of each section replaced."""
+        document = self.model_dump()
+        for name, keys in sections.items():
+            document[name] = {**document.get(name, {}), **keys}
+        return self._checked(document)
+
+    @classmethod
+    def from_yaml(cls, text: str) -> Self:
+        try:
+            return cls._checked(yaml.safe_load(text) or {})
+        except yaml.YAMLError as error:
+            raise InputError(f"The config is not valid YAML: {error}") from error
+
+    def to_yaml(self) -> str:
+        """Write the keys that differ from their defaults."""
+        document = self.model_dump(mode="json", exclude_defaults=True)
+        return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+
+    @classmethod
+    def _checked(cls, document: object) -> Self:
+        try:
+            return cls.model_validate(document)
+        except ValidationError as error:
+            faults = [
+                f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
+                + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"])
+                for fault in error.errors()
+            ]
+            raise InputError(f"Correct the config. {'; '.join(faults)}.") from error
+
+    @property
+    def target(self) -> str:
+        if self.data.target_column is None:
+            raise InputError("No target is named. Set data.target_column.")
+        return self.data.target_column
+
+    @property
+    def families(self) -> list[Family]:
+        """The model families to train: a scorecard is a linear model whatever else is listed."""
+        if self.constraints.regulated_kind == "scorecard":
+            return ["LR"]
+        return list(dict.fromkeys(self.training.models))
+
+    def structural_columns(self) -> set[str]:
+        """Return the columns that label, name, weigh or group rows, and are never features."""
+        data = self.data
+        named = (data.target_column, data.id_column, data.weight_column, self.split.group_column)
+        return {name for name in named if name}
+
+    def input_columns(self) -> list[str]:
+        """Return the declared columns that steps may read, in name order."""
+        declared = {*self.data.num_features, *self.data.date_columns, *self.data.string_columns()}
+        return sorted(declared - self.structural_columns() - set(self.data.drop_columns))

@@ -1,0 +1,95 @@
+"""Clusters, aggregates, mined interactions and preprocessing."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from ml4_assets.config.section import Section, Share
+
+Aggregation = Literal["MEAN", "MEDIAN", "STD", "MIN", "MAX", "SUM", "NUNIQUE"]
+BinningMethod = Literal["consensus", "kmeans"]
+Operator = Literal["PL", "MI", "DI", "MU"]
+
+
+class StatefulConfig(Section):
+    """Features that are learned from the training rows."""
+
+    add_clustering_encoding: bool = False
+    """Give each numeric a bucket (`_CL`) and its distance to the bucket's centre (`_CL_DIST`)."""
+    clustering_max_k: int = Field(default=15, ge=2)
+    """The most buckets per column."""
+    clustering_binning_method: BinningMethod = "consensus"
+    """`consensus` takes the median of three sets of edges; `kmeans` picks k by silhouette."""
+
+    add_cv_cat_num: bool = False
+    """Summarise numerics by category: `<NUM>_<AGG>_PER_<CAT>`."""
+    cv_cat_num_aggregations: list[Aggregation] = Field(default=["MEDIAN", "STD"], min_length=1)
+    """The summaries to compute."""
+    cv_cat_num_alpha: NonNegativeFloat = 10
+    """The pseudo-count that shrinks a group's summary toward the overall one."""
+    cv_cat_num_min_group_count: PositiveInt = 20
+    """A smaller group gets the overall summary."""
+    cv_cat_num_max_candidates: NonNegativeInt = 60
+    """The most columns that `cv_cat_num` adds."""
+    add_group_rank: bool = False
+    """Give a numeric's percentile within a category: `<NUM>_RANK_PER_<CAT>`."""
+    group_rank_grid_size: int = Field(default=101, ge=2)
+    """Quantiles kept per group."""
+    group_rank_min_group_count: PositiveInt = 20
+    """A smaller group is ranked against all rows."""
+    group_rank_max_candidates: NonNegativeInt = 30
+    """The most columns that `group_rank` adds."""
+    add_entity_cardinality: bool = False
+    """Count distinct values per `data.key1` and `data.key2`: `<VALUE>_NUNIQUE_PER_<KEY>`."""
+    entity_cardinality_max_candidates: NonNegativeInt = 30
+    """The most columns that `entity_cardinality` adds."""
+    entity_cardinality_min_group_count: PositiveInt = 1
+    """An entity with fewer rows gets a missing value."""
+
+    add_tree_guided_interactions: bool = True
+    """Mine pairs of columns from a small LightGBM model and combine them."""
+    tgi_operators: list[Operator] = ["PL", "MI", "DI", "MU"]
+    """The arithmetic tried on a numeric pair: sum, difference, ratio, product."""
+    tgi_mining_depth: int = Field(default=5, ge=2)
+    """The depth of the mining trees."""
+    tgi_top_k_pairs: NonNegativeInt = 40
+    """How many of the best pairs become candidates."""
+    tgi_min_pair_score: Share = 0.001
+    """The least share of all pair scores that a candidate needs."""
+    tgi_max_total_candidates: NonNegativeInt = 120
+    """The most candidate columns."""
+    tgi_scale_ratio_mi_threshold: PositiveFloat = 100
+    """No sum, difference or ratio of columns whose spreads differ by more than this factor."""
+    tgi_di_zero_fraction_threshold: Share = 0.05
+    """No ratio whose denominator is near zero in more than this share of rows."""
+    tgi_bin_fallback_q: int = Field(default=10, ge=2)
+    """Quantile bins of a numeric that is crossed with a category when clustering is off."""
+    tgi_concat_max_levels: PositiveInt = 1_000_000
+    """The most levels of a joint category."""
+    tgi_concat_min_rows_per_level: PositiveFloat = 1.2
+    """The fewest rows per level of a joint category, on average."""
+    tgi_importance_prune: bool = True
+    """Keep only the candidates that a booster uses beside the columns they came from."""
+    tgi_max_variants_per_pair: PositiveInt = 1
+    """The most operators kept per numeric pair."""
+    tgi_max_final_survivors: NonNegativeInt = 20
+    """The most mined columns kept."""
+    add_tgi_feedback_round: bool = False
+    """Mine again over the operands whose engineered columns ranked best."""
+    tgi_feedback_top_operand_fraction: Share = 0.5
+    """The share of operands that the second round reads."""
+    tgi_round2_max_candidates: NonNegativeInt = 40
+    """The most candidate columns in the second round."""
+
+    impute: Literal["median", "mean"] | None = None
+    """Fill missing numbers, and flag where they were."""
+    cat_impute: Literal["most_frequent", "constant"] | None = None
+    """Fill missing categories."""
+    add_power_transform: bool = False
+    """Add a Yeo-Johnson transform of each skewed numeric: `<NUM>_POW`."""
+    power_min_skew: NonNegativeFloat = 1
+    """The least |skew| that calls for it."""
+    add_cyclical: bool = False
+    """Add the sine and cosine of calendar parts."""
+    cyclical_periods: dict[str, PositiveFloat] = {}
+    """Further numeric columns that wrap around, with their periods: `{wind_degrees: 360}`."""

@@ -1,0 +1,43 @@
+"""The models, and how they are judged."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
+
+from ml4_assets.config.section import Section
+
+Family = Literal["GBM", "CAT", "XGB", "RF", "XT", "LR", "KNN", "NN"]
+Metric = Literal[
+    "roc_auc", "pr_auc", "log_loss", "accuracy", "balanced_accuracy", "f1", "rmse", "mae", "r2"
+]
+
+
+class TrainingConfig(Section):
+    """Model families, the bag that tunes them, and what is fitted on its predictions."""
+
+    models: list[Family] = Field(default=["GBM", "LR"], min_length=1)
+    """The families to train and blend."""
+    hyperparameters: dict[Family, list[dict[str, JsonValue]]] = {}
+    """Replaces a family's members: one set of AutoGluon hyperparameters for each."""
+    eval_metric: Metric | None = None
+    """What the blend is chosen for. Default: `roc_auc`, `log_loss` or `rmse`, by problem type."""
+    num_bag_folds: int = Field(default=5, ge=2)
+    """Folds of the bag that picks boosting rounds, blend weights and calibration."""
+    num_refits: PositiveInt = 1
+    """How many fits on all rows, each with its own seed, the model averages."""
+    time_limit: PositiveFloat | None = None
+    """Seconds for training. Boosting stops early and later folds are skipped to meet it."""
+    num_cpus: PositiveInt | None = None
+    """Threads. Default: all cores."""
+    seed: NonNegativeInt = 0
+    """Seeds every split, sample and model."""
+    calibrate: bool = True
+    """Rescale probabilities on the bag's out-of-fold predictions."""
+    decision_metric: Literal["accuracy", "balanced_accuracy", "f1"] | None = None
+    """What the binary threshold is tuned for. Default: `eval_metric` if one of these, else none."""
+    decision_threshold: float | None = Field(default=None, gt=0, lt=1)
+    """A fixed binary threshold. Untuned, it is 0.5."""
+    coverage: float = Field(default=0.9, gt=0, lt=1)
+    """The share of labels that conformal intervals and sets should hold."""
+    permutation_importance: bool = True
+    """Measure on the holdout what shuffling each raw column costs."""

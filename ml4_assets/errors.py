@@ -1,0 +1,48 @@
+"""Every error raised on purpose. Each message names its cause and a remedy."""
+
+from collections.abc import Iterable
+
+
+class Ml4Error(Exception):
+    """Something went wrong that the user can act on."""
+
+    exit_status = 1
+
+
+class InputError(Ml4Error, ValueError):
+    """The data, the config or the call is wrong."""
+
+    exit_status = 2
+
+    @classmethod
+    def missing_columns(cls, missing: Iterable[str], present: Iterable[object]) -> "InputError":
+        return cls(
+            f"The table has no column {quoted(missing)}. It has {quoted(present)}. "
+            "Add what is missing, or correct the name."
+        )
+
+
+class FormatError(InputError):
+    """A stored file is damaged, or has a format version that this release cannot read."""
+
+    @classmethod
+    def unknown_version(cls, what: str, found: object, known: object) -> "FormatError":
+        return cls(
+            f"{what} has format version {found!r}, and this release reads {known!r}. "
+            "Open it with the release that wrote it or a newer one, or train again."
+        )
+
+
+class CheckFailedError(Ml4Error):
+    """A blocking check failed."""
+
+
+class TrainingError(Ml4Error):
+    """A requested model could not be trained."""
+
+
+def quoted(names: Iterable[object], most: int = 12) -> str:
+    """List names for a message, cutting a long list short."""
+    shown = [repr(name) for name in names]
+    rest = f" and {len(shown) - most} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + rest

@@ -1,0 +1,1 @@
+"""Files and typed values in."""

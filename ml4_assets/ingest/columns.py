@@ -1,0 +1,158 @@
+"""The plain arrays that steps transform: numbers, times, and factorised strings."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+"""Numbers. Missing is NaN."""
+Times = NDArray[np.datetime64]
+"""Microseconds, with no zone: times that had one are in UTC. Missing is NaT."""
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Strings = NDArray[np.object_]
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A string column, factorised: row i holds ``values[codes[i]]``, or is missing at code -1.
+
+    A slice shares ``values`` with the whole, so it may list values that none of its rows holds.
+    Whatever a step learns must come from the codes.
+    """
+
+    codes: Ints
+    values: Strings
+
+    @classmethod
+    def of(cls, strings: Iterable[str | None]) -> Self:
+        """Factorise strings as they are, with ``None`` as missing."""
+        index: dict[str, int] = {}
+        codes = [-1 if s is None else index.setdefault(s, len(index)) for s in strings]
+        return cls(np.array(codes, dtype=np.int32), np.array(list(index), dtype=object))
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: Ints | Bools | slice) -> "Levels":
+        return Levels(self.codes[rows], self.values)
+
+    def counts(self) -> Ints:
+        """Count the rows of each value."""
+        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+
+    def n_levels(self) -> int:
+        return int(np.count_nonzero(self.counts()))
+
+    def compact(self) -> "Levels":
+        """Drop the values that no row holds, so that work per value is not wasted on them."""
+        held = self.counts() > 0
+        if held.all():
+            return self
+        return Levels(np.append(np.cumsum(held) - 1, -1)[self.codes], self.values[held])
+
+    def numbers(
+        self, per_value: Sequence[float | None] | Floats, missing: float = np.nan
+    ) -> Floats:
+        """Spread one number per value over the rows."""
+        return np.append(np.asarray(per_value, dtype=np.float64), missing)[self.codes]
+
+    def relabel(self, per_value: Iterable[str | None]) -> "Levels":
+        """Replace each value, merging those that become equal."""
+        new = Levels.of([*per_value, None])
+        return Levels(new.codes[self.codes], new.values)
+
+    def map(self, function: Callable[[str], str | None]) -> "Levels":
+        return self.relabel(map(function, self.values))
+
+    def strings(self) -> Strings:
+        """Return one string, or ``None``, per row."""
+        return np.concatenate([self.values, np.array([None])])[self.codes]
+
+
+Column = Floats | Times | Levels
+
+
+class Columns(Mapping[str, Any]):
+    """Named columns of one length."""
+
+    __slots__ = ("_columns", "n_rows")
+
+    def __init__(self, columns: Mapping[str, Any], n_rows: int | None = None) -> None:
+        self._columns = dict(columns)
+        self.n_rows = len(next(iter(columns.values()))) if n_rows is None else n_rows
+
+    def __getitem__(self, name: str) -> Any:
+        return self._columns[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def numbers(self, name: str) -> Floats:
+        column: Floats = self._columns[name]
+        return column
+
+    def times(self, name: str) -> Times:
+        column: Times = self._columns[name]
+        return column
+
+    def levels(self, name: str) -> Levels:
+        column: Levels = self._columns[name]
+        return column
+
+    def only(self, names: Iterable[str]) -> "Columns":
+        return Columns({name: self._columns[name] for name in names}, self.n_rows)
+
+    def take(self, rows: Ints) -> "Columns":
+        return Columns({name: column[rows] for name, column in self._columns.items()}, len(rows))
+
+    def updated(self, added: Mapping[str, Any], without: Iterable[str] = ()) -> "Columns":
+        columns = Columns(self._columns, self.n_rows)
+        columns._columns.update(added)
+        for name in without:
+            columns._columns.pop(name, None)
+        return columns
+
+    def matrix(self, names: Sequence[str]) -> NDArray[np.float32]:
+        """Stack numeric columns for a model. What overflows float32 is missing."""
+        with np.errstate(over="ignore"):
+            stacked = np.array([self._columns[name] for name in names], dtype=np.float32)
+        stacked[np.isinf(stacked)] = np.nan
+        return stacked.reshape(len(names), self.n_rows).T
+
+    def to_frame(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            {
+                name: pd.Categorical.from_codes(column.codes, pd.Index(column.values, dtype=object))
+                if isinstance(column, Levels)
+                else column
+                for name, column in self._columns.items()
+            },
+            index=pd.RangeIndex(self.n_rows),
+        )
+
+
+def finite(numbers: Floats) -> Floats:
+    """Make infinities, and what would become one in float32, missing."""
+    return np.where(np.abs(numbers) <= _FLOAT32_MAX, numbers, np.nan)
+
+
+def is_missing(column: Column) -> Bools:
+    missing: Bools = column.codes < 0 if isinstance(column, Levels) else np.isnan(column)
+    return missing
+
+
+def factorize(column: Column) -> Ints:
+    """Number a column's distinct values in order of appearance, with missing as one of them."""
+    values = column.codes if isinstance(column, Levels) else column
+    codes: Ints = pd.factorize(values, use_na_sentinel=False)[0]
+    return codes

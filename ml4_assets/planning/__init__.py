@@ -1,0 +1,1 @@
+"""Decide everything about features once: roles, selection, mining, and the recipe."""

@@ -1,0 +1,88 @@
+"""A recipe while it is being planned."""
+
+from collections.abc import Iterable, Sequence
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError, quoted
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.planning.dataset import Dataset
+from ml4_assets.recipe import Kind, Locus, RecipeStep
+from ml4_assets.steps.base import Step
+from ml4_assets.steps.chain import Chain
+from ml4_assets.steps.registry import describe
+
+
+class Draft:
+    """What a family reads to decide on its steps, and where it adds them."""
+
+    def __init__(self, train: Dataset, cfg: Ml4Config, survivors: Iterable[str]) -> None:
+        self.cfg = cfg
+        self.n_rows = len(train)
+        self.n_classes = train.y.n_classes
+        self.data = train.sample(cfg.feature_selection.fs_sample_rows)
+        """A bounded sample, so that planning does not grow with the table."""
+        self.survivors = sorted(survivors)
+        self.steps: list[RecipeStep] = []
+        self.kinds: dict[str, Kind] = {}
+        """The columns that exist so far and that every model family sees."""
+        self.ranked_pairs: Sequence[tuple[str, str]] = ()
+        """The miner's pairs, best first. Empty before mining, or with mining off."""
+        self.monotone: dict[str, int] = {}
+        self._columns = self.data.columns
+        self._pending: list[RecipeStep] = []
+
+    def declared(self, names: Iterable[str]) -> list[str]:
+        """Return those of a role's columns that survived selection, in name order."""
+        return sorted(set(names) & set(self.survivors))
+
+    def of_kind(self, kind: Kind) -> list[str]:
+        """Return the columns of a kind so far, declared and engineered."""
+        return [name for name, found in self.kinds.items() if found is kind]
+
+    def operands(self, kind: Kind) -> list[str]:
+        """Return the declared columns of a kind that others may be derived from.
+
+        A monotone column is not one: a model could turn against it through its derivatives.
+        """
+        barred = {*self.monotone, self.cfg.split.time_column}
+        return [name for name in self.declared(self.of_kind(kind)) if name not in barred]
+
+    def add(
+        self,
+        step: Step,
+        rationale: str,
+        *,
+        families: tuple[str, ...] = (),
+        locus: Locus | None = None,
+        step_id: str | None = None,
+    ) -> None:
+        """Append a step. An output may take an existing name only to replace its own source."""
+        twins = sum(planned.kind == step.kind for planned in self.steps)
+        step_id = step_id or (f"{step.kind}_{twins + 1}" if twins else step.kind)
+        planned = describe(step, step_id, locus=locus, families=families, rationale=rationale)
+        taken = {output.name for earlier in self.steps for output in earlier.outputs}
+        for output in planned.outputs:
+            if output.name in taken and output.name not in output.sources:
+                raise InputError(
+                    f"The name {output.name!r} is taken, and is needed for a column engineered "
+                    f"from {quoted(output.sources)}. Rename one of these columns."
+                )
+        self.steps.append(planned)
+        if not families:
+            self.kinds |= {output.name: output.kind for output in planned.outputs}
+            for name in planned.drops:
+                self.kinds.pop(name, None)
+        if planned.locus is Locus.GLOBAL:
+            self._pending.append(planned)
+
+    def sample(self, names: Iterable[str]) -> Columns:
+        """Return GLOBAL columns on the sample, running only the steps that they need."""
+        names = list(names)
+        needed, due = set(names), []
+        for step in reversed(self._pending):
+            if any(output.name in needed for output in step.outputs):
+                needed.update(step.inputs)
+                due.append(step)
+        self._pending = [step for step in self._pending if not any(step is d for d in due)]
+        self._columns = Chain.of(reversed(due)).fit_transform(self._columns)
+        return self._columns.only(names)

@@ -1,0 +1,36 @@
+"""The families of steps, in the order they are planned. Each adds its steps to a draft."""
+
+from collections.abc import Callable
+
+from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.aggregates import plan_aggregates
+from ml4_assets.planning.families.calendar import plan_calendar
+from ml4_assets.planning.families.clustering import plan_clustering
+from ml4_assets.planning.families.contrast import plan_contrast
+from ml4_assets.planning.families.domains import plan_domains
+from ml4_assets.planning.families.history import plan_history
+from ml4_assets.planning.families.per_family import plan_per_family
+from ml4_assets.planning.families.preprocessing import plan_preprocessing
+from ml4_assets.planning.families.sampling import plan_sampling
+from ml4_assets.planning.families.scorecard import plan_scorecard
+from ml4_assets.planning.families.text import plan_text
+from ml4_assets.planning.families.twins import plan_twins
+
+Family = Callable[[Draft], None]
+
+BEFORE_MINING: tuple[Family, ...] = (plan_calendar, plan_domains, plan_clustering)
+"""Their outputs join the declared columns as the miner's operands."""
+
+AFTER_MINING: tuple[Family, ...] = (
+    plan_text,
+    plan_history,
+    plan_contrast,
+    plan_preprocessing,
+    plan_twins,
+    plan_aggregates,
+    plan_per_family,
+    plan_sampling,
+)
+
+SCORECARD: tuple[Family, ...] = (plan_scorecard,)
+"""A scorecard has nothing mined or derived: each column gets points of its own."""

@@ -1,0 +1,16 @@
+"""Calendar parts for every date."""
+
+import numpy as np
+
+from ml4_assets.planning.draft import Draft
+from ml4_assets.recipe import Kind
+from ml4_assets.steps.stateless.time import PARTS, Calendar
+
+
+def plan_calendar(draft: Draft) -> None:
+    for name in draft.of_kind(Kind.TIME):
+        times = draft.sample([name]).times(name)
+        present = times[~np.isnat(times)]
+        parts = tuple(part for part in PARTS if len(np.unique(PARTS[part](present))) > 1)
+        if parts:
+            draft.add(Calendar(column=name, parts=parts), f"The parts of {name!r} that vary.")

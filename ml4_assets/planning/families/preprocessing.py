@@ -1,0 +1,7 @@
+"""Plans the preprocessing family."""
+
+from ml4_assets.planning.draft import Draft
+
+
+def plan_preprocessing(draft: Draft) -> None:
+    pass

@@ -1,0 +1,139 @@
+"""A whole plan: immutable, fingerprinted, and readable as JSON or as text."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from ml4_assets.archive import stored
+from ml4_assets.config.data import Label, ProblemType
+from ml4_assets.errors import FormatError, quoted
+from ml4_assets.recipe.step import Frozen, Kind, Locus, RecipeStep
+
+SCHEMA_VERSION = "ml4-recipe/2"
+
+
+@dataclass(frozen=True)
+class FoldLocalSpec:
+    """The fold-local steps whose columns one model family sees."""
+
+    steps: tuple[RecipeStep, ...]
+
+
+@stored("recipe")
+class FeatureRecipe(Frozen):
+    """Every decision about features, taken once and replayed unchanged."""
+
+    schema_version: Literal["ml4-recipe/2"] = "ml4-recipe/2"
+    problem_type: ProblemType
+    classes: tuple[Label, ...] = ()
+    """Slot k of a per-class column stands for ``classes[k]``. A binary positive class is last."""
+    steps: tuple[RecipeStep, ...]
+    dropped_features: tuple[str, ...] = ()
+    dropped_engineered_features: tuple[str, ...] = ()
+    monotone: dict[str, int] = {}
+
+    @property
+    def fingerprint(self) -> str:
+        return self.compute_fingerprint()
+
+    def compute_fingerprint(self) -> str:
+        """Hash the plan alone: the wording of its reasons is left out."""
+        plan = self.model_dump(mode="json", exclude={"steps": {"__all__": {"rationale"}}})
+        return "sha256:" + hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
+
+    def to_json(self) -> str:
+        return json.dumps(
+            {"fingerprint": self.fingerprint, **self.model_dump(mode="json")}, indent=1
+        )
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        """Read a recipe, refusing one of an unknown version or one that was edited."""
+        try:
+            document = dict(json.loads(text))
+        except (TypeError, ValueError) as error:
+            raise FormatError(f"The recipe is not a JSON object ({error}). Plan again.") from error
+        if (version := document.get("schema_version")) != SCHEMA_VERSION:
+            raise FormatError.unknown_version("The recipe", version, SCHEMA_VERSION)
+        stated = document.pop("fingerprint", None)
+        try:
+            recipe = cls.model_validate(document)
+        except ValidationError as error:
+            raise FormatError(f"The recipe is not valid, so plan again: {error}") from error
+        if recipe.fingerprint != stated:
+            raise FormatError(
+                "The recipe does not match its fingerprint: it was edited. Plan again."
+            )
+        return recipe
+
+    def global_steps(self) -> tuple[RecipeStep, ...]:
+        return tuple(step for step in self.steps if step.locus is Locus.GLOBAL)
+
+    def fold_local_steps(self) -> tuple[RecipeStep, ...]:
+        return tuple(step for step in self.steps if step.locus is Locus.FOLD_LOCAL)
+
+    def fold_local_spec_for(self, family: str) -> FoldLocalSpec:
+        return FoldLocalSpec(tuple(step for step in self.fold_local_steps() if step.serves(family)))
+
+    def columns(self, family: str | None = None) -> dict[str, Kind]:
+        """Return the columns left after the last step, for one family or for any."""
+        kinds: dict[str, Kind] = {}
+        for step in self.steps:
+            if family is None or step.serves(family):
+                kinds |= {output.name: output.kind for output in step.outputs}
+                for name in step.drops:
+                    kinds.pop(name, None)
+        return kinds
+
+    def features(self, family: str | None = None) -> dict[str, Kind]:
+        """Return the columns that models read."""
+        read = (Kind.NUMBER, Kind.CODE)
+        return {name: kind for name, kind in self.columns(family).items() if kind in read}
+
+    @property
+    def provenance(self) -> dict[str, tuple[str, ...]]:
+        """Each produced column, with the user's own columns that it comes from."""
+        roots: dict[str, tuple[str, ...]] = {}
+        for step in self.steps:
+            roots |= {
+                output.name: tuple(
+                    sorted({root for name in output.sources for root in roots.get(name, (name,))})
+                )
+                for output in step.outputs
+            }
+        return roots
+
+    def explain(self) -> str:
+        """Describe the plan, grouped by locus, with the reason for each step."""
+        lines = [f"Recipe {self.fingerprint}", f"Problem: {self.problem_type}"]
+        for title, names in {
+            "Classes": self.classes,
+            "Dropped columns": self.dropped_features,
+            "Dropped engineered columns": self.dropped_engineered_features,
+            "Rising in": [name for name, sign in self.monotone.items() if sign > 0],
+            "Falling in": [name for name, sign in self.monotone.items() if sign < 0],
+        }.items():
+            if names:
+                lines.append(f"{title}: {quoted(names)}")
+        for title, steps in {
+            "GLOBAL (fitted once, without labels)": self.global_steps(),
+            "FOLD_LOCAL (fitted inside each fold)": self.fold_local_steps(),
+        }.items():
+            lines += ["", title, *(line for step in steps for line in _describe(step))]
+        return "\n".join(lines)
+
+
+def _describe(step: RecipeStep) -> list[str]:
+    audience = f", for {', '.join(step.families)}" if step.families else ""
+    lines = [
+        f"  {step.step_id} [{step.kind}, {step.leakage.name}{audience}]",
+        f"    {step.rationale}",
+    ]
+    if step.outputs:
+        lines.append(f"    -> {quoted(output.name for output in step.outputs)}")
+    if step.drops:
+        lines.append(f"    drops {quoted(step.drops)}")
+    return lines

@@ -1,0 +1,98 @@
+"""One step of a recipe, and the rule that says where it may run."""
+
+from enum import StrEnum
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
+
+
+class Locus(StrEnum):
+    """Where a step is fitted."""
+
+    GLOBAL = "global"
+    """Once, on all training rows, before any fold exists."""
+    FOLD_LOCAL = "fold_local"
+    """Inside each fold, on its training rows alone."""
+    PLANNER = "planner"
+    SELECT = "select"
+
+
+class Leakage(StrEnum):
+    """What a step learns from, which decides where it may run."""
+
+    ROW_LOCAL = "rl"
+    UNSUPERVISED_FITTED = "uf"
+    SELECTION_INSTRUMENTAL = "sel"
+    TARGET_AWARE_STAT = "tas"
+    SAMPLE_ALTERING = "sa"
+
+    def legal_loci(self, kind: str) -> tuple[Locus, ...]:
+        # A drop list must also be able to follow the fold-local steps whose columns it names.
+        if self is Leakage.ROW_LOCAL and kind == "select":
+            return (Locus.GLOBAL, Locus.FOLD_LOCAL)
+        return _LEGAL_LOCI[self]
+
+
+_LEGAL_LOCI = {
+    Leakage.ROW_LOCAL: (Locus.GLOBAL,),
+    Leakage.UNSUPERVISED_FITTED: (Locus.GLOBAL, Locus.FOLD_LOCAL),
+    Leakage.SELECTION_INSTRUMENTAL: (Locus.PLANNER, Locus.SELECT),
+    Leakage.TARGET_AWARE_STAT: (Locus.FOLD_LOCAL,),
+    Leakage.SAMPLE_ALTERING: (Locus.FOLD_LOCAL,),
+}
+
+
+class Kind(StrEnum):
+    """What a column holds. Models read numbers and codes; the rest is for later steps."""
+
+    NUMBER = "number"
+    CODE = "code"
+    """A category as a small integer, for models that split on categories natively."""
+    CATEGORY = "category"
+    TEXT = "text"
+    """Strings that only the steps that name them read: they get no twins."""
+    TIME = "time"
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Output(Frozen):
+    """A column that a step produces, and the columns it is computed from."""
+
+    name: str
+    sources: tuple[str, ...]
+    kind: Kind = Kind.NUMBER
+
+
+class RecipeStep(Frozen):
+    """A planned step. One whose leakage class forbids its locus cannot be constructed."""
+
+    step_id: str
+    kind: str
+    leakage: Leakage
+    locus: Locus
+    params: dict[str, JsonValue] = {}
+    outputs: tuple[Output, ...] = ()
+    drops: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
+    """The model families that see its outputs. Empty means all."""
+    rationale: str = ""
+
+    @model_validator(mode="after")
+    def _locus_is_legal(self) -> Self:
+        legal = self.leakage.legal_loci(self.kind)
+        if self.locus not in legal:
+            raise ValueError(
+                f"step {self.step_id!r} is {self.leakage.name} and cannot run {self.locus.name}; "
+                f"place it {' or '.join(locus.name for locus in legal)}"
+            )
+        return self
+
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for output in self.outputs for name in output.sources))
+
+    def serves(self, family: str) -> bool:
+        return not self.families or family in self.families

@@ -1,0 +1,141 @@
+"""Cut rows so that no group is on both sides and training is strictly earlier."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Bools, Floats, Ints
+
+INNER_FOLDS = 4
+# The earliest share of a forward bag that is only trained on: with less, a fold says little
+# about a model fitted on all rows.
+_BAG_WARM_UP = 0.4
+
+
+@stored("fold")
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Row positions: those to learn from, and those to judge or encode."""
+
+    train: Ints
+    valid: Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Isolation:
+    """The keys that constrain every split of some rows.
+
+    A cut that would leave either side empty is left out, so tiny slices get fewer folds or none.
+    """
+
+    n_rows: int
+    groups: Ints | None = None
+    times: Floats | None = None
+    """In seconds, or in the units of a time column that is a plain number."""
+    delay: float = 0
+    strata: Ints | None = None
+    """Classes to spread evenly over random folds."""
+    seed: int = 0
+
+    @property
+    def policy(self) -> str:
+        if self.times is None:
+            return "random" if self.groups is None else "grouped"
+        return "forward" if self.groups is None else "grouped_forward"
+
+    def take(self, rows: Ints) -> "Isolation":
+        return replace(
+            self,
+            n_rows=len(rows),
+            groups=None if self.groups is None else self.groups[rows],
+            times=None if self.times is None else self.times[rows],
+            strata=None if self.strata is None else self.strata[rows],
+        )
+
+    def carve(self, fraction: float) -> Fold | None:
+        """Set a slice aside: the latest rows, whole groups, or a stratified sample."""
+        if self.times is None:
+            held = self._positions() >= 1 - fraction
+            folds = _whole([_fold(~held, held)])
+        else:
+            folds = self._forward([1 - fraction], n_parts=INNER_FOLDS, cover=False)
+        return folds[0] if folds else None
+
+    def bag(self, n_folds: int) -> list[Fold]:
+        """Return the folds on which models are tuned."""
+        if self.times is None:
+            return self._shuffled(n_folds)
+        starts = np.linspace(_BAG_WARM_UP, 1, n_folds, endpoint=False)
+        return self._forward(list(starts), n_parts=n_folds, cover=False)
+
+    def inner(self) -> list[Fold]:
+        """Return folds that encode each training row at most once, from rows that may inform it."""
+        if self.times is None:
+            return self._shuffled(INNER_FOLDS)
+        starts = np.linspace(0, 1, INNER_FOLDS + 1, endpoint=False)[1:]
+        return self._forward(list(starts), n_parts=INNER_FOLDS, cover=True)
+
+    def sample(self, most: int) -> Ints:
+        """Return at most ``most`` rows, in order, with each class in proportion."""
+        if self.n_rows <= most:
+            return np.arange(self.n_rows)
+        return np.sort(np.argpartition(replace(self, groups=None)._positions(), most)[:most])
+
+    def _shuffled(self, n_folds: int) -> list[Fold]:
+        parts = (self._positions() * n_folds).astype(int)
+        return _whole([_fold(parts != part, parts == part) for part in range(n_folds)])
+
+    def _positions(self) -> Floats:
+        """Lay rows out in [0, 1) at random: a group at one point, each class spread evenly."""
+        rng = np.random.default_rng(self.seed)
+        if self.groups is not None:
+            _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
+            order = rng.permutation(len(sizes))
+            middles = np.empty(len(sizes))
+            middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
+            # Stretched so that the first and last group are apart under any cut.
+            spread: Floats = (middles - middles.min()) / (np.ptp(middles) + 1e-6)
+            return spread[group]
+        strata = np.zeros(self.n_rows, dtype=int) if self.strata is None else self.strata
+        order = rng.permutation(self.n_rows)
+        order = order[np.argsort(strata[order].astype(np.int16), kind="stable")]
+        sizes = np.bincount(strata)
+        ranks = np.arange(self.n_rows) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+        positions = np.empty(self.n_rows)
+        # A class of one row lands at 0.5, on the training side of any holdout.
+        positions[order] = (ranks + 0.5 - 1e-9) / np.repeat(sizes, sizes)
+        return positions
+
+    def _forward(self, starts: list[float], n_parts: int, cover: bool) -> list[Fold]:
+        """Judge each block of time from the rows before it.
+
+        With groups too, a block's rows are judged only where their group is held out: one part
+        of the groups, and those with no earlier row. ``cover`` repeats that for every part.
+        """
+        assert self.times is not None
+        times, distinct = self.times, np.unique(self.times)
+        if len(distinct) < 2:
+            return []
+        cuts = np.unique(np.maximum(np.quantile(times, starts, method="higher"), distinct[1]))
+        parts = None if self.groups is None else (self._positions() * n_parts).astype(int)
+        folds = []
+        for number, (start, end) in enumerate(pairwise([*cuts, np.inf])):
+            earlier, block = times + self.delay < start, (times >= start) & (times < end)
+            if self.groups is None or parts is None:
+                folds.append(_fold(earlier, block))
+                continue
+            newcomers = ~np.isin(self.groups, self.groups[earlier])
+            for part in range(n_parts) if cover else [number % n_parts]:
+                valid = block & ((parts == part) | (newcomers & (not cover)))
+                folds.append(_fold(earlier & ~np.isin(self.groups, self.groups[valid]), valid))
+        return _whole(folds)
+
+
+def _fold(train: Bools, valid: Bools) -> Fold:
+    return Fold(np.flatnonzero(train), np.flatnonzero(valid))
+
+
+def _whole(folds: list[Fold]) -> list[Fold]:
+    return [fold for fold in folds if len(fold.train) and len(fold.valid)]

@@ -1,0 +1,161 @@
+"""The contract of a step.
+
+A step is a keyword-only dataclass. Its fields are the parameters that the recipe records; what it
+learns goes in attributes that end in an underscore, as plain data that ``archive`` can store.
+Heavy libraries are imported inside the methods that need them.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Column, Columns, Floats, Ints
+from ml4_assets.recipe import Leakage, Locus, Output
+from ml4_assets.splits import Fold
+from ml4_assets.steps.target import Target
+
+Produced = Mapping[str, Column]
+
+
+@stored("degradation")
+@dataclass(frozen=True)
+class Degradation:
+    """A step's admission that it produced some columns, but not as specified."""
+
+    kind: str
+    cause: str
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class InnerFolds:
+    """How a step must hold its own training rows out."""
+
+    folds: list[Fold]
+    isolated: bool = False
+    """The run is grouped or forward, so even a label-free statistic must respect the folds."""
+
+
+class Step(ABC):
+    kind: ClassVar[str]
+    leakage: ClassVar[Leakage]
+    loci: ClassVar[tuple[Locus, ...]] = (Locus.GLOBAL,)
+    reads_history: ClassVar[bool] = False
+    """Whether a row's outputs may depend on earlier rows of its batch."""
+
+    degradations_: tuple[Degradation, ...] = ()
+
+    @abstractmethod
+    def outputs(self) -> list[Output]:
+        """Declare each output and its sources, from the parameters alone."""
+
+    @abstractmethod
+    def transform(self, columns: Columns) -> Produced:
+        """Compute the outputs for any number of rows, without changing the step."""
+
+    def output_names(self) -> list[str]:
+        return [output.name for output in self.outputs()]
+
+    def input_names(self) -> list[str]:
+        return list(dict.fromkeys(name for output in self.outputs() for name in output.sources))
+
+    def dropped_names(self) -> tuple[str, ...]:
+        return ()
+
+    def degrade(self, cause: str, columns: Iterable[str] | None = None) -> None:
+        """Enter on the ledger, while fitting, that outputs (by default all) fall short."""
+        entry = Degradation(self.kind, cause, tuple(columns or self.output_names()))
+        self.degradations_ = (*self.degradations_, entry)
+
+    def _cross_fit(
+        self, columns: Columns, inner: InnerFolds, fit: Callable[[Self, Ints], None]
+    ) -> dict[str, Floats]:
+        """Compute each row's outputs from a copy of the step that was fitted without that row.
+
+        A row that no fold covers stays missing: it is never encoded from itself.
+        """
+        produced = {name: np.full(columns.n_rows, np.nan) for name in self.output_names()}
+        for fold in inner.folds:
+            copy = replace(self)  # type: ignore[type-var]
+            fit(copy, fold.train)
+            for name, values in copy.transform(columns.take(fold.valid)).items():
+                produced[name][fold.valid] = values
+        if not inner.folds:
+            self.degrade("too few rows, groups or times to hold any out, so training saw no values")
+        return produced
+
+
+class LabelFreeStep(Step):
+    """A step that never receives the target."""
+
+    def fit(self, columns: Columns) -> None:
+        """Learn from the training rows. A row-local step has nothing to learn."""
+
+    def fit_transform(self, columns: Columns) -> Produced:
+        self.fit(columns)
+        return self.transform(columns)
+
+
+class AggregateStep(Step):
+    """A label-free summary of other rows. Label-free is not future-free, so it is fold-local."""
+
+    leakage = Leakage.UNSUPERVISED_FITTED
+    loci = (Locus.FOLD_LOCAL,)
+
+    @abstractmethod
+    def fit(self, columns: Columns) -> None: ...
+
+    def fit_transform(self, columns: Columns, inner: InnerFolds) -> Produced:
+        self.fit(columns)
+        if not inner.isolated:
+            return self.transform(columns)
+        return self._cross_fit(columns, inner, lambda step, rows: step.fit(columns.take(rows)))
+
+
+class TargetAwareStep(Step):
+    """A statistic of the target."""
+
+    leakage = Leakage.TARGET_AWARE_STAT
+    loci = (Locus.FOLD_LOCAL,)
+
+    @abstractmethod
+    def fit(self, columns: Columns, y: Target) -> None: ...
+
+    def fit_transform(self, columns: Columns, y: Target, inner: InnerFolds) -> Produced:
+        """Fit on all rows, but encode those rows out of fold: not ``fit`` then ``transform``."""
+        self.fit(columns, y)
+        return self._cross_fit(
+            columns, inner, lambda step, rows: step.fit(columns.take(rows), y[rows])
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """What one model is fitted on."""
+
+    matrix: NDArray[np.float32]
+    y: Target
+    weights: Floats | None = None
+    codes: tuple[int, ...] = ()
+    """The positions of the columns that hold category codes."""
+
+
+class SamplingStep(Step):
+    """Changes the rows that a model is fitted on, after every column has been computed."""
+
+    leakage = Leakage.SAMPLE_ALTERING
+    loci = (Locus.FOLD_LOCAL,)
+
+    def outputs(self) -> list[Output]:
+        return []
+
+    def transform(self, columns: Columns) -> Produced:
+        return {}
+
+    @abstractmethod
+    def resample(self, rows: TrainingRows) -> TrainingRows: ...

@@ -1,0 +1,1 @@
+"""Steps that every recipe may need: cleaning and dropping."""

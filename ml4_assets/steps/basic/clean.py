@@ -1,0 +1,44 @@
+"""Raw cells to the declared types."""
+
+from dataclasses import dataclass, field
+
+from ml4_assets.ingest.columns import Column, Columns
+from ml4_assets.ingest.values import to_levels, to_numbers, to_times
+from ml4_assets.recipe import Kind, Leakage, Output
+from ml4_assets.steps.base import LabelFreeStep, Produced
+
+
+@dataclass(kw_only=True)
+class Clean(LabelFreeStep):
+    """Types each declared column. Blanks, infinities and unreadable cells become missing."""
+
+    kind = "clean"
+    leakage = Leakage.ROW_LOCAL
+
+    numbers: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    texts: tuple[str, ...] = ()
+    dates: tuple[str, ...] = ()
+    decimal_marks: dict[str, str] = field(default_factory=dict)
+    date_formats: dict[str, str] = field(default_factory=dict)
+
+    def outputs(self) -> list[Output]:
+        kinds = {
+            Kind.NUMBER: self.numbers,
+            Kind.CATEGORY: self.categories,
+            Kind.TEXT: self.texts,
+            Kind.TIME: self.dates,
+        }
+        return [
+            Output(name=name, sources=(name,), kind=kind) for kind in kinds for name in kinds[kind]
+        ]
+
+    def transform(self, columns: Columns) -> Produced:
+        typed: dict[str, Column] = {}
+        for name in self.numbers:
+            typed[name] = to_numbers(columns[name], self.decimal_marks.get(name, "."))
+        for name in (*self.categories, *self.texts):
+            typed[name] = to_levels(columns[name])
+        for name in self.dates:
+            typed[name] = to_times(columns[name], self.date_formats.get(name))
+        return typed

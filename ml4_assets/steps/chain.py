@@ -1,0 +1,72 @@
+"""Steps in order, each reading what the earlier ones produced."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.recipe import RecipeStep
+from ml4_assets.steps.base import (
+    AggregateStep,
+    Degradation,
+    InnerFolds,
+    LabelFreeStep,
+    SamplingStep,
+    Step,
+    TargetAwareStep,
+    TrainingRows,
+)
+from ml4_assets.steps.registry import build
+from ml4_assets.steps.target import Target
+
+
+@stored("chain")
+@dataclass(frozen=True, eq=False)
+class Chain:
+    steps: tuple[Step, ...]
+
+    @classmethod
+    def of(cls, planned: Iterable[RecipeStep]) -> Self:
+        return cls(tuple(map(build, planned)))
+
+    def fit_transform(
+        self, columns: Columns, y: Target | None = None, inner: InnerFolds | None = None
+    ) -> Columns:
+        """Fit each step and return the training rows' columns. A GLOBAL chain is given no ``y``."""
+        for step, inputs in zip(self.steps, self._inputs, strict=True):
+            given = columns.only(inputs)
+            match step:
+                case LabelFreeStep():
+                    produced = step.fit_transform(given)
+                case AggregateStep() if inner is not None:
+                    produced = step.fit_transform(given, inner)
+                case TargetAwareStep() if inner is not None and y is not None:
+                    produced = step.fit_transform(given, y, inner)
+                case SamplingStep():
+                    continue
+                case _:
+                    raise TypeError(
+                        f"{step.kind} is fold-local and cannot be fitted outside a fold"
+                    )
+            columns = columns.updated(produced, step.dropped_names())
+        return columns
+
+    def transform(self, columns: Columns) -> Columns:
+        for step, inputs in zip(self.steps, self._inputs, strict=True):
+            columns = columns.updated(step.transform(columns.only(inputs)), step.dropped_names())
+        return columns
+
+    def resample(self, rows: TrainingRows) -> TrainingRows:
+        for step in self.steps:
+            if isinstance(step, SamplingStep):
+                rows = step.resample(rows)
+        return rows
+
+    def degradations(self) -> list[Degradation]:
+        return [entry for step in self.steps for entry in step.degradations_]
+
+    @cached_property
+    def _inputs(self) -> list[list[str]]:
+        return [step.input_names() for step in self.steps]

@@ -1,0 +1,102 @@
+"""A categorical's numeric twins."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ml4_assets.config.target_encoding import EncoderCode
+from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.recipe import Output
+from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep
+from ml4_assets.steps.encoders.estimators import library_table, sigmoid_means, weight_of_evidence
+from ml4_assets.steps.target import Target, slot_names
+from ml4_assets.steps.vocabulary import Vocabulary
+
+
+@dataclass(kw_only=True)
+class TargetEncode(TargetAwareStep):
+    """`<COL>_<CODE>`, and one `<COL>_<CODE>_<slot>` per class when there are three or more.
+
+    Missing is a level of its own. A level that training never saw gets the prior, and a count of 0.
+    """
+
+    kind = "target_encode"
+
+    columns: tuple[str, ...]
+    encoders: tuple[EncoderCode, ...] = ("TE", "CN")
+    n_classes: int = 0
+    min_samples_leaf: int = 20
+    smoothing: float = 10
+    prior_count: float = 20
+    suffix: str = ""
+    """Tells apart twins of one column that differ only in their smoothing."""
+
+    def outputs(self) -> list[Output]:
+        return [Output(name=name, sources=(c,)) for c in self.columns for name in self._names[c]]
+
+    def fit(self, columns: Columns, y: Target) -> None:
+        slots = y.slots()
+        self.tables_: dict[str, tuple[Vocabulary, Floats]] = {}
+        for name in self.columns:
+            vocabulary = Vocabulary(columns.levels(name))
+            positions = vocabulary.locate(columns.levels(name))
+            counts = np.bincount(positions, minlength=vocabulary.size)
+            tables = [self._tables(code, positions, counts, slots) for code in self.encoders]
+            self.tables_[name] = vocabulary, np.vstack(tables)
+
+    def transform(self, columns: Columns) -> Produced:
+        produced: dict[str, Floats] = {}
+        for name, (vocabulary, tables) in self.tables_.items():
+            values = tables.take(vocabulary.locate(columns.levels(name)), axis=1)
+            produced.update(zip(self._names[name], values, strict=True))
+        return produced
+
+    def fit_transform(self, columns: Columns, y: Target, inner: InnerFolds) -> Produced:
+        produced = dict(super().fit_transform(columns, y, inner))
+        if "CN" in self.encoders and not inner.isolated and columns.n_rows > 1:
+            # Among exchangeable rows a count needs no folds, only the row itself left out: it
+            # then means what it will mean for a new row.
+            counter = replace(self, encoders=("CN",))
+            counter.fit(columns, y)
+            for name, shares in counter.transform(columns).items():
+                others = np.rint(np.asarray(shares) * columns.n_rows) - 1
+                produced[name] = others / (columns.n_rows - 1)
+        return produced
+
+    def _tables(self, code: EncoderCode, positions: Ints, counts: Ints, slots: Floats) -> Floats:
+        if code == "CN":
+            return counts[np.newaxis] / len(positions)
+        if code == "TE":
+            return sigmoid_means(positions, counts, slots, self.min_samples_leaf, self.smoothing)
+        return np.array([self._table(code, positions, counts, slot) for slot in slots])
+
+    def _table(self, code: EncoderCode, positions: Ints, counts: Ints, y: Floats) -> Floats:
+        size = len(counts)
+        match code:
+            case "WE":
+                return weight_of_evidence(positions, counts, y)
+            case "GM" if y.min() == y.max() or np.count_nonzero(counts) < 2:
+                return np.zeros(size)
+            case "GM":
+                binomial = self.n_classes > 0
+                return library_table("GLMMEncoder", positions, size, y, binomial_target=binomial)
+            case "ME":
+                return library_table("MEstimateEncoder", positions, size, y, m=self.prior_count)
+            case "JS":
+                return library_table("JamesSteinEncoder", positions, size, y)
+            case _:
+                return library_table("LeaveOneOutEncoder", positions, size, y)
+
+    @cached_property
+    def _names(self) -> dict[str, list[str]]:
+        return {
+            column: [
+                name
+                for code in self.encoders
+                for name in slot_names(
+                    f"{column}_{code}{self.suffix}", 0 if code == "CN" else self.n_classes
+                )
+            ]
+            for column in self.columns
+        }

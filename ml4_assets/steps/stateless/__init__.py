@@ -1,0 +1,1 @@
+"""Parsers that take one raw value apart."""

@@ -1,0 +1,21 @@
+from ml4_assets.steps.basic.clean import Clean
+from ml4_assets.steps.basic.select import Select
+from ml4_assets.steps.encoders.target_encode import TargetEncode
+from ml4_assets.steps.interactions.arithmetic import Arithmetic
+from ml4_assets.steps.interactions.bin import QuantileBin
+from ml4_assets.steps.interactions.concat import Concat
+from ml4_assets.steps.stateless.time import Calendar
+from tests.steps.examples import TABLE, Example
+
+STEPS = [
+    Clean(numbers=("price",), categories=("city",), texts=("size",), dates=("when",)),
+    Select(drop=("price",)),
+    Calendar(column="when"),
+    Arithmetic(terms=(("price", "DI", "weight"), ("price", "MU", "weight"))),
+    Concat(pairs=(("city", "size"),)),
+    QuantileBin(columns=("price",)),
+    TargetEncode(columns=("city", "size"), n_classes=3),
+    TargetEncode(columns=("city",), encoders=("TE", "ME", "JS", "LO", "CN")),
+    TargetEncode(columns=("city",), encoders=("WE", "GM"), n_classes=2),
+]
+EXAMPLES = [Example(step, TABLE) for step in STEPS]
