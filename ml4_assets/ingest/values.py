@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Floats, Levels, Times, finite
+from ml4_assets.ingest.columns import Floats, Ints, Levels, Times, finite
 
 Raw = Any
 """Cells as users hold them: a NumPy or pandas array, or a column that is already typed."""
@@ -56,3 +56,11 @@ def to_times(raw: Raw, date_format: str | None = None) -> Times:
 
 def _in_utc(index: pd.DatetimeIndex) -> Times:
     return np.asarray((index.tz_convert(None) if index.tz else index).as_unit("us"))
+
+
+def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
+    """Return the rows whose cell is no spelling of missing, and yet gave no value."""
+    lost = np.flatnonzero(np.isnan(typed))
+    cells = to_levels(raw[lost])
+    blank = cells.numbers([value.upper() in ("NA", "N/A", "?", "-") for value in cells.values], 1)
+    return lost[blank == 0]
