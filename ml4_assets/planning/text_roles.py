@@ -1,8 +1,52 @@
 """Tell free text and token lists from categories."""
 
+import re
+
+import numpy as np
+
 from ml4_assets.ingest.columns import Levels
+from ml4_assets.steps.text.block import some_values
+
+_SAMPLE = 500
+_WORD = re.compile(r"[^\W\d_]{3,}|[\u3040-\u30ff\u3400-\u9fff]{2}")
+_WEIGHTED = re.compile(r"[^:|;,]*[^\W\d][^:|;,]*:\s*\d*\.?\d+\s*")
+_SEPARATOR = re.compile(r"[|;,]")
 
 
 def text_roles(column: Levels) -> list[str]:
     """Return the lists of ``DataConfig`` that a string column belongs in."""
+    values = _sample(column)
+    if len(values) < 10:
+        return ["cat_features"]
+    n_levels, n_present = column.n_levels(), np.count_nonzero(column.codes >= 0)
+    # Twins have something to say where most rows share their value with another.
+    twins = ["cat_features"] if np.sum(column.counts() == 1) < n_present / 2 else []
+    if role := _list_role(values):
+        return [role] if role == "wt_domain" else [*twins, role]
+    words = np.mean([len(_WORD.findall(value)) for value in values])
+    if words >= 6 or (words >= 2 and n_levels > 100 and not twins):
+        return [*twins, "text_domain"]
     return ["cat_features"]
+
+
+def holds_words(column: Levels) -> bool:
+    """Whether a column's levels are spelled out, as codes and identifiers are not."""
+    values = _sample(column)
+    return sum(len("".join(_WORD.findall(value))) for value in values) > len("".join(values)) / 2
+
+
+def _sample(column: Levels) -> list[str]:
+    return list(some_values(column, _SAMPLE).strings())
+
+
+def _list_role(values: list[str]) -> str | None:
+    """A list has short items that recur in any position, unlike ``Austin, TX``."""
+    lists = [[item.strip() for item in _SEPARATOR.split(value)] for value in values]
+    items = [item for found in lists for item in found]
+    if len(items) < 1.3 * len(values):
+        return None
+    if np.mean([bool(_WEIGHTED.fullmatch(item)) for item in items]) > 0.95:
+        return "wt_domain"
+    first, later = {found[0] for found in lists}, [item for found in lists for item in found[1:]]
+    recurs = np.mean([item in first for item in later]) > 0.3
+    return "mt_domain" if recurs and np.mean([len(item.split()) for item in items]) < 3 else None

@@ -1,0 +1,1 @@
+"""Steps that read prose, token lists and misspelt categories."""

@@ -1,0 +1,53 @@
+"""What the steps that turn one string into a fixed number of columns share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.ingest.columns import Columns, Ints, Levels
+from ml4_assets.recipe import Leakage, Output
+from ml4_assets.steps.base import LabelFreeStep, Produced
+
+Vectors = NDArray[np.floating[Any]]
+
+
+@dataclass(kw_only=True)
+class BlockStep(LabelFreeStep):
+    """Keeps its declared width whatever was learned: columns it has nothing for hold zeros."""
+
+    leakage = Leakage.UNSUPERVISED_FITTED
+    suffix: ClassVar[str]
+
+    column: str
+    width: int
+
+    @abstractmethod
+    def encode(self, column: Levels) -> Vectors:
+        """Return up to ``width`` numbers for each value that a row holds, in the values' order."""
+
+    def outputs(self) -> list[Output]:
+        return [Output(name=name, sources=(self.column,)) for name in self._names]
+
+    def transform(self, columns: Columns) -> Produced:
+        column = columns.levels(self.column)
+        vectors = self.encode(column)
+        table = np.zeros((self.width, len(vectors) + 1))
+        table[: vectors.shape[1], :-1] = vectors.T
+        table[:, -1] = np.nan
+        return dict(zip(self._names, table.take(column.compact().codes, axis=1), strict=True))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return [f"{self.column}_{self.suffix}_{number}" for number in range(self.width)]
+
+
+def some_values(column: Levels, most: int) -> Levels:
+    """Return one row for each of at most ``most`` of the values held, to bound a fit's cost."""
+    held: Ints = np.flatnonzero(column.counts())
+    if len(held) > most:
+        held = np.random.default_rng(0).choice(held, most, replace=False)
+    return Levels(held, column.values)

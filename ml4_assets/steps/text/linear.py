@@ -1,0 +1,91 @@
+"""A linear model's reading of the text, for other models to build on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.recipe import Output
+from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.target import Target, slot_names
+from ml4_assets.steps.text.tfidf import Sparse, TfIdf
+
+Coefficients = NDArray[np.float32]
+
+_MAX_TERMS = 50_000
+_MAX_ITERATIONS = 20
+_TOLERANCE = 0.02
+
+
+@dataclass(kw_only=True)
+class TextLinear(TargetAwareStep):
+    """`TEXT_LINEAR`, or `TEXT_LINEAR_<slot>` per class: one ridge regression on all the text."""
+
+    kind = "text_linear"
+
+    columns: tuple[str, ...]
+    n_classes: int = 0
+    penalty: float = 3
+
+    def outputs(self) -> list[Output]:
+        return [Output(name=name, sources=self.columns) for name in self._names()]
+
+    def fit(self, columns: Columns, y: Target) -> None:
+        texts = [columns.levels(name) for name in self.columns]
+        self.tfidfs_ = [TfIdf(text, "words", _MAX_TERMS) for text in texts]
+        blocks = [tfidf.weigh(text) for tfidf, text in zip(self.tfidfs_, texts, strict=True)]
+        self.coefficients_, self.intercepts_ = _ridge(blocks, y.slots().T, self.penalty)
+        if all(tfidf.is_empty for tfidf in self.tfidfs_):
+            self.degrade("no two texts have words in common")
+
+    def transform(self, columns: Columns) -> Produced:
+        scores = np.tile(self.intercepts_, (columns.n_rows, 1))
+        for name, tfidf, weights in zip(
+            self.columns, self.tfidfs_, self.coefficients_, strict=True
+        ):
+            vectors, codes = tfidf.weigh(columns.levels(name))
+            present = codes >= 0
+            scores[present] += (vectors @ weights)[codes[present]]
+        return dict(zip(self._names(), scores.T.copy(), strict=True))
+
+    def _names(self) -> list[str]:
+        return slot_names("TEXT_LINEAR", self.n_classes)
+
+
+def _ridge(
+    blocks: list[tuple[Sparse, Ints]], slots: Floats, penalty: float
+) -> tuple[list[Coefficients], Floats]:
+    """Fit all slots in one run of conjugate gradients, multiplying each distinct text once."""
+    from scipy import sparse
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    values = sparse.block_diag([vectors for vectors, _ in blocks], format="csr")
+    values.eliminate_zeros()
+    rows = sparse.hstack([_indicator(codes, v.shape[0]) for v, codes in blocks], format="csr")
+    values_t, rows_t = values.T, rows.T
+    shape = (values.shape[1], slots.shape[1])
+
+    def correlate(scores: Coefficients) -> Coefficients:
+        # Centring the scores fits an intercept that is not penalised.
+        return np.ravel(values_t @ (rows_t @ (scores - scores.mean(axis=0))))
+
+    def normal(flat: Coefficients) -> Coefficients:
+        return correlate(rows @ (values @ flat.reshape(shape))) + penalty * flat
+
+    # Standardised, so that float32 holds a target of any size.
+    means, scale = slots.mean(axis=0), slots.std() or 1
+    wanted = correlate(((slots - means) / scale).astype(np.float32))
+    system = LinearOperator((wanted.size, wanted.size), normal, dtype=np.float32)
+    solved = cg(system, wanted, rtol=_TOLERANCE, maxiter=_MAX_ITERATIONS)[0].reshape(shape)
+    intercepts = means - scale * (rows @ (values @ solved)).mean(axis=0)
+    ends = np.cumsum([vectors.shape[1] for vectors, _ in blocks])
+    return np.split((solved * scale).astype(np.float32), ends[:-1]), intercepts
+
+
+def _indicator(codes: Ints, n_values: int) -> Sparse:
+    from scipy.sparse import csr_array
+
+    present = np.flatnonzero(codes >= 0)
+    ones = np.ones(len(present), dtype=np.float32)
+    return csr_array((ones, (present, codes[present])), shape=(len(codes), n_values))

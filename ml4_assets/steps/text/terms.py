@@ -1,0 +1,96 @@
+"""Strings as counts of hashed terms. Nothing is learned here, so every fit can share the counts."""
+
+import re
+import unicodedata
+import weakref
+from dataclasses import dataclass
+from typing import Literal
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.ingest.columns import Ints, Strings
+
+Unit = Literal["words", "characters"]
+"""Words and pairs of words, or runs of two to four characters."""
+Hashes = NDArray[np.uint32]
+
+# Chinese and Japanese have no spaces, so each character stands for a word.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}!?]")
+_RUN_LENGTHS = {"words": (1, 2), "characters": (2, 3, 4)}
+_MIXER = np.uint32(0x9E3779B1)
+_CHUNK = 2048
+
+
+@dataclass(frozen=True, eq=False)
+class Terms:
+    """A sparse matrix by rows: string i holds ``keys[columns[starts[i]:starts[i + 1]]]``."""
+
+    keys: Hashes
+    starts: Ints
+    columns: Ints
+    frequencies: NDArray[np.float32]
+    """1 + ln(count)."""
+
+    def take(self, strings: Ints) -> "Terms":
+        """Keep the strings at some ascending positions."""
+        if len(strings) == len(self.starts) - 1:
+            return self
+        sizes = np.diff(self.starts)[strings]
+        starts = np.append(0, np.cumsum(sizes))
+        entries = np.repeat(self.starts[strings] - starts[:-1], sizes) + np.arange(starts[-1])
+        return Terms(self.keys, starts, self.columns[entries], self.frequencies[entries])
+
+
+_COUNTED: dict[tuple[int, Unit], Terms] = {}
+
+
+def terms_of(values: Strings, unit: Unit) -> Terms:
+    """Count terms once for as long as ``values`` lives: all folds of a column share that array."""
+    key = (id(values), unit)
+    if key not in _COUNTED:
+        _COUNTED[key] = _count(values, unit)
+        weakref.finalize(values, _COUNTED.pop, key, None)
+    return _COUNTED[key]
+
+
+def _count(values: Strings, unit: Unit) -> Terms:
+    chunks = [
+        _distinct_terms(values[first : first + _CHUNK], unit, first)
+        for first in range(0, len(values) or 1, _CHUNK)
+    ]
+    pairs, counts = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
+    starts = np.searchsorted(pairs >> 32, np.arange(len(values) + 1))
+    keys, columns = pairs.astype(np.uint32), np.arange(len(pairs))
+    if len(values) > 1:
+        keys, columns = np.unique(keys, return_inverse=True)
+    return Terms(keys, starts, columns.astype(np.int32), 1 + np.log(counts, dtype=np.float32))
+
+
+def _distinct_terms(values: Strings, unit: Unit, first: int) -> tuple[Ints, Ints]:
+    """Return each ``string << 32 | term`` that occurs, in order, and how often."""
+    folded = [unicodedata.normalize("NFKC", value).casefold() for value in values]
+    hashes, sizes = _words(folded) if unit == "words" else _characters(folded)
+    owners = np.arange(first << 32, (first + len(values)) << 32, 1 << 32).repeat(sizes)
+    runs, found = hashes, []
+    for length in range(1, _RUN_LENGTHS[unit][-1] + 1):
+        if length > 1:
+            runs = runs[:-1] * _MIXER + hashes[length - 1 :]
+        if length in _RUN_LENGTHS[unit]:
+            owner = owners[length - 1 :]
+            found.append((owner | runs)[owner == owners[: len(runs)]])
+    return np.unique(np.concatenate(found), return_counts=True)
+
+
+def _words(texts: list[str]) -> tuple[Hashes, list[int]]:
+    words = [" ".join(_WORD.findall(text)).encode().split() for text in texts]
+    hashes = np.array([crc32(word) for text in words for word in text], dtype=np.uint32)
+    return hashes, list(map(len, words))
+
+
+def _characters(texts: list[str]) -> tuple[Hashes, list[int]]:
+    padded = [f" {' '.join(text.split())} " for text in texts]
+    encoded = "".join(padded).encode("utf-32-le", "replace")
+    return np.frombuffer(encoded, dtype="<u4"), list(map(len, padded))

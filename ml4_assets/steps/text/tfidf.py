@@ -1,0 +1,53 @@
+"""The terms that some rows share, and each one's weight."""
+
+from typing import Any
+
+import numpy as np
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.steps.text.terms import Unit, terms_of
+
+Sparse = Any
+"""A SciPy matrix in CSR form."""
+
+
+@stored("tfidf")
+class TfIdf:
+    """Weighs the commonest terms of a column. A repeated string counts as one document."""
+
+    def __init__(self, column: Levels, unit: Unit, max_terms: int) -> None:
+        held = np.flatnonzero(column.counts())
+        terms = terms_of(column.values, unit).take(held)
+        spread = np.bincount(terms.columns, minlength=len(terms.keys))
+        kept = np.flatnonzero(spread > 1)
+        kept = np.sort(kept[np.argsort(-spread[kept], kind="stable")[:max_terms]])
+        self.unit = unit
+        # A last key of weight 0 gives every search a place to land.
+        self.keys = np.append(terms.keys[kept], np.uint32(2**32 - 1))
+        self.idf = np.append(1 + np.log((1 + len(held)) / (1 + spread[kept])), 0).astype(np.float32)
+
+    @property
+    def size(self) -> int:
+        return len(self.keys)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.size == 1
+
+    def weigh(self, column: Levels) -> tuple[Sparse, Ints]:
+        """Return a vector of unit length per value held, and each row's vector (-1 if missing)."""
+        from scipy.sparse import csr_array
+
+        held = column.counts().nonzero()[0]
+        terms = terms_of(column.values, self.unit).take(held)
+        found = self.keys.searchsorted(terms.keys)
+        idf = self.idf[found] * (self.keys[found] == terms.keys)
+        weights = terms.frequencies * idf[terms.columns]
+        owners = np.arange(len(held)).repeat(terms.starts[1:] - terms.starts[:-1])
+        lengths = np.sqrt(np.bincount(owners, weights * weights, len(held)))
+        weights /= np.maximum(lengths, 1).astype(np.float32)[owners]
+        vectors = csr_array(
+            (weights, found[terms.columns], terms.starts), shape=(len(held), self.size)
+        )
+        return vectors, column.compact().codes
