@@ -8,9 +8,11 @@ from ml4_assets.steps.stateless.time import PARTS, Calendar
 
 
 def plan_calendar(draft: Draft) -> None:
+    country, subdivision = draft.cfg.domains.holiday_country, draft.cfg.domains.holiday_subdivision
     for name in draft.of_kind(Kind.TIME):
         times = draft.sample([name]).times(name)
         present = times[~np.isnat(times)]
         parts = tuple(part for part in PARTS if len(np.unique(PARTS[part](present))) > 1)
         if parts:
-            draft.add(Calendar(column=name, parts=parts), f"The parts of {name!r} that vary.")
+            step = Calendar(column=name, parts=parts, country=country, subdivision=subdivision)
+            draft.add(step, f"The parts of {name!r} that vary.")

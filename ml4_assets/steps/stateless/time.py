@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Columns, Times
+from ml4_assets.ingest.columns import Bools, Columns, Times
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 
@@ -37,23 +38,42 @@ PARTS: dict[str, Callable[[Times], NDArray[Any]]] = {
 }
 
 
+@cache
+def _holidays(country: str, subdivision: str | None, year: int) -> list[np.datetime64]:
+    import holidays
+
+    days = holidays.country_holidays(country, subdiv=subdivision, years=year)
+    return [np.datetime64(day) for day in days]
+
+
 @dataclass(kw_only=True)
 class Calendar(LabelFreeStep):
-    """`<COL>_YEAR` to `_HOUR`, `_IS_WEEKEND`, and `_DAYS_SINCE` 1970."""
+    """`<COL>_YEAR` to `_HOUR`, `_IS_WEEKEND`, `_DAYS_SINCE` 1970, and a country's `_IS_HOLIDAY`."""
 
     kind = "stateless.time"
     leakage = Leakage.ROW_LOCAL
 
     column: str
     parts: tuple[str, ...] = tuple(PARTS)
+    country: str | None = None
+    subdivision: str | None = None
 
     def outputs(self) -> list[Output]:
-        return [Output(name=f"{self.column}_{part}", sources=(self.column,)) for part in self.parts]
+        parts = (*self.parts, "IS_HOLIDAY") if self.country else self.parts
+        return [Output(name=f"{self.column}_{part}", sources=(self.column,)) for part in parts]
 
     def transform(self, columns: Columns) -> Produced:
         times = columns.times(self.column)
         missing = np.isnat(times)
+        parts = {part: PARTS[part](times) for part in self.parts}
+        if self.country:
+            parts["IS_HOLIDAY"] = self._is_holiday(times, self.country)
         return {
-            f"{self.column}_{part}": np.where(missing, np.nan, PARTS[part](times))
-            for part in self.parts
+            f"{self.column}_{part}": np.where(missing, np.nan, values)
+            for part, values in parts.items()
         }
+
+    def _is_holiday(self, times: Times, country: str) -> Bools:
+        years = np.unique(PARTS["YEAR"](times[~np.isnat(times)])).tolist()
+        days = [day for year in years for day in _holidays(country, self.subdivision, year)]
+        return np.isin(_count(times, "D"), _count(np.array(days, dtype="datetime64[D]"), "D"))
