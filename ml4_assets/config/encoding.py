@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt
+from pydantic import Field, NegativeInt, PositiveFloat, PositiveInt
 
 from ml4_assets.config.section import Section, Share
 
@@ -13,7 +13,7 @@ class EncodingConfig(Section):
     """Encodings chosen by family and number of levels, beside the shared twins."""
 
     strategy: Literal["shared", "model_aware"] = "model_aware"
-    """`shared` gives every family the twins alone."""
+    """`shared` gives every family the twins alone, whatever the orders and overrides below."""
     ordinal_orders: dict[str, list[str]] = {}
     """The levels of ordered columns, lowest first. Common scales are recognised unaided."""
     overrides: dict[str, Encoding] = {}
@@ -24,14 +24,14 @@ class EncodingConfig(Section):
     """Up to here, linear models and neighbours get one-hot columns."""
     high_cardinality: PositiveInt = 1000
     """Up to here, trees get labels."""
-    max_categories: PositiveInt = 50
+    max_categories: int = Field(default=50, ge=2)
     """The most one-hot columns per categorical. Other levels are pooled."""
     min_frequency: Share = 0.01
     """Above `low_cardinality`, a level with a smaller share of rows is pooled."""
     use_frequency_order: bool = True
     """Number labels from the commonest level down, rather than alphabetically."""
-    unknown_value: int = -1
-    """The label or rank of a level that training never saw."""
+    unknown_value: NegativeInt = -1
+    """The label of a level that training never saw, and the rank of one outside its order."""
     n_components: PositiveInt = 32
     """Hash buckets."""
     linear_smoothing: PositiveFloat = 10

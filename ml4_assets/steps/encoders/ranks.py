@@ -1,0 +1,36 @@
+"""A categorical's levels, numbered from the commonest down."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.steps.vocabulary import Vocabulary
+
+
+@stored("ranks")
+@dataclass(frozen=True, eq=False)
+class Ranks:
+    """Missing is a level like any other. A level that training never saw has rank -1."""
+
+    vocabulary: Vocabulary
+    table: Ints
+
+    @classmethod
+    def learn(cls, column: Levels, *, by_frequency: bool = True) -> Self:
+        vocabulary = Vocabulary(column)
+        positions = vocabulary.locate(column)
+        counts = np.bincount(positions, minlength=vocabulary.size)
+        if by_frequency:
+            # Ties go to the level met first, so that renaming the levels changes no rank.
+            first_row = np.full(vocabulary.size, len(positions))
+            np.minimum.at(first_row, positions, np.arange(len(positions)))
+            order = np.lexsort((first_row, -counts))
+        else:
+            order = np.append(np.argsort(vocabulary.keys), [vocabulary.missing, vocabulary.unseen])
+        return cls(vocabulary, np.where(counts > 0, np.argsort(order), -1))
+
+    def of(self, column: Levels) -> Ints:
+        return self.table[self.vocabulary.locate(column)]

@@ -1,0 +1,1 @@
+"""Steps that reshape one numeric column, or fill its gaps."""

@@ -1,0 +1,98 @@
+"""One-dimensional clusters."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml4_assets.config.stateful import BinningMethod
+from ml4_assets.ingest.columns import Column, Columns, Floats, finite
+from ml4_assets.recipe import Kind, Leakage, Output
+from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.bins import bucket
+
+# Edges are placed among this many evenly spaced order statistics, which describe a column of any
+# length to a tenth of a percent. The silhouette is quadratic in them.
+_SKETCH = 1000
+
+
+@dataclass(kw_only=True)
+class Clustering(LabelFreeStep):
+    """`<NUM>_CL`, the number's bucket, and `<NUM>_CL_DIST`, its distance to that bucket's mean."""
+
+    kind = "clustering"
+    leakage = Leakage.UNSUPERVISED_FITTED
+
+    columns: tuple[str, ...]
+    method: BinningMethod = "consensus"
+    max_k: int = 15
+
+    def outputs(self) -> list[Output]:
+        return [
+            Output(name=name + suffix, sources=(name,), kind=kind)
+            for name in self.columns
+            for suffix, kind in (("_CL", Kind.CATEGORY), ("_CL_DIST", Kind.NUMBER))
+        ]
+
+    def fit(self, columns: Columns) -> None:
+        self.edges_: dict[str, Floats] = {}
+        self.centres_: dict[str, Floats] = {}
+        for name in self.columns:
+            numbers = columns.numbers(name)
+            ordered = np.sort(numbers[~np.isnan(numbers)])
+            edges = self._edges(ordered)
+            # An edge that would leave a bucket empty, and so without a centre, is dropped.
+            ends, first = np.unique(np.searchsorted(ordered, edges, "right"), return_index=True)
+            inner = (ends > 0) & (ends < len(ordered))
+            self.edges_[name] = edges[first[inner]]
+            parts = np.split(ordered, ends[inner])
+            self.centres_[name] = np.array([part.mean() if len(part) else np.nan for part in parts])
+
+    def transform(self, columns: Columns) -> Produced:
+        produced: dict[str, Column] = {}
+        for name, edges in self.edges_.items():
+            numbers = columns.numbers(name)
+            produced[f"{name}_CL"] = buckets = bucket(numbers, edges)
+            centres = buckets.numbers(self.centres_[name])
+            produced[f"{name}_CL_DIST"] = finite(np.abs(numbers - centres))
+        return produced
+
+    def _edges(self, ordered: Floats) -> Floats:
+        size = min(len(ordered), _SKETCH)
+        sketch = ordered[((np.arange(size) + 0.5) * len(ordered) / max(size, 1)).astype(int)]
+        distinct = np.unique(sketch)
+        most = min(self.max_k, len(distinct), size - 1)
+        if most < 2:
+            return np.empty(0)
+        if self.method == "kmeans":
+            return _best_separated(sketch, most)
+        k = min(most, math.ceil(math.log2(len(ordered))) + 1)  # Sturges' rule
+        if k == len(distinct):
+            return _between(distinct)
+        cuts = np.linspace(0, 1, k + 1)[1:-1]
+        votes = np.quantile(sketch, cuts), sketch[0] + cuts * np.ptp(sketch), _k_means(sketch, k)
+        edges: Floats = np.median(votes, axis=0)
+        return edges
+
+
+def _between(centres: Floats) -> Floats:
+    return (centres[:-1] + centres[1:]) / 2
+
+
+def _k_means(sketch: Floats, k: int) -> Floats:
+    import kmeans1d
+
+    middle = sketch.mean()  # its running sums of squares lose everything far from zero
+    return _between(np.array(kmeans1d.cluster(sketch - middle, k).centroids) + middle)
+
+
+def _best_separated(sketch: Floats, most: int) -> Floats:
+    from sklearn.metrics import silhouette_score
+
+    distances = np.abs(np.subtract.outer(sketch, sketch))
+    return max(
+        (_k_means(sketch, k) for k in range(2, most + 1)),
+        key=lambda edges: silhouette_score(
+            distances, np.searchsorted(edges, sketch), metric="precomputed"
+        ),
+    )
