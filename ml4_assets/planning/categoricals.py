@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.ingest.columns import Ints, Strings
 from ml4_assets.ingest.values import to_levels, to_numbers
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
+from ml4_assets.steps.encoders.cat_impute import FILLER
 from ml4_assets.steps.encoders.ordinal import natural_order
 from ml4_assets.steps.encoders.target_encode import TargetEncode
 from ml4_assets.steps.registry import build
@@ -45,14 +46,14 @@ def categoricals(draft: Draft) -> list[Categorical]:
     found = []
     for name, levels in draft.sample(names).items():
         column = levels.compact()
-        counts = np.bincount(column.codes + 1)
+        counts, values = np.bincount(column.codes + 1), column.values[column.values != FILLER]
         if np.count_nonzero(counts) > 1:
             found.append(
                 Categorical(
                     name=name,
                     counts=counts[counts > 0],
-                    ranks=_ranks(name, column, draft.cfg.encoding.ordinal_orders.get(name)),
-                    spells_numbers=name not in secret and _spells_numbers(column),
+                    ranks=_ranks(name, values, draft.cfg.encoding.ordinal_orders.get(name)),
+                    spells_numbers=name not in secret and _spells_numbers(values),
                     twins={
                         code
                         for step in twins
@@ -64,19 +65,19 @@ def categoricals(draft: Draft) -> list[Categorical]:
     return found
 
 
-def _spells_numbers(column: Levels) -> bool:
-    return bool(np.isfinite(to_numbers(column.values)).all())
+def _spells_numbers(values: Strings) -> bool:
+    return bool(np.isfinite(to_numbers(values)).all())
 
 
-def _ranks(name: str, column: Levels, declared: list[str] | None) -> dict[str, int]:
+def _ranks(name: str, values: Strings, declared: list[str] | None) -> dict[str, int]:
     if declared is None:
-        return (len(column.values) <= _LONGEST_SCALE and natural_order(column.values)) or {}
+        return (len(values) <= _LONGEST_SCALE and natural_order(values)) or {}
     # Spelled as cells are, so that a declared 1.0 meets the level 1.
     order = to_levels(np.array(declared, dtype=object)).values
-    if not set(order) & set(column.values):
+    if not set(order) & set(values):
         raise InputError(
             f"encoding.ordinal_orders lists none of the levels of {name!r}, which are "
-            f"{quoted(column.values)}. Spell them as the table does."
+            f"{quoted(values)}. Spell them as the table does."
         )
     return {level: rank for rank, level in enumerate(order)}
 

@@ -1,7 +1,73 @@
-"""Plans the preprocessing family."""
+"""Filled gaps and reshaped numbers, for the models that do better with them."""
 
+import numpy as np
+
+from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.clustering import graded_numbers
+from ml4_assets.recipe import Kind
+from ml4_assets.steps.encoders.cat_impute import CatImpute
+from ml4_assets.steps.numeric.cyclical import Cyclical
+from ml4_assets.steps.numeric.impute import Impute
+from ml4_assets.steps.numeric.power import Power
+from ml4_assets.steps.stateless.time import Calendar
+
+_PERIODS = {"MONTH": 12, "DAY": 31, "DAY_OF_YEAR": 365.25, "WEEKDAY": 7, "HOUR": 24}
 
 
 def plan_preprocessing(draft: Draft) -> None:
-    pass
+    # Angles come before filling, since the mean of 359 and 1 degrees points the wrong way.
+    _plan_cyclical(draft)
+    _plan_impute(draft)
+    _plan_power(draft)
+
+
+def _plan_cyclical(draft: Draft) -> None:
+    cfg, data = draft.cfg.stateful_fe, draft.cfg.data
+    if strays := sorted(set(cfg.cyclical_periods) - {*data.num_features, *data.drop_columns}):
+        raise InputError(
+            f"stateful_fe.cyclical_periods names {quoted(strays)}, but the numeric columns are "
+            f"{quoted(data.num_features) or 'none'}. Correct the name, or list it in "
+            "data.num_features."
+        )
+    usable = draft.operands(Kind.NUMBER)
+    periods = {name: cfg.cyclical_periods[name] for name in usable if name in cfg.cyclical_periods}
+    for step in draft.steps:
+        for output in step.outputs if cfg.add_cyclical and step.kind == Calendar.kind else ():
+            if period := _PERIODS.get(output.name.removeprefix(f"{output.sources[0]}_")):
+                periods[output.name] = period
+    if periods:
+        draft.add(Cyclical(periods=periods), "The end of a cycle is next to its start.")
+
+
+def _plan_impute(draft: Draft) -> None:
+    cfg, data = draft.cfg.stateful_fe, draft.cfg.data
+    if cfg.impute and (names := tuple(draft.operands(Kind.NUMBER))):
+        gapped = tuple(name for name, cells in draft.sample(names).items() if np.isnan(cells).any())
+        draft.add(
+            Impute(columns=names, flagged=gapped, strategy=cfg.impute),
+            f"Missing numbers become the {cfg.impute}, and are flagged where training has any.",
+        )
+    # A key is left alone: filling it would credit rows to someone else.
+    plain = set(data.cat_features) - {data.key1, data.key2}
+    if cfg.cat_impute and (
+        names := tuple(sorted(plain.intersection(draft.operands(Kind.CATEGORY))))
+    ):
+        draft.add(
+            CatImpute(columns=names, strategy=cfg.cat_impute), "Missing categories are filled."
+        )
+
+
+def _plan_power(draft: Draft) -> None:
+    cfg = draft.cfg.stateful_fe
+    if not cfg.add_power_transform:
+        return
+    from scipy.stats import skew
+
+    skewed = tuple(
+        name
+        for name, numbers in draft.sample(graded_numbers(draft)).items()
+        if abs(skew(numbers[~np.isnan(numbers)])) >= cfg.power_min_skew
+    )
+    if skewed:
+        draft.add(Power(columns=skewed), f"These have a skew of {cfg.power_min_skew:g} or more.")

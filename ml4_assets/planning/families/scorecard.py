@@ -1,7 +1,53 @@
-"""Plans the scorecard family."""
+"""A weight of evidence for each declared column, and nothing else."""
 
+from ml4_assets.errors import InputError
 from ml4_assets.planning.draft import Draft
+from ml4_assets.recipe import Kind, Locus
+from ml4_assets.steps.basic.select import Select
+from ml4_assets.steps.encoders.coarse_class import CoarseClass
+from ml4_assets.steps.encoders.target_encode import TargetEncode
 
 
 def plan_scorecard(draft: Draft) -> None:
-    pass
+    cfg = draft.cfg
+    if draft.n_classes != 2:
+        found = f"{draft.n_classes} classes" if draft.n_classes else "a regression"
+        raise InputError(
+            f"A scorecard needs a target with two classes, not {found}. "
+            "Make the target binary, or remove constraints.regulated_kind."
+        )
+    # The points table lists every level, so account numbers stay out of it.
+    barred = {cfg.split.time_column, *cfg.data.creditcard_domain, *cfg.data.iban_domain}
+    numbers = tuple(
+        draft.declared(name for name in draft.of_kind(Kind.NUMBER) if name not in barred)
+    )
+    categories = tuple(name for name in draft.operands(Kind.CATEGORY) if name not in barred)
+    if not numbers and not categories:
+        raise InputError(
+            "A scorecard gives points for numeric and categorical columns, and the table has "
+            "none. List some in data.num_features or data.cat_features."
+        )
+    raw = tuple(draft.kinds)
+    if numbers:
+        draft.add(
+            CoarseClass(
+                columns=numbers,
+                directions={
+                    name: draft.monotone[name] for name in numbers if name in draft.monotone
+                },
+                max_bands=cfg.constraints.coarse_max_bands,
+                min_share=cfg.constraints.coarse_min_share,
+            ),
+            "A few bands per numeric, whose evidence runs one way.",
+        )
+    if categories:
+        draft.add(
+            TargetEncode(columns=categories, encoders=("WE",), n_classes=2),
+            "The evidence of each level, with the rare ones pooled.",
+        )
+    draft.add(
+        Select(drop=raw),
+        "The model reads the weights of evidence alone, so that its score is a sum of points.",
+        locus=Locus.FOLD_LOCAL,
+        step_id="scorecard_select",
+    )

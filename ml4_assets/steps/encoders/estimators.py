@@ -13,6 +13,9 @@ import pandas as pd
 from ml4_assets.ingest.columns import Floats, Ints
 
 WOE_MIN_ROWS = 20
+# The binomial mixed model is dense in rows by levels and cubic in levels: 1,000 levels take
+# statsmodels 20 seconds. The linear one loops over levels in Python.
+_BINOMIAL_ROWS, _BINOMIAL_LEVELS, _LINEAR_LEVELS = 20_000, 200, 2_000
 
 
 def sigmoid_means(
@@ -37,13 +40,15 @@ def _target_encoder(min_samples_leaf: int, smoothing: float) -> Any:
     return TargetEncoder(min_samples_leaf=min_samples_leaf, smoothing=smoothing)
 
 
-def library_table(encoder: str, positions: Ints, size: int, y: Floats, **params: object) -> Floats:
-    """Fit the named estimator, then ask it for every entry."""
+def library_table(
+    encoder: str, positions: Ints, levels: Ints | Floats, y: Floats, **params: object
+) -> Floats:
+    """Fit the named estimator, with ``levels`` naming the entries, then ask it for each."""
     import category_encoders
 
     fitted = getattr(category_encoders, encoder)(cols=["level"], **params)
-    fitted.fit(pd.DataFrame({"level": positions}), pd.Series(y))
-    table = fitted.transform(pd.DataFrame({"level": np.arange(size)}))
+    fitted.fit(pd.DataFrame({"level": levels[positions]}), pd.Series(y))
+    table = fitted.transform(pd.DataFrame({"level": levels}))
     return np.asarray(table["level"], dtype=np.float64)
 
 
@@ -54,6 +59,34 @@ def weight_of_evidence(positions: Ints, counts: Ints, y: Floats) -> Floats:
     pool = len(counts)
     pooled = np.where((counts > 0) & (counts < WOE_MIN_ROWS), pool, np.arange(pool))
     sizes = np.bincount(pooled[positions], minlength=pool + 1)
-    table = library_table("WOEEncoder", pooled[positions], pool + 1, y)
+    table = library_table("WOEEncoder", pooled[positions], np.arange(pool + 1), y)
     shrunk: Floats = (table * sizes / (sizes + WOE_MIN_ROWS))[pooled]
     return shrunk
+
+
+def mixed_effects(positions: Ints, counts: Ints, y: Floats, *, binary: bool) -> Floats:
+    """Return each level's random effect, from as full a model as can be afforded."""
+    kept = counts > np.sort(counts)[::-1][_LINEAR_LEVELS : _LINEAR_LEVELS + 1].sum()
+    rows = kept[positions]
+    if np.count_nonzero(kept) < 2 or not np.ptp(y[rows]):
+        return np.zeros(len(counts))
+    binomial = binary and not mixed_effects_shortfall(counts, binary=True)
+    # The optimiser's start depends on the order of levels, in which the library puts missing last.
+    levels = np.arange(len(counts), dtype=np.float64)
+    levels[-2] = np.nan
+    table = library_table("GLMMEncoder", positions[rows], levels, y[rows], binomial_target=binomial)
+    # To first order, a change in rate over the rate's variance is a change in log-odds.
+    return table / y.var() if binary and not binomial else table
+
+
+def mixed_effects_shortfall(counts: Ints, *, binary: bool) -> str | None:
+    """Say how ``mixed_effects`` departs from the full model for these counts, if it does."""
+    n_levels = np.count_nonzero(counts)
+    if n_levels > _LINEAR_LEVELS:
+        return f"GM fits a linear mixed model to at most the {_LINEAR_LEVELS:,} commonest levels"
+    if binary and (n_levels > _BINOMIAL_LEVELS or counts.sum() > _BINOMIAL_ROWS):
+        return (
+            f"over {_BINOMIAL_LEVELS} levels or {_BINOMIAL_ROWS:,} rows, GM approximates log-odds "
+            "with a linear mixed model"
+        )
+    return None

@@ -8,6 +8,7 @@ from ml4_assets.ingest.columns import Columns
 from ml4_assets.ingest.values import to_numbers
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.encoders.cat_impute import FILLER
 
 # Lowest first. The spellings of one rung are joined by "|".
 SCALES = {
@@ -34,6 +35,10 @@ def natural_order(levels: Iterable[str]) -> dict[str, int] | None:
     return None
 
 
+def rank_levels(levels: Iterable[str], ranks: dict[str, int], unknown: int = -1) -> list[int]:
+    return [ranks.get(level, ranks.get(_plain(level), unknown)) for level in levels]
+
+
 def _plain(level: str) -> str:
     return _SEPARATORS.sub(" ", level.casefold())
 
@@ -54,10 +59,9 @@ class OrdinalEncode(LabelFreeStep):
         return [Output(name=f"{c}_ORD", sources=(c,)) for c in (*self.ranks, *self.numeric)]
 
     def fit(self, columns: Columns) -> None:
-        for name in self.ranks:
-            if strays := self._ranks(name, columns[name].compact().values).count(
-                self.unknown_value
-            ):
+        for name, ranks in self.ranks.items():
+            strays = rank_levels(set(columns[name].compact().values) - {FILLER}, ranks).count(-1)
+            if strays:
                 self.degrade(
                     f"{strays} of the levels of {name!r} have no rank; list every level in "
                     "encoding.ordinal_orders",
@@ -66,13 +70,10 @@ class OrdinalEncode(LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         produced = {}
-        for name in self.ranks:
+        for name, ranks in self.ranks.items():
             column = columns.levels(name)
-            produced[f"{name}_ORD"] = column.numbers(self._ranks(name, column.values))
+            ranked = rank_levels(column.values, ranks, self.unknown_value)
+            produced[f"{name}_ORD"] = column.numbers(ranked)
         for name in self.numeric:
             produced[f"{name}_ORD"] = to_numbers(columns.levels(name).compact())
         return produced
-
-    def _ranks(self, name: str, levels: Iterable[str]) -> list[int]:
-        find = self.ranks[name].get
-        return [find(level, find(_plain(level), self.unknown_value)) for level in levels]

@@ -9,7 +9,13 @@ from ml4_assets.config.target_encoding import EncoderCode
 from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep
-from ml4_assets.steps.encoders.estimators import library_table, sigmoid_means, weight_of_evidence
+from ml4_assets.steps.encoders.estimators import (
+    library_table,
+    mixed_effects,
+    mixed_effects_shortfall,
+    sigmoid_means,
+    weight_of_evidence,
+)
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.vocabulary import Vocabulary
 
@@ -19,6 +25,8 @@ class TargetEncode(TargetAwareStep):
     """`<COL>_<CODE>`, and one `<COL>_<CODE>_<slot>` per class when there are three or more.
 
     Missing is a level of its own. A level that training never saw gets the prior, and a count of 0.
+    `GM` is approximate for a class target over 200 levels or 20,000 rows, and gives the prior to
+    all but the 2,000 commonest levels.
     """
 
     kind = "target_encode"
@@ -44,6 +52,10 @@ class TargetEncode(TargetAwareStep):
             counts = np.bincount(positions, minlength=vocabulary.size)
             tables = [self._tables(code, positions, counts, slots) for code in self.encoders]
             self.tables_[name] = vocabulary, np.vstack(tables)
+            if "GM" in self.encoders and (
+                cause := mixed_effects_shortfall(counts, binary=self.n_classes > 0)
+            ):
+                self.degrade(cause, slot_names(f"{name}_GM{self.suffix}", self.n_classes))
 
     def transform(self, columns: Columns) -> Produced:
         produced: dict[str, Floats] = {}
@@ -72,21 +84,18 @@ class TargetEncode(TargetAwareStep):
         return np.array([self._table(code, positions, counts, slot) for slot in slots])
 
     def _table(self, code: EncoderCode, positions: Ints, counts: Ints, y: Floats) -> Floats:
-        size = len(counts)
+        levels = np.arange(len(counts))
         match code:
             case "WE":
                 return weight_of_evidence(positions, counts, y)
-            case "GM" if y.min() == y.max() or np.count_nonzero(counts) < 2:
-                return np.zeros(size)
             case "GM":
-                binomial = self.n_classes > 0
-                return library_table("GLMMEncoder", positions, size, y, binomial_target=binomial)
+                return mixed_effects(positions, counts, y, binary=self.n_classes > 0)
             case "ME":
-                return library_table("MEstimateEncoder", positions, size, y, m=self.prior_count)
+                return library_table("MEstimateEncoder", positions, levels, y, m=self.prior_count)
             case "JS":
-                return library_table("JamesSteinEncoder", positions, size, y)
+                return library_table("JamesSteinEncoder", positions, levels, y)
             case _:
-                return library_table("LeaveOneOutEncoder", positions, size, y)
+                return library_table("LeaveOneOutEncoder", positions, levels, y)
 
     @cached_property
     def _names(self) -> dict[str, list[str]]:

@@ -10,9 +10,9 @@ from ml4_assets.ingest.columns import Column, Columns, Floats, finite
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.bins import bucket
+from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
 
-# Edges are placed among this many evenly spaced order statistics, which describe a column of any
-# length to a tenth of a percent. The silhouette is quadratic in them.
+# Places an edge to a tenth of a percent of the rows. The silhouette is quadratic in it.
 _SKETCH = 1000
 
 
@@ -38,8 +38,7 @@ class Clustering(LabelFreeStep):
         self.edges_: dict[str, Floats] = {}
         self.centres_: dict[str, Floats] = {}
         for name in self.columns:
-            numbers = columns.numbers(name)
-            ordered = np.sort(numbers[~np.isnan(numbers)])
+            ordered = ordered_numbers(columns[name])
             edges = self._edges(ordered)
             # An edge that would leave a bucket empty, and so without a centre, is dropped.
             ends, first = np.unique(np.searchsorted(ordered, edges, "right"), return_index=True)
@@ -58,10 +57,9 @@ class Clustering(LabelFreeStep):
         return produced
 
     def _edges(self, ordered: Floats) -> Floats:
-        size = min(len(ordered), _SKETCH)
-        sketch = ordered[((np.arange(size) + 0.5) * len(ordered) / max(size, 1)).astype(int)]
+        sketch = sketch_of(ordered, _SKETCH)
         distinct = np.unique(sketch)
-        most = min(self.max_k, len(distinct), size - 1)
+        most = min(self.max_k, len(distinct), len(sketch) - 1)
         if most < 2:
             return np.empty(0)
         if self.method == "kmeans":

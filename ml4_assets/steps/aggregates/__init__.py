@@ -1,0 +1,1 @@
+"""Label-free summaries of the other rows in a group."""

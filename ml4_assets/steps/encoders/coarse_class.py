@@ -1,0 +1,98 @@
+"""A numeric as a few bands whose weights of evidence only rise, or only fall."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.recipe import Output
+from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.bins import quantile_edges
+from ml4_assets.steps.encoders.estimators import WOE_MIN_ROWS, weight_of_evidence
+from ml4_assets.steps.target import Target
+
+_PRE_BINS = 100
+
+
+@dataclass(kw_only=True)
+class CoarseClass(TargetAwareStep):
+    """`<NUM>_WE`: the weight of evidence of the number's band. Missing is a band of its own."""
+
+    kind = "coarse_class"
+
+    columns: tuple[str, ...]
+    directions: dict[str, int] = field(default_factory=dict)
+    """A column that is not listed takes the direction that fits its rows better."""
+    max_bands: int = 8
+    min_share: float = 0.05
+
+    def outputs(self) -> list[Output]:
+        return [Output(name=f"{name}_WE", sources=(name,)) for name in self.columns]
+
+    def fit(self, columns: Columns, y: Target) -> None:
+        self.edges_: dict[str, Floats] = {}
+        """The upper end, inclusive, of each band but the last."""
+        self.woe_: dict[str, Floats] = {}
+        """One weight per band, lowest numbers first, then that of missing."""
+        for name in self.columns:
+            self.edges_[name], self.woe_[name] = self._band(name, columns[name], y.values)
+
+    def transform(self, columns: Columns) -> Produced:
+        return {
+            f"{name}_WE": self.woe_[name][_locate(columns[name], edges)]
+            for name, edges in self.edges_.items()
+        }
+
+    def _band(self, name: str, numbers: Floats, y: Floats) -> tuple[Floats, Floats]:
+        edges = quantile_edges(numbers, _PRE_BINS)
+        bins = _locate(numbers, edges)
+        rows = np.bincount(bins, minlength=len(edges) + 2)[:-1]
+        events = np.bincount(bins, y, minlength=len(edges) + 2)[:-1].astype(np.float64)
+        starts, sign = _isotonic_runs(rows, events, self.directions.get(name))
+        # A smaller band would be pooled with others that are not its neighbours.
+        fewest = max(math.ceil(self.min_share * len(y)), WOE_MIN_ROWS)
+        starts = _coarsened(starts, rows, events, fewest, self.max_bands)
+        while True:
+            band_of_bin = np.searchsorted(starts, np.arange(len(rows)), "right") - 1
+            bands = np.append(band_of_bin, len(starts))[bins]
+            woe = weight_of_evidence(bands, np.bincount(bands, minlength=len(starts) + 1), y)
+            # Shrinkage pulls a small band further toward zero, which can carry it past the next.
+            rises = sign * np.diff(woe[:-1])
+            if (rises > 0).all():
+                return edges[starts[1:] - 1], woe
+            starts = np.delete(starts, rises.argmin() + 1)
+
+
+def _locate(numbers: Floats, edges: Floats) -> Ints:
+    return np.where(np.isnan(numbers), len(edges) + 1, np.searchsorted(edges, numbers))
+
+
+def _isotonic_runs(rows: Ints, events: Floats, pinned: int | None) -> tuple[Ints, int]:
+    """Return the first bin of each run with one fitted event rate, and the direction of the fit."""
+    from sklearn.isotonic import isotonic_regression
+
+    held = np.flatnonzero(rows)
+    if not len(held):
+        return np.array([0]), 1
+    rates, weights = events[held] / rows[held], rows[held]
+    fits = {
+        sign: isotonic_regression(rates, sample_weight=weights, increasing=sign > 0)
+        for sign in ([pinned] if pinned else [1, -1])
+    }
+    sign = min(fits, key=lambda sign: weights @ (fits[sign] - rates) ** 2)
+    return np.append(0, held[1:][np.diff(fits[sign]) != 0]), sign
+
+
+def _coarsened(starts: Ints, rows: Ints, events: Floats, fewest: int, most: int) -> Ints:
+    """Join neighbours, losing the least each time, until the bands are large and few enough."""
+    while len(starts) > 1:
+        sizes = np.add.reduceat(rows, starts)
+        rates = np.add.reduceat(events, starts) / sizes
+        losses = np.diff(rates) ** 2 / (1 / sizes[:-1] + 1 / sizes[1:])
+        if (small := sizes < fewest).any():
+            losses[~(small[:-1] | small[1:])] = np.inf
+        elif len(starts) <= most:
+            break
+        starts = np.delete(starts, losses.argmin() + 1)
+    return starts

@@ -1,0 +1,1 @@
+"""Steps that change which rows a model is fitted on."""
