@@ -1,0 +1,157 @@
+"""Whole Arrow columns at once. A cast gives ``None`` unless it reads every cell as `cells` does."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ml4_assets.ingest.blocks import text_bytes
+from ml4_assets.ingest.cells import NULLS, number, text_of
+from ml4_assets.ingest.columns import Floats, Ints, Times
+from ml4_assets.ingest.spelling import LARGEST_EXACT, MARKS, PADDED
+from ml4_assets.ingest.values import distinct
+
+_NULLS = pa.array(sorted({case(n) for n in NULLS for case in (str.lower, str.upper)} | {"NaN"}))
+_GAPS = pa.concat_arrays([_NULLS, pa.array(["NA", "na", "None", "NaT", "?", "-", "."])])
+_SAMPLE = 256
+
+
+def sample(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Take some of the cells that are not empty, from the start, the middle and the end."""
+    if len(text) <= 3 * _SAMPLE:
+        return text
+    starts = (0, len(text) // 2, len(text) - _SAMPLE)
+    some = pa.chunked_array([c for at in starts for c in text.slice(at, _SAMPLE).chunks])
+    some = _blanked(some, _GAPS).drop_null()
+    return some if len(some) >= _SAMPLE else text
+
+
+def _blanked(text: pa.ChunkedArray, words: pa.Array) -> pa.ChunkedArray:
+    gaps = pc.is_in(text, words)
+    return pc.if_else(gaps, None, text) if pc.any(gaps).as_py() else text
+
+
+def without_nulls(text: pa.ChunkedArray) -> pa.ChunkedArray:
+    return _blanked(text, _NULLS)
+
+
+def _cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
+    """Cast to the first type that takes every cell. A cast is slow to fail, so try a few first."""
+    first = _blanked(text.slice(0, _SAMPLE), _GAPS)
+    for kind in kinds:
+        try:
+            first.cast(kind)
+            cast = pa.chunked_array([_cast_chunk(chunk, kind) for chunk in text.chunks], kind)
+        except pa.ArrowInvalid:
+            continue
+        return cast if cast.null_count < len(cast) else None
+    return None
+
+
+def _cast_chunk(text: pa.StringArray, kind: pa.DataType) -> pa.Array:
+    # Digits, points and signs lie between these. Anything else may be a gap, or hexadecimal.
+    characters = text_bytes(text)
+    if characters.max(initial=0) > ord("9") or not pa.types.is_floating(kind):
+        if characters.max(initial=0) > ord("9") or characters.min(initial=127) < ord("0"):
+            text = _blanked(text, _GAPS)
+            if pa.types.is_integer(kind) and text_bytes(text).max(initial=0) > ord("9"):
+                raise pa.ArrowInvalid("not decimal digits")
+        return text.cast(kind)
+    try:
+        return text.cast(kind)
+    except pa.ArrowInvalid:
+        return _blanked(text, _GAPS).cast(kind)
+
+
+def first_match(text: pa.ChunkedArray, pattern: str, having: str) -> str | None:
+    """Find a cell that matches, looking closely only at those that hold the text ``having``."""
+    last = ord(having[-1])
+    for chunk in text.chunks:
+        if (text_bytes(chunk) == last).any():
+            found = chunk.filter(pc.match_substring_regex(chunk, pattern))
+            if len(found):
+                return str(found[0])
+    return None
+
+
+def _has_padding(text: pa.StringArray) -> bool:
+    characters = text_bytes(text)
+    if len(characters) < 2:
+        return False
+    bounds = np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
+    starts = bounds[:-1] - bounds[0]
+    first = characters.take(starts, mode="clip")
+    starts = starts + (first == ord("-"))
+    zero = characters.take(starts, mode="clip") == ord("0")
+    zero &= (characters.take(starts + 1, mode="clip") >= ord("0")) & (
+        starts + 1 < bounds[1:] - bounds[0]
+    )
+    suspects = zero | (first == ord("+"))
+    return bool(
+        suspects.any() and pc.any(pc.match_substring_regex(text.filter(suspects), PADDED)).as_py()
+    )
+
+
+def bare_numbers(text: pa.ChunkedArray, padded: bool) -> pa.ChunkedArray | None:
+    """Read digits with at most a sign, a point and an exponent. ``padded`` lets zeros lead."""
+    numbers = _cast(text, pa.int64(), pa.float64())
+    if numbers is None or padded:
+        return numbers
+    if any(map(_has_padding, text.chunks)):
+        return None
+    if pa.types.is_floating(numbers.type):
+        low, high = pc.min_max(numbers).as_py().values()
+        if (
+            not max(-low, high) < LARGEST_EXACT
+            and pc.any(pc.match_substring_regex(text, r"^-?\d{16,}(\.0+)?$")).as_py()
+        ):
+            return None
+    return numbers
+
+
+def proves_point(text: pa.ChunkedArray) -> bool:
+    """Tell whether the first cells have a point that cannot be separating thousands."""
+    first = text.slice(0, _SAMPLE).to_pylist()
+    return any(
+        cell
+        and "." in cell
+        and number(cell, ",") != number(cell, ",")
+        and number(cell) == number(cell)
+        for cell in first
+    )
+
+
+def iso_times(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    if not pa.types.is_string(text.type):
+        return None
+    times = _cast(text, pa.timestamp("us"), pa.timestamp("us", "UTC"))
+    return None if times is None else times.cast(pa.timestamp("us"))
+
+
+def booleans(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    words = pa.array(["true", "false", None])
+    for part in (text.slice(0, _SAMPLE), text):
+        lowered = pc.ascii_lower(_blanked(part, _GAPS))
+        if not pc.all(pc.is_in(lowered, words)).as_py():
+            return None
+    return pc.equal(lowered, "true") if lowered.null_count < len(text) else None
+
+
+def spread(values: Floats | Times, codes: Ints) -> pa.ChunkedArray:
+    """Give each row its cell's value. Numbers that are all whole become integers."""
+    array = pa.array(values, from_pandas=True)
+    if values.dtype.kind == "f":
+        numbers = np.nan_to_num(values)
+        if np.all((np.abs(numbers) <= LARGEST_EXACT) & (numbers == np.trunc(numbers))):
+            array = array.cast(pa.int64())
+    return pa.chunked_array([array.take(codes % len(values))])
+
+
+def as_text(values: pa.ChunkedArray, spelling: str | None = None) -> pa.ChunkedArray:
+    """Write values so that ``spelling`` reads them back."""
+    if pa.types.is_string(values.type) or pa.types.is_integer(values.type):
+        return values.cast(pa.string())
+    codes, cells = distinct(values.to_pandas().array)
+    text = pa.array(map(text_of, cells), pa.string())
+    if spelling in MARKS:
+        text = pc.replace_substring(text, ".", spelling)
+    return pa.chunked_array([text.take(codes % len(cells))])

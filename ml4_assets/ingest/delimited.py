@@ -1,0 +1,237 @@
+"""CSV and its relatives. Arrow reads while rows are regular, and Python's csv reads the rest."""
+
+import csv
+import io
+import re
+from collections.abc import Collection, Generator, Iterable, Iterator
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from ml4_assets.config.source import SourceConfig
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.blocks import (
+    MAX_CELL,
+    MAX_COLUMNS,
+    MAX_LINE,
+    Block,
+    Dialect,
+    Record,
+    text_bytes,
+)
+from ml4_assets.ingest.files import open_bytes
+from ml4_assets.ingest.layout import (
+    HEAD_LINES,
+    Header,
+    find_header,
+    in_blocks,
+    matches,
+    only_rows,
+    span,
+)
+
+# A tie goes to the first, as commas also turn up in numbers and names.
+_SEPARATORS = ("\t", ";", "|", ",")
+_ONE_COLUMN = "\x1f"
+_BLOCK_BYTES = 1 << 22
+_HEAD_CHARACTERS = 1 << 21
+_SCAN_BYTES = 1 << 20
+
+
+def read_delimited(
+    dialect: Dialect, source: SourceConfig, declared: Collection[str]
+) -> Iterator[Block]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
+    dialect.encoding = encoding_of(dialect, source.encoding)
+    head = _head(dialect, HEAD_LINES + (source.data_line or source.header_line or 0))
+    if head and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0], re.IGNORECASE)):
+        head[0], separator = "\n", hint[1]
+    else:
+        separator = _separator(head, source, declared)
+    dialect.separator = None if separator == _ONE_COLUMN else separator
+    dialect.check_width(max((line.count(separator) for line in head[:1]), default=0))
+    # A spreadsheet that takes such a file for comma-separated pads its lines with commas.
+    padded = separator != "," and sum(line.rstrip().endswith(",") for line in head) > len(head) / 2
+    header = find_header(_loosely(_unpadded(head, padded), separator), dialect, source, declared)
+    spaced = any(f'{separator} "' in line for line in head)
+    return only_rows(_blocks(dialect, separator, header, padded, regular=not (padded or spaced)))
+
+
+def encoding_of(dialect: Dialect, legacy: str) -> str:
+    """Name the encoding, from the first part of the file that is not ASCII."""
+    with open_bytes(dialect.path) as stream:
+        while (sample := stream.read(_SCAN_BYTES)).isascii() and b"\0" not in sample[:4]:
+            if not sample or (b"\n" not in sample and b"\r" not in sample):
+                return "utf_8"
+        # Whole lines, so that no character is cut in two.
+        if b"\0" not in sample:
+            sample += stream.read(_SCAN_BYTES).partition(b"\n")[0]
+    from charset_normalizer import from_bytes
+    from charset_normalizer.utils import iana_name
+
+    allowed = ["utf_8", "utf_16", iana_name(legacy, strict=False)]
+    marked = sample.startswith((b"\xff\xfe", b"\xfe\xff"))
+    sample = sample[:1024] if marked else sample
+    found = from_bytes(sample, cp_isolation=allowed, threshold=1e9, preemptive_behaviour=False)
+    fitting = {name for match in found for name in match.could_be_from_charset}
+    encoding = "utf_16" if marked else next((name for name in allowed if name in fitting), None)
+    # No Western word has so many accents in a row, and no text has NUL for every other byte.
+    garbled = encoding == "cp1252" and re.search(rb"[\x80-\x9f\xa1-\xff]{5}", sample)
+    if not marked and b"\0" in sample[:4] and "16" in legacy:
+        return legacy
+    if encoding is None or garbled or (not marked and b"\0" in sample[:4]):
+        raise InputError(
+            f"{dialect.path.name!r} is no table, or is not text in UTF-8, UTF-16 or {legacy}. "
+            "Save it as CSV in UTF-8, or set source.encoding (as in cp1251 or shift_jis)."
+        )
+    return encoding
+
+
+def lines_of(dialect: Dialect) -> Iterator[str]:
+    """Yield each line of a text file, with its line end."""
+    encoding = "utf_8_sig" if dialect.encoding == "utf_8" else dialect.encoding
+    with io.TextIOWrapper(open_bytes(dialect.path), encoding, newline="") as text:
+        number = 1
+        while line := text.readline(MAX_LINE + 1):
+            if len(line) > MAX_LINE:
+                raise dialect.too_long(number)
+            yield line
+            number += 1
+
+
+def _head(dialect: Dialect, most: int) -> list[str]:
+    head, size = [], 0
+    for line in islice(lines_of(dialect), most):
+        head.append(line)
+        size += len(line)
+        if size > _HEAD_CHARACTERS and (len(head) > 2 or size > 2 * MAX_LINE):
+            break
+    return head
+
+
+def _unpadded(lines: Iterable[str], padded: bool) -> Iterable[str]:
+    return (line.rstrip("\r\n").rstrip(",") + "\n" for line in lines) if padded else lines
+
+
+def _loosely(lines: Iterable[str], separator: str) -> list[Record]:
+    """Split lines to look at their layout. Faults are reported when they are read."""
+    reader = csv.reader(
+        (line[: MAX_LINE // 4] for line in lines), delimiter=separator, skipinitialspace=True
+    )
+    records, line = [], 1
+    try:
+        for cells in reader:
+            records.append((line, cells[: MAX_COLUMNS + 1]))
+            line = reader.line_num + 1
+    except csv.Error:
+        return records or [(line, ["?"])]
+    return records
+
+
+def _separator(head: list[str], source: SourceConfig, declared: Collection[str]) -> str:
+    """Choose the separator whose header has the declared names, or accounts for most rows."""
+    head = head[(source.header_line or 1) - 1 :]
+
+    def merit(separator: str) -> tuple[int, float]:
+        rows = [cells for _, cells in _loosely(head, separator) if span(cells)]
+        named = max((matches(cells, declared) for cells in rows), default=0)
+        if separator == _ONE_COLUMN:
+            return named, len(rows) / 2
+        # The header is the row under which most rows fit.
+        spans = np.array([span(cells) for cells in rows])
+        split = np.array([len(cells) > 1 for cells in rows])
+        fits = [
+            np.sum(split[at:] & (spans[at:] <= len(row)))
+            for at, row in enumerate(rows)
+            if split[at]
+        ]
+        if separator == source.separator and len(rows) and split[0] and spans[0] > 1:
+            return named, np.inf
+        return named, max(fits, default=0) / max(len(rows), 1) * n_lines
+
+    n_lines = sum(bool(line.strip()) for line in head)
+    present = [s for s in (source.separator, *_SEPARATORS) if s and any(s in line for line in head)]
+    return max([*present, _ONE_COLUMN], key=merit)
+
+
+def _blocks(
+    dialect: Dialect, separator: str, header: Header, padded: bool, regular: bool
+) -> Iterator[Block]:
+    line = header.data_line
+    if regular and not (line := (yield from _regular_blocks(dialect, separator, header))):
+        return
+    lines = _unpadded(islice(lines_of(dialect), line - 1, None), padded)
+    yield from in_blocks(_records(lines, line, separator, dialect), header.names, dialect)
+
+
+def _regular_blocks(
+    dialect: Dialect, separator: str, header: Header
+) -> Generator[Block, None, int | None]:
+    """Read while each row is one line of the header's width. Return the line where that ends."""
+    names, line = header.names, header.data_line
+    with open_bytes(dialect.path) as stream:
+        try:
+            for batch in pyarrow.csv.open_csv(
+                stream,
+                pyarrow.csv.ReadOptions(
+                    use_threads=False,
+                    block_size=_BLOCK_BYTES,
+                    skip_rows=line - 1,
+                    column_names=names,
+                    encoding=dialect.encoding,
+                ),
+                pyarrow.csv.ParseOptions(
+                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=dict.fromkeys(names, pa.string()),
+                    null_values=[""],
+                    strings_can_be_null=True,
+                ),
+            ):
+                if any(map(_breaks_lines, batch.columns)):
+                    return line
+                yield Block.of(dialect, names, batch.columns, np.arange(line, line + len(batch)))
+                line += len(batch)
+        except pa.ArrowInvalid:
+            return line
+    return None if line > header.data_line else line
+
+
+def _breaks_lines(strings: pa.StringArray) -> bool:
+    text = text_bytes(strings)
+    return bool(text.min(initial=127) <= 13 and ((text == 10) | (text == 13)).any())
+
+
+def _records(
+    lines: Iterable[str], first: int, separator: str, dialect: Dialect
+) -> Iterator[Record]:
+    latest = ""
+
+    def watched() -> Iterator[str]:
+        nonlocal latest
+        for text in lines:
+            latest = text
+            yield text
+
+    spaces = separator != " "
+    reader = csv.reader(watched(), delimiter=separator, skipinitialspace=spaces, strict=True)
+    while True:
+        line = first + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            if "limit" in str(error):
+                raise dialect.too_long(line) from error
+            if first + reader.line_num > line + 1 or "end of data" in str(error):
+                raise InputError(
+                    f"A quote that opens in {dialect.place(line)} is not closed at the end of "
+                    "its cell. Close it, and double each quote inside a quoted cell."
+                ) from error
+            # Text after a closing quote does no harm as long as the row keeps to its line.
+            cells = next(csv.reader([latest], delimiter=separator, skipinitialspace=spaces))
+        yield line, cells

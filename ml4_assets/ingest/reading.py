@@ -1,0 +1,187 @@
+"""A table as it was read: its values, its spellings, and the line that each row came from."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.ingest.blocks import Block
+from ml4_assets.ingest.casts import as_text
+from ml4_assets.ingest.kinds import Declared, Typed, type_columns
+from ml4_assets.ingest.spelling import ISO, LARGEST_EXACT, MARKS
+from ml4_assets.ingest.values import distinct
+
+_SHOWN = 3
+
+
+class Reading:
+    """The typed columns of some blocks. Files with one separator are typed together."""
+
+    def __init__(
+        self, blocks: list[Block], declared: Declared, only_declared: bool = False
+    ) -> None:
+        self._blocks, self._declared, self._steady = blocks, declared, only_declared
+        self._starts = np.cumsum([0, *(len(block.lines) for block in blocks)])
+        self.n_rows = int(self._starts[-1])
+        self.dialects = list({block.dialect.path: block.dialect for block in blocks}.values())
+        names = list(dict.fromkeys(name for block in blocks for name in block.table.column_names))
+        wanted = declared.typed | declared.strings if only_declared else set(names)
+        parts: dict[str, list[tuple[pa.ChunkedArray, Typed]]] = {name: [] for name in names}
+        for (_, separator), run in groupby(blocks, _saved_as):
+            tables = [block.table for block in run]
+            raw = {name: _stacked([_column(table, name) for table in tables]) for name in names}
+            typed = type_columns({n: raw[n] for n in names if n in wanted}, separator, declared)
+            for name in names:
+                parts[name].append((raw[name], typed.get(name) or Typed(raw[name])))
+        self._parts = parts
+        self.columns = {name: _joined(parts[name]) for name in names}
+
+    def place(self, row: int) -> str:
+        """Say where a row came from, as in ``line 54 of 'january.csv'``."""
+        at = int(np.searchsorted(self._starts, row, side="right")) - 1
+        return self._blocks[at].dialect.place(self._blocks[at].lines[row - self._starts[at]])
+
+    def left_out(self) -> list[str]:
+        """Describe the lines that are not rows, in a sentence for each file that has any."""
+        return [note for dialect in self.dialects for note in dialect.notes()]
+
+    def unreadable(self, names: Iterable[str] | None = None) -> list[str]:
+        """Describe the cells that could not be read, in a sentence for each column."""
+        notes = []
+        for name in self.columns if names is None else names:
+            column = self.columns[name]
+            if count := len(column.lost):
+                raw = self._raw(name)
+                shown = [
+                    f"{str(raw[row])[:60]!r} in {self.place(row)}"
+                    for row in column.lost[:_SHOWN].tolist()
+                ]
+                kind = "date" if pa.types.is_timestamp(column.values.type) else "number"
+                cells = (
+                    f"1 cell that is no {kind}"
+                    if count == 1
+                    else f"{count:,} cells that are no {kind}s"
+                )
+                more = f" and {count - _SHOWN:,} more" if count > _SHOWN else ""
+                notes.append(f"Column {name!r} has {cells}: {', '.join(shown)}{more}.")
+        return notes
+
+    def frame(self, keep_unreadable: bool = False) -> pd.DataFrame:
+        """Return the rows. ``keep_unreadable`` leaves a column that has such cells as text."""
+        arrays = {}
+        for name, column in self.columns.items():
+            values = self._text(name) if keep_unreadable and len(column.lost) else column.values
+            if self._steady and name in self._declared.numbers & self._declared.typed:
+                values = values.cast(pa.float64(), safe=False)
+            arrays[name] = _to_pandas(values, self._steady)
+        return pd.DataFrame(arrays, index=pd.RangeIndex(self.n_rows), copy=False)
+
+    def freeze(self, cfg: Ml4Config) -> Ml4Config:
+        """Return ``cfg`` with each decision that a later, shorter file might leave open."""
+        separators = Counter(dialect.separator for dialect in self.dialects if dialect.separator)
+        separator = cfg.source.separator or max(
+            separators, key=separators.__getitem__, default=None
+        )
+        found = {name: column.spelling for name, column in self.columns.items() if column.spelling}
+        formats = {name: spelling for name, spelling in found.items() if spelling not in MARKS}
+        marks = {name: spelling for name, spelling in found.items() if spelling in MARKS}
+        percents = {name for name, column in self.columns.items() if column.percent}
+        percents.update(cfg.source.percent_columns or ())
+        # In a comma-separated file the point goes without saying, unless a column says otherwise.
+        if separator == "," and "," not in marks.values():
+            marks = {}
+        return cfg.updated(
+            source={"separator": separator, "percent_columns": sorted(percents)},
+            data={
+                "date_formats": formats | cfg.data.date_formats,
+                "decimal_marks": marks | cfg.data.decimal_marks,
+            },
+        )
+
+    def _raw(self, name: str) -> pa.ChunkedArray:
+        return _stacked([as_text(raw) for raw, _ in self._parts[name]])
+
+    def _text(self, name: str) -> pa.ChunkedArray:
+        """Return a column as text that the config reads as this reading did."""
+        column, declared = self.columns[name], self._declared
+        default = ISO if pa.types.is_timestamp(column.values.type) else "."
+        spelling = declared.spellings.get(name, default if name in declared.typed else None)
+        found = {typed.spelling for _, typed in self._parts[name]} - {None}
+        if found <= {spelling or column.spelling}:
+            return self._raw(name)
+        return pc.coalesce(as_text(column.values, spelling), self._raw(name))
+
+
+def _saved_as(block: Block) -> tuple[object, str | None]:
+    return block.dialect.format, block.dialect.separator
+
+
+def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
+    if table.schema.get_field_index(name) < 0:
+        return pa.chunked_array([pa.nulls(len(table), pa.string())])
+    return table.column(name)
+
+
+def _shared_type(arrays: list[pa.ChunkedArray]) -> pa.DataType | None:
+    """Return a type that holds every array exactly, if there is one."""
+    filled = [array for array in arrays if array.null_count < len(array)] or arrays[:1]
+    kinds = {array.type for array in filled}
+    if kinds == {pa.int64(), pa.float64()}:
+        return pa.float64() if all(_fits_float(a) for a in filled if a.type == pa.int64()) else None
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def _stacked(arrays: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Put arrays end to end, as text if their types disagree."""
+    kind = _shared_type(arrays)
+    if kind is None:
+        return _stacked([as_text(array) for array in arrays])
+    chunks = []
+    for array in arrays:
+        if array.type == kind:
+            chunks += array.chunks
+        else:
+            empty = array.null_count == len(array)
+            chunks += [pa.nulls(len(array), kind)] if empty else array.cast(kind).chunks
+    return pa.chunked_array(chunks, kind)
+
+
+def _joined(parts: list[tuple[pa.ChunkedArray, Typed]]) -> Typed:
+    """Join what files of different dialects gave. A column that is text in one is text in all."""
+    if len(parts) == 1:
+        return parts[0][1]
+    values = [typed.values for _, typed in parts]
+    if _shared_type(values) is None:
+        return Typed(_stacked([as_text(raw) for raw, _ in parts]))
+    starts = np.cumsum([0, *map(len, values)])
+    lost = np.concatenate([typed.lost + at for (_, typed), at in zip(parts, starts, strict=False)])
+    spelling = next((typed.spelling for _, typed in parts if typed.spelling), None)
+    percent = next((typed.percent for _, typed in parts if typed.percent), None)
+    return Typed(_stacked(values), spelling, lost, percent=percent)
+
+
+def _fits_float(integers: pa.ChunkedArray) -> bool:
+    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(integers).as_py().values())
+
+
+def _to_pandas(values: pa.ChunkedArray, steady: bool) -> object:
+    """Use NumPy's types wherever they hold the values, and pandas' nullable ones elsewhere."""
+    masked = {
+        pa.int64(): pd.Int64Dtype(),
+        pa.uint64(): pd.UInt64Dtype(),
+        pa.bool_(): pd.BooleanDtype(),
+    }
+    gapped = values.type in masked and values.null_count > 0
+    inexact = gapped and (pa.types.is_boolean(values.type) or not _fits_float(values))
+    if inexact or (steady and values.type in masked):
+        return values.to_pandas(types_mapper=masked.get).array
+    if pa.types.is_string(values.type):
+        # Equal cells share one string, which is quicker and far smaller.
+        codes, cells = distinct(values)
+        return pd.Series(np.array(cells, dtype=object)[codes], dtype=object, copy=False)
+    return np.require(values.to_numpy(), requirements="W")

@@ -1,0 +1,47 @@
+"""The files of a source as blocks whose columns go by the same names."""
+
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+
+from ml4_assets.config.source import SourceConfig
+from ml4_assets.errors import InputError, quoted
+from ml4_assets.ingest.blocks import Block
+from ml4_assets.ingest.files import Source, find_files, folder_columns
+from ml4_assets.ingest.formats import read_blocks
+from ml4_assets.ingest.kinds import Declared
+from ml4_assets.ingest.layout import name_key
+
+
+def aligned_blocks(source: Source, settings: SourceConfig, declared: Declared) -> Iterator[Block]:
+    """Name each column as the config does, else as the first file that has it does."""
+    known, seen = dict.fromkeys(sorted(declared.names)), set[str]()
+    needed = declared.names - declared.dropped - {declared.target}
+    for path in find_files(source):
+        folders, names = folder_columns(path, source), list[str]()
+        for block in read_blocks(path, settings, list(known)):
+            table = block.table
+            for name in (name for name in folders if name not in table.column_names):
+                table = table.append_column(name, pa.repeat(folders[name], len(table)))
+            if len(names) != table.num_columns:
+                names = _matched(table.column_names, list(known))
+            yield Block(block.dialect, table.rename_columns(names), block.lines)
+        if gone := (needed & seen) - {*names}:
+            raise InputError(
+                f"{path.name!r} has no column {quoted(sorted(gone))}, which the files before it "
+                "have. Add what is missing, or move the file away."
+            )
+        if 2 * len(seen & {*names}) < min(len(seen), len(names)):
+            raise InputError(
+                f"{path.name!r} has other columns than the files before it: {quoted(names)}. "
+                "Move it away, or name the files with a glob."
+            )
+        seen.update(names)
+        known |= dict.fromkeys(names)
+
+
+def _matched(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Replace each name that differs from a known one only in padding or case."""
+    exact = {*names} & {*known}
+    free = {name_key(name): name for name in known if name not in exact}
+    return [name if name in exact else free.pop(name_key(name), name) for name in names]
