@@ -1,0 +1,131 @@
+"""The format of one stored file: a manifest, real rows, and binary files with their hashes."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from ml4_assets.errors import CheckFailedError, FormatError
+from ml4_assets.store import frames
+from ml4_assets.store.database import Connection, created, literal, opened
+from ml4_assets.store.manifest import Manifest
+
+FORMAT_VERSION = 1
+
+
+class BrokenChainError(CheckFailedError):
+    """A stored file is not what was published."""
+
+    def __init__(self, path: Path, fault: str) -> None:
+        super().__init__(path, fault)
+        self.path, self.fault = path, fault
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.fault}. It will not be used. Run again to rebuild it."
+
+
+@dataclass(frozen=True, eq=False)
+class Artifact:
+    manifest: Manifest
+    rows: pd.DataFrame
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, files: Mapping[str, bytes], **fields: Any) -> Self:
+        """Describe ``rows`` and ``files`` in a manifest that has the given fields."""
+        return cls(Manifest(**fields | _hashes(rows, files)), rows, files)
+
+    def write(self, path: Path, partition: str | Sequence[str]) -> None:
+        """Replace ``path``. The partition is one key for all rows, or one for each."""
+        table, layout = frames.to_table(self.rows)
+        keys = pa.repeat(partition, len(self.rows)) if isinstance(partition, str) else partition
+        names = [*table.column_names, frames.PARTITION_COLUMN]
+        tables = {
+            "manifest": pa.table(
+                {
+                    "format_version": [FORMAT_VERSION],
+                    "build_key": [self.manifest.build_key],
+                    "document": [self.manifest.model_dump_json()],
+                    "layout": [layout],
+                }
+            ),
+            "rows": pa.table([*table.columns, pa.array(keys, pa.string())], names=names),
+            "files": pa.table(
+                {
+                    "name": pa.array(self.files, pa.string()),
+                    "sha256": pa.array(map(self.manifest.file_hashes.get, self.files), pa.string()),
+                    "content": pa.array(self.files.values(), pa.large_binary()),
+                }
+            ),
+        }
+        with created(path) as connection:
+            for name, content in tables.items():
+                connection.from_arrow(content).create(name)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """Read a file, recomputing every hash from what is there."""
+        with _reading(path) as connection:
+            manifest, rows = _manifest(path, connection), _rows(connection)
+            files = dict(connection.execute("SELECT name, content FROM files").fetchall())
+        found = _hashes(rows, files)
+        if found["content_hash"] != manifest.content_hash:
+            raise BrokenChainError(path, "holds rows that do not match their hash")
+        if found["file_hashes"] != manifest.file_hashes:
+            raise BrokenChainError(path, "holds a fitted value that does not match its SHA-256")
+        return cls(manifest, rows, files)
+
+
+def read_manifest(path: Path) -> Manifest:
+    with _reading(path) as connection:
+        return _manifest(path, connection)
+
+
+def read_partition(path: Path, partition: str) -> pd.DataFrame:
+    """Read one partition's rows from a file that holds several."""
+    with _reading(path) as connection:
+        return _rows(connection, f"WHERE {frames.PARTITION_COLUMN} = {literal(partition)}")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[Connection]:
+    try:
+        with opened(path) as connection:
+            yield connection
+    except FormatError:
+        raise
+    except (duckdb.OutOfMemoryException, duckdb.InterruptException, MemoryError):
+        raise  # no fault of the file's
+    except (duckdb.Error, pa.ArrowException, ValueError) as error:
+        raise BrokenChainError(path, f"cannot be read ({str(error).splitlines()[0]})") from error
+
+
+def _manifest(path: Path, connection: Connection) -> Manifest:
+    [(version,)] = connection.execute("SELECT format_version FROM manifest").fetchall()
+    if version != FORMAT_VERSION:
+        raise FormatError.unknown_version(str(path), version, FORMAT_VERSION)
+    [(key, document)] = connection.execute("SELECT build_key, document FROM manifest").fetchall()
+    manifest = Manifest.model_validate_json(document)
+    if manifest.build_key != key:
+        raise BrokenChainError(path, "names other inputs than it was built from")
+    return manifest
+
+
+def _rows(connection: Connection, where: str = "") -> pd.DataFrame:
+    [(layout,)] = connection.execute("SELECT layout FROM manifest").fetchall()
+    table = connection.sql(f'FROM "rows" {where}').to_arrow_table()
+    return frames.to_frame(table, layout)
+
+
+def _hashes(rows: pd.DataFrame, files: Mapping[str, bytes]) -> dict[str, Any]:
+    return {
+        "content_hash": frames.content_hash(rows),
+        "n_rows": len(rows),
+        "file_hashes": {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)},
+    }

@@ -1,0 +1,57 @@
+"""What a stored file says about itself."""
+
+import hashlib
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field
+
+
+def digest(document: object) -> str:
+    return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+
+
+class Finding(BaseModel):
+    """A check's verdict, as it is kept."""
+
+    model_config = ConfigDict(frozen=True)
+
+    name: str
+    passed: bool
+    blocking: bool
+    """Whether a failure keeps the asset from being published."""
+    message: str
+    columns: tuple[str, ...] = ()
+
+    @property
+    def blocks(self) -> bool:
+        return self.blocking and not self.passed
+
+
+class Manifest(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+
+    slot: str
+    """``experiment/asset/partition``: the one place where the file belongs."""
+    inputs: dict[str, str]
+    """The versions of the inputs, of the config that matters, and of the code."""
+    content_hash: str = ""
+    n_rows: int = 0
+    file_hashes: dict[str, str] = {}
+    skipped: str | None = None
+    """Why there was nothing to build."""
+    pruned: bool = False
+    findings: tuple[Finding, ...] = ()
+    facts: dict[str, Any] = {}
+    """What others need to know without loading the asset."""
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def build_key(self) -> str:
+        return digest(self.inputs)
+
+    @property
+    def seal(self) -> str:
+        """Tells this very file from any other, even one built from the same inputs."""
+        return digest(self.model_dump_json())

@@ -1,0 +1,139 @@
+"""The place of one asset at one partition, and the verdicts that guard it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import pandas as pd
+
+from ml4_assets.errors import CheckFailedError, InputError
+from ml4_assets.store import catalogue
+from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.disk import locked
+from ml4_assets.store.manifest import Finding, Manifest, digest
+
+WHOLE = "all"
+"""The partition key of an asset that has no partitions."""
+CHAIN = "fingerprint_chain"
+
+
+@dataclass(frozen=True)
+class Slot:
+    """Verdicts are a file of their own, so a failure is recorded while the last good asset stays.
+
+    They name the seal of the file that they let through. Any other file found here was not
+    published here.
+    """
+
+    home: Path
+    experiment: str
+    asset: str
+    partition: str = WHOLE
+
+    def __str__(self) -> str:
+        return self.asset if self.partition == WHOLE else f"{self.asset} at {self.partition}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.experiment}/{self.asset}/{self.partition}"
+
+    @property
+    def path(self) -> Path:
+        return self.home / catalogue.STORE / f"{self.name}.duckdb"
+
+    @property
+    def verdicts_path(self) -> Path:
+        return self.path.parents[1] / "checks" / f"{self.asset}.{self.partition}.duckdb"
+
+    def verdicts(self) -> Manifest | None:
+        """Return the newest attempt's inputs and findings, whether it passed or failed."""
+        with suppress(FileNotFoundError, BrokenChainError):
+            return cached_manifest(self.verdicts_path)
+        return None
+
+    def failures(self) -> list[Finding]:
+        verdicts = self.verdicts()
+        return [finding for finding in verdicts.findings if finding.blocks] if verdicts else []
+
+    def manifest(self, verify: bool = False) -> Manifest | None:
+        """Describe the asset, if it is there and its newest verdicts pass."""
+        # A publisher may replace both files between our two reads, so a mismatch must repeat.
+        for _ in range(2):
+            verdicts = self.verdicts()
+            if verdicts is None or self.failures() or not self.path.exists():
+                return None
+            manifest = cached_manifest(self.path, verify)
+            if manifest.seal in verdicts.facts["seals"]:
+                return manifest
+        origin = "an earlier run" if manifest.slot == self.name else manifest.slot
+        raise BrokenChainError(
+            self.path, f"is not the file that was published here: it is from {origin}, or edited"
+        )
+
+    def require(self) -> Manifest:
+        if failures := self.failures():
+            raise CheckFailedError(
+                f"{self} cannot be used: {failures[0].name} failed. {failures[0].message}"
+            )
+        if (manifest := self.manifest()) is None:
+            raise InputError(f"{self} has not been built. Run `ml4 backfill {self.experiment}`.")
+        return manifest
+
+    def load(self) -> Artifact:
+        """Read the asset, provided that its newest verdicts pass and its hashes hold."""
+        while True:
+            expected = self.require()
+            artifact = Artifact.read(self.path)
+            if artifact.manifest.seal == expected.seal:
+                return artifact
+
+    def publish(self, artifact: Artifact) -> None:
+        """Replace the asset. At every moment in between, either the old or the new one loads."""
+        manifest = artifact.manifest
+        with locked(self._lock):
+            if old := self.verdicts():
+                self._record(old.inputs, old.findings, [*old.facts["seals"], manifest.seal])
+            artifact.write(self.path, self.partition)
+            self._record(manifest.inputs, manifest.findings, [manifest.seal])
+
+    def refuse(self, inputs: dict[str, str], findings: Iterable[Finding]) -> None:
+        """Record a failed attempt. What was published before stays, but cannot be loaded."""
+        with locked(self._lock):
+            old = self.verdicts()
+            self._record(inputs, tuple(findings), old.facts["seals"] if old else [])
+
+    def prune(self) -> None:
+        """Drop the fitted value and keep the record of it, so that it does not count as missing."""
+        artifact = self.load()
+        manifest = artifact.manifest.model_copy(update={"pruned": True, "file_hashes": {}})
+        self.publish(replace(artifact, manifest=manifest, files={}))
+
+    @property
+    def _lock(self) -> Path:
+        return self.verdicts_path.with_suffix(".lock")
+
+    def _record(
+        self, inputs: dict[str, str], findings: Sequence[Finding], seals: list[str]
+    ) -> None:
+        rows = pd.DataFrame([finding.model_dump() for finding in findings])
+        rows["columns"] = rows["columns"].map(", ".join)
+        rows.insert(0, "asset", self.asset)
+        rows["build_key"] = digest(inputs)
+        verdicts = Artifact.of(
+            rows, {}, slot=self.name, inputs=inputs, findings=findings, facts={"seals": seals}
+        )
+        verdicts.write(self.verdicts_path, self.partition)
+        catalogue.refresh(self.home)
+
+
+def cached_manifest(path: Path, verify: bool = False) -> Manifest:
+    """Read a manifest, and if asked check the whole file, once for each version of the file."""
+    stat = path.stat()
+    return _manifest(path, verify, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+
+
+@lru_cache(maxsize=50_000)
+def _manifest(path: Path, verify: bool, _version: tuple[int, int, int]) -> Manifest:
+    return Artifact.read(path).manifest if verify else read_manifest(path)
