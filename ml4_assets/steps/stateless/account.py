@@ -1,0 +1,43 @@
+"""Parsers of numbers that must not be kept."""
+
+from dataclasses import dataclass
+from hashlib import blake2b
+
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.recipe import Kind, Output
+from ml4_assets.steps.base import Produced
+from ml4_assets.steps.stateless.parser import Parser, plain
+
+_SEPARATORS = str.maketrans("", "", " \t-‐‑‒–—.'")
+
+
+def unspaced(value: str) -> str:
+    """Remove what people put between the groups of a number."""
+    return value.upper() if value.isalnum() else value.translate(_SEPARATORS).upper()
+
+
+@dataclass(kw_only=True)
+class AccountParser(Parser):
+    """Also replaces its column with a keyed hash, so that no later step can store a number."""
+
+    def outputs(self) -> list[Output]:
+        hashed = Output(name=self.column, sources=(self.column,), kind=Kind.CATEGORY)
+        return [*super().outputs(), hashed]
+
+    def fit(self, columns: Columns) -> None:
+        # The key is as secret as all the training numbers together. A random one would reach the
+        # predictions through every encoder that sorts or hashes levels.
+        numbers = set(map(_spelled, columns.levels(self.column).compact().values))
+        self.key_ = blake2b(b" ".join(sorted(numbers)), digest_size=32).digest()
+
+    def transform(self, columns: Columns) -> Produced:
+        hashed = columns.levels(self.column).compact().map(self._hash)
+        return {**super().transform(columns), self.column: hashed}
+
+    def _hash(self, value: str) -> str:
+        # The letter keeps a later reader of cells from taking the hash for a number.
+        return "h" + blake2b(_spelled(value), key=self.key_, digest_size=10).hexdigest()
+
+
+def _spelled(value: str) -> bytes:
+    return unspaced(plain(value)).encode()

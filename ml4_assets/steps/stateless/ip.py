@@ -1,0 +1,61 @@
+"""IP addresses."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from ipaddress import IPv6Address, ip_address
+from typing import NamedTuple
+
+from ml4_assets.steps.stateless.geoip import Databases, IpAddress, LocatingParser, Owner, Place
+from ml4_assets.steps.stateless.parser import Record, remembered, schema_of
+
+_WITH_PORT = re.compile(r"([\d.]+):\d+|\[(.+)\](?::\d+)?")
+
+
+class Ip(NamedTuple):
+    is_valid: bool = False
+    version: int | None = None
+    is_private: bool | None = None
+    is_bogon: bool | None = None
+    block: str | None = None
+    network: str | None = None
+
+
+def address_in(value: str) -> IpAddress | None:
+    """Read an address, with or without a port. IPv4 that is wrapped in IPv6 is IPv4."""
+    if ":" in value and (found := _WITH_PORT.fullmatch(value)):
+        value = found[1] or found[2]
+    try:
+        address = ip_address(value)
+    except ValueError:
+        return None
+    return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
+
+
+@remembered
+def read_ip(value: str, databases: Databases) -> Record:
+    if (address := address_in(value)) is None:
+        return Ip() + Place() + Owner()
+    # 100.64.0.0/10 is neither private nor global, and multicast counts as global.
+    is_routed = address.is_global and not address.is_multicast
+    is_private = not is_routed and address.is_private
+    packed = address.packed
+    if address.version == 4:
+        block = f"{packed[0]}.{packed[1]}"
+        ranges = f"{block}.0.0/16", f"{block}.{packed[2]}.0/24"
+    else:
+        ranges = f"{packed[:4].hex(':', 2)}::/32", f"{packed[:6].hex(':', 2)}::/48"
+    ip = Ip(True, address.version, is_private, not is_routed, *ranges)
+    return ip + databases.place(address) + databases.owner(address)
+
+
+@dataclass(kw_only=True)
+class IpParser(LocatingParser):
+    """An address's `_NETWORK`, `_IS_PRIVATE` and `_IS_BOGON`; with MaxMind, its place and owner."""
+
+    kind = "stateless.ip"
+    schema = schema_of(Ip, Place, Owner)
+
+    def reader(self) -> Callable[[str], Record]:
+        databases = self.databases()
+        return lambda value: read_ip(value, databases)
