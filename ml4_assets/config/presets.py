@@ -29,7 +29,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
     "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},
     "reference": {
-        "text": {"category_svd_dim": 0},
+        "text": {"add_category_spelling": False},
         "feature_selection": {"fs_engineered": True, "fs_rounds": 600},
         "target_encoding": {"te_min_samples_leaf": 20, "te_smoothing": 10},
         "stateful_fe": {

@@ -6,11 +6,10 @@ import numpy as np
 
 from ml4_assets.ingest.columns import Levels
 from ml4_assets.steps.text.block import some_values
+from ml4_assets.steps.text.tokens import split, usual_separator, weighed
 
 _SAMPLE = 500
 _WORD = re.compile(r"[^\W\d_]{3,}|[\u3040-\u30ff\u3400-\u9fff]{2}")
-_WEIGHTED = re.compile(r"[^:|;,]*[^\W\d][^:|;,]*:\s*\d*\.?\d+\s*")
-_SEPARATOR = re.compile(r"[|;,]")
 
 
 def text_roles(column: Levels) -> list[str]:
@@ -41,12 +40,14 @@ def _sample(column: Levels) -> list[str]:
 
 def _list_role(values: list[str]) -> str | None:
     """A list has short items that recur in any position, unlike ``Austin, TX``."""
-    lists = [[item.strip() for item in _SEPARATOR.split(value)] for value in values]
+    separator = usual_separator(values)
+    lists = [found for value in values if (found := split(value, separator))]
     items = [item for found in lists for item in found]
     if len(items) < 1.3 * len(values):
         return None
-    if np.mean([bool(_WEIGHTED.fullmatch(item)) for item in items]) > 0.95:
+    if np.mean([bool(pair and not pair[0].isdigit()) for pair in map(weighed, items)]) > 0.95:
         return "wt_domain"
+    if separator == " " or np.mean([len(item.split()) for item in items]) >= 3:
+        return None
     first, later = {found[0] for found in lists}, [item for found in lists for item in found[1:]]
-    recurs = np.mean([item in first for item in later]) > 0.3
-    return "mt_domain" if recurs and np.mean([len(item.split()) for item in items]) < 3 else None
+    return "mt_domain" if np.mean([item in first for item in later]) > 0.3 else None

@@ -9,7 +9,9 @@ from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
 from ml4_assets.steps.target import Target, slot_names
-from ml4_assets.steps.text.tfidf import Sparse, TfIdf
+from ml4_assets.steps.text.bags import Sparse
+from ml4_assets.steps.text.terms import Unit
+from ml4_assets.steps.text.tfidf import TfIdf
 
 Coefficients = NDArray[np.float32]
 
@@ -20,37 +22,41 @@ _TOLERANCE = 0.02
 
 @dataclass(kw_only=True)
 class TextLinear(TargetAwareStep):
-    """`TEXT_LINEAR`, or `TEXT_LINEAR_<slot>` per class: one ridge regression on all the text."""
+    """`<COL>_LINEAR`, or `<COL>_LINEAR_<slot>` per class: a ridge regression on TF-IDF.
+
+    One model may read several columns. Its output is then `POOLED_TEXT_LINEAR`.
+    """
 
     kind = "text_linear"
 
-    columns: tuple[str, ...]
+    columns: dict[str, Unit]
     n_classes: int = 0
     penalty: float = 3
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=self.columns) for name in self._names()]
+        return [Output(name=name, sources=tuple(self.columns)) for name in self._names()]
 
     def fit(self, columns: Columns, y: Target) -> None:
-        texts = [columns.levels(name) for name in self.columns]
-        self.tfidfs_ = [TfIdf(text, "words", _MAX_TERMS) for text in texts]
-        blocks = [tfidf.weigh(text) for tfidf, text in zip(self.tfidfs_, texts, strict=True)]
+        self.tfidfs_ = {
+            name: TfIdf(columns.levels(name), unit, _MAX_TERMS)
+            for name, unit in self.columns.items()
+        }
+        blocks = [tfidf.weigh(columns.levels(name)) for name, tfidf in self.tfidfs_.items()]
         self.coefficients_, self.intercepts_ = _ridge(blocks, y.slots().T, self.penalty)
-        if all(tfidf.is_empty for tfidf in self.tfidfs_):
+        if all(tfidf.is_empty for tfidf in self.tfidfs_.values()):
             self.degrade("no two texts have words in common")
 
     def transform(self, columns: Columns) -> Produced:
         scores = np.tile(self.intercepts_, (columns.n_rows, 1))
-        for name, tfidf, weights in zip(
-            self.columns, self.tfidfs_, self.coefficients_, strict=True
-        ):
+        for (name, tfidf), weights in zip(self.tfidfs_.items(), self.coefficients_, strict=True):
             vectors, codes = tfidf.weigh(columns.levels(name))
             present = codes >= 0
             scores[present] += (vectors @ weights)[codes[present]]
         return dict(zip(self._names(), scores.T.copy(), strict=True))
 
     def _names(self) -> list[str]:
-        return slot_names("TEXT_LINEAR", self.n_classes)
+        first, *others = self.columns
+        return slot_names(f"{'POOLED_TEXT' if others else first}_LINEAR", self.n_classes)
 
 
 def _ridge(

@@ -1,9 +1,7 @@
-"""Strings as counts of hashed terms. Nothing is learned here, so every fit can share the counts."""
+"""Strings as counts of hashed terms."""
 
 import re
 import unicodedata
-import weakref
-from dataclasses import dataclass
 from typing import Literal
 from zlib import crc32
 
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.ingest.columns import Ints, Strings
+from ml4_assets.steps.text.bags import Bags, once_per_column
 
 Unit = Literal["words", "characters"]
 """Words and pairs of words, or runs of two to four characters."""
@@ -24,39 +23,9 @@ _MIXER = np.uint32(0x9E3779B1)
 _CHUNK = 2048
 
 
-@dataclass(frozen=True, eq=False)
-class Terms:
-    """A sparse matrix by rows: string i holds ``keys[columns[starts[i]:starts[i + 1]]]``."""
-
-    keys: Hashes
-    starts: Ints
-    columns: Ints
-    frequencies: NDArray[np.float32]
-    """1 + ln(count)."""
-
-    def take(self, strings: Ints) -> "Terms":
-        """Keep the strings at some ascending positions."""
-        if len(strings) == len(self.starts) - 1:
-            return self
-        sizes = np.diff(self.starts)[strings]
-        starts = np.append(0, np.cumsum(sizes))
-        entries = np.repeat(self.starts[strings] - starts[:-1], sizes) + np.arange(starts[-1])
-        return Terms(self.keys, starts, self.columns[entries], self.frequencies[entries])
-
-
-_COUNTED: dict[tuple[int, Unit], Terms] = {}
-
-
-def terms_of(values: Strings, unit: Unit) -> Terms:
-    """Count terms once for as long as ``values`` lives: all folds of a column share that array."""
-    key = (id(values), unit)
-    if key not in _COUNTED:
-        _COUNTED[key] = _count(values, unit)
-        weakref.finalize(values, _COUNTED.pop, key, None)
-    return _COUNTED[key]
-
-
-def _count(values: Strings, unit: Unit) -> Terms:
+@once_per_column
+def terms_of(values: Strings, unit: Unit) -> Bags:
+    """Return each string's terms, by ascending hash, weighted by 1 + ln(count)."""
     chunks = [
         _distinct_terms(values[first : first + _CHUNK], unit, first)
         for first in range(0, len(values) or 1, _CHUNK)
@@ -66,7 +35,7 @@ def _count(values: Strings, unit: Unit) -> Terms:
     keys, columns = pairs.astype(np.uint32), np.arange(len(pairs))
     if len(values) > 1:
         keys, columns = np.unique(keys, return_inverse=True)
-    return Terms(keys, starts, columns.astype(np.int32), 1 + np.log(counts, dtype=np.float32))
+    return Bags(keys, starts, columns.astype(np.int32), 1 + np.log(counts, dtype=np.float32))
 
 
 def _distinct_terms(values: Strings, unit: Unit, first: int) -> tuple[Ints, Ints]:

@@ -1,15 +1,12 @@
 """The terms that some rows share, and each one's weight."""
 
-from typing import Any
-
 import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.steps import runs
+from ml4_assets.steps.text.bags import Sparse
 from ml4_assets.steps.text.terms import Unit, terms_of
-
-Sparse = Any
-"""A SciPy matrix in CSR form."""
 
 
 @stored("tfidf")
@@ -17,15 +14,16 @@ class TfIdf:
     """Weighs the commonest terms of a column. A repeated string counts as one document."""
 
     def __init__(self, column: Levels, unit: Unit, max_terms: int) -> None:
-        held = np.flatnonzero(column.counts())
-        terms = terms_of(column.values, unit).take(held)
+        terms = terms_of(column.values, unit).held_by(column)
         spread = np.bincount(terms.columns, minlength=len(terms.keys))
         kept = np.flatnonzero(spread > 1)
         kept = np.sort(kept[np.argsort(-spread[kept], kind="stable")[:max_terms]])
         self.unit = unit
         # A last key of weight 0 gives every search a place to land.
         self.keys = np.append(terms.keys[kept], np.uint32(2**32 - 1))
-        self.idf = np.append(1 + np.log((1 + len(held)) / (1 + spread[kept])), 0).astype(np.float32)
+        self.idf = np.append(1 + np.log((1 + len(terms)) / (1 + spread[kept])), 0).astype(
+            np.float32
+        )
 
     @property
     def size(self) -> int:
@@ -39,15 +37,14 @@ class TfIdf:
         """Return a vector of unit length per value held, and each row's vector (-1 if missing)."""
         from scipy.sparse import csr_array
 
-        held = column.counts().nonzero()[0]
-        terms = terms_of(column.values, self.unit).take(held)
+        terms = terms_of(column.values, self.unit).held_by(column)
         found = self.keys.searchsorted(terms.keys)
         idf = self.idf[found] * (self.keys[found] == terms.keys)
-        weights = terms.frequencies * idf[terms.columns]
-        owners = np.arange(len(held)).repeat(terms.starts[1:] - terms.starts[:-1])
-        lengths = np.sqrt(np.bincount(owners, weights * weights, len(held)))
+        weights = terms.weights * idf[terms.columns]
+        owners = runs.owners(terms.starts)
+        lengths = np.sqrt(np.bincount(owners, weights * weights, len(terms)))
         weights /= np.maximum(lengths, 1).astype(np.float32)[owners]
         vectors = csr_array(
-            (weights, found[terms.columns], terms.starts), shape=(len(held), self.size)
+            (weights, found[terms.columns], terms.starts), shape=(len(terms), self.size)
         )
         return vectors, column.compact().codes

@@ -1,0 +1,71 @@
+"""Target means of the tokens in a list."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.recipe import Output
+from ml4_assets.steps import runs
+from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.encoders.estimators import sigmoid_means
+from ml4_assets.steps.target import Target, slot_names
+from ml4_assets.steps.text.tokens import as_levels, tokens_of
+from ml4_assets.steps.vocabulary import Vocabulary
+
+
+@dataclass(kw_only=True)
+class MultiToken(TargetAwareStep):
+    """`<COL>_MT_MEAN`, `_MT_MIN` and `_MT_MAX` of its tokens' target means, and `_MT_COUNT`.
+
+    The first three have a slot per class. A token that training never saw gets the prior.
+    """
+
+    kind = "multi_token"
+
+    column: str
+    separator: str = "|"
+    n_classes: int = 0
+    min_samples_leaf: int = 20
+    smoothing: float = 10
+
+    def outputs(self) -> list[Output]:
+        return [Output(name=name, sources=(self.column,)) for name in self._names]
+
+    def fit(self, columns: Columns, y: Target) -> None:
+        column = columns.levels(self.column)
+        rows = np.flatnonzero(column.codes >= 0)
+        bags = tokens_of(column.values, self.separator, False).take(column.codes[rows])
+        self.vocabulary_ = Vocabulary(as_levels(bags))
+        positions = self.vocabulary_.locate(as_levels(bags))
+        slots = y[rows[runs.owners(bags.starts)]].slots()
+        if len(positions):
+            counts = np.bincount(positions, minlength=self.vocabulary_.size)
+            self.means_ = sigmoid_means(
+                positions, counts, slots, self.min_samples_leaf, self.smoothing
+            )
+        else:
+            self.means_ = np.full((len(slots), self.vocabulary_.size), np.nan)
+            self.degrade(f"{self.column!r} holds no tokens")
+
+    def transform(self, columns: Columns) -> Produced:
+        column = columns.levels(self.column)
+        bags = tokens_of(column.values, self.separator, False).held_by(column)
+        means = self.means_[:, self.vocabulary_.locate(as_levels(bags))]
+        sizes = np.diff(bags.starts)
+        filled = sizes.nonzero()[0]
+        total, least, most = (
+            fold.reduceat(means, bags.starts[filled], axis=1)
+            for fold in (np.add, np.minimum, np.maximum)
+        )
+        table = np.full((len(self._names), len(bags) + 1), np.nan)
+        table[:-1, filled] = np.vstack([total / sizes[filled], least, most])
+        table[-1, :-1] = sizes
+        return dict(zip(self._names, table.take(column.compact().codes, axis=1), strict=True))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        stems = [f"{self.column}_MT_{summary}" for summary in ("MEAN", "MIN", "MAX")]
+        slots = [name for stem in stems for name in slot_names(stem, self.n_classes)]
+        return [*slots, f"{self.column}_MT_COUNT"]
