@@ -26,6 +26,7 @@ class Categorical:
     ranks: dict[str, int]
     """The declared or recognised order. Empty if there is none."""
     spells_numbers: bool
+    """There are three levels or more, and each is a number."""
     twins: set[str]
     """The codes of the twins that every family gets."""
 
@@ -66,7 +67,8 @@ def categoricals(draft: Draft) -> list[Categorical]:
 
 
 def _spells_numbers(values: Strings) -> bool:
-    return bool(np.isfinite(to_numbers(values)).all())
+    # A few values are enough to rule out nearly every column of words.
+    return len(values) > 2 and all(np.isfinite(to_numbers(v)).all() for v in (values[:8], values))
 
 
 def _ranks(name: str, values: Strings, declared: list[str] | None) -> dict[str, int]:

@@ -65,7 +65,7 @@ def _choices(column: Categorical, family: str, cfg: EncodingConfig) -> Iterator[
             yield Choice(encoding, reason)
         elif column.twins <= {"CN"}:  # else the twins already hold a target statistic
             yield Choice(encoding, reason, smoothing)
-        if family in _TREES and column.spells_numbers and len(column.counts) > 2:
+        if family in _TREES and column.spells_numbers:
             yield Choice("number", "The levels are numbers, and may be a quantity.")
 
 

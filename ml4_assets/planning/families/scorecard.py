@@ -28,13 +28,14 @@ def plan_scorecard(draft: Draft) -> None:
             "none. List some in data.num_features or data.cat_features."
         )
     raw = tuple(draft.kinds)
+    pinned = {name: draft.monotone[name] for name in numbers if name in draft.monotone}
+    # Monotone bands are not enough: a negative coefficient would turn them round.
+    draft.monotone = draft.monotone | {f"{name}_WE": 1 for name in pinned}
     if numbers:
         draft.add(
             CoarseClass(
                 columns=numbers,
-                directions={
-                    name: draft.monotone[name] for name in numbers if name in draft.monotone
-                },
+                directions=pinned,
                 max_bands=cfg.constraints.coarse_max_bands,
                 min_share=cfg.constraints.coarse_min_share,
             ),

@@ -8,8 +8,8 @@ import numpy as np
 from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
-from ml4_assets.steps.bins import quantile_edges
 from ml4_assets.steps.encoders.estimators import WOE_MIN_ROWS, weight_of_evidence
+from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
 from ml4_assets.steps.target import Target
 
 _PRE_BINS = 100
@@ -45,7 +45,8 @@ class CoarseClass(TargetAwareStep):
         }
 
     def _band(self, name: str, numbers: Floats, y: Floats) -> tuple[Floats, Floats]:
-        edges = quantile_edges(numbers, _PRE_BINS)
+        # Not interpolated, so that a points table shows values that the column really takes.
+        edges = np.unique(sketch_of(ordered_numbers(numbers), _PRE_BINS))
         bins = _locate(numbers, edges)
         rows = np.bincount(bins, minlength=len(edges) + 2)[:-1]
         events = np.bincount(bins, y, minlength=len(edges) + 2)[:-1].astype(np.float64)

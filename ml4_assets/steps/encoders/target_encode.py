@@ -1,6 +1,6 @@
 """A categorical's numeric twins."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -65,15 +65,27 @@ class TargetEncode(TargetAwareStep):
         return produced
 
     def fit_transform(self, columns: Columns, y: Target, inner: InnerFolds) -> Produced:
-        produced = dict(super().fit_transform(columns, y, inner))
-        if "CN" in self.encoders and not inner.isolated and columns.n_rows > 1:
-            # Among exchangeable rows a count needs no folds, only the row itself left out: it
-            # then means what it will mean for a new row.
-            counter = replace(self, encoders=("CN",))
-            counter.fit(columns, y)
-            for name, shares in counter.transform(columns).items():
-                others = np.rint(np.asarray(shares) * columns.n_rows) - 1
-                produced[name] = others / (columns.n_rows - 1)
+        """Cross-fit on positions located once, which is a third cheaper than a copy per fold."""
+        if not inner.folds:
+            return super().fit_transform(columns, y, inner)
+        self.fit(columns, y)
+        slots = [y[fold.train].slots() for fold in inner.folds]
+        produced: dict[str, Floats] = {}
+        for name, (vocabulary, served) in self.tables_.items():
+            positions = vocabulary.locate(columns.levels(name))
+            encoded = np.full((len(served), columns.n_rows), np.nan)
+            for fold, targets in zip(inner.folds, slots, strict=True):
+                fitting, held = positions[fold.train], positions[fold.valid]
+                counts = np.bincount(fitting, minlength=vocabulary.size)
+                tables = [self._tables(code, fitting, counts, targets) for code in self.encoders]
+                for values, table in zip(encoded, np.vstack(tables), strict=True):
+                    values[fold.valid] = table[held]
+            produced.update(zip(self._names[name], encoded, strict=True))
+            if "CN" in self.encoders and not inner.isolated:
+                # Among exchangeable rows a count needs no folds, only the row itself left out: it
+                # then means what it will mean for a new row.
+                others = (np.bincount(positions) - 1) / (columns.n_rows - 1)
+                produced[f"{name}_CN{self.suffix}"][:] = others[positions]
         return produced
 
     def _tables(self, code: EncoderCode, positions: Ints, counts: Ints, slots: Floats) -> Floats:
