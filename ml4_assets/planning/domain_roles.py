@@ -71,7 +71,7 @@ def _is_card(sample: _Sample) -> bool:
     if not sample.shaped(r"(?:\d[ .‐–-]{0,2}){13,19}", 0.5):
         return False
     named = sample.named(r"(?:(?:credit)?card|cc|pan) ?(?:number|num|no|nr)?$")
-    return named or sample.mostly(lambda value: read_card(value).scheme, 0.5)
+    return named or sample.mostly(lambda value: read_card(value).scheme not in (None, "other"), 0.5)
 
 
 def _is_iban(sample: _Sample) -> bool:

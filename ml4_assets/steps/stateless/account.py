@@ -25,18 +25,21 @@ class AccountParser(Parser):
         return [*super().outputs(), hashed]
 
     def fit(self, columns: Columns) -> None:
-        # The key is as secret as all the training numbers together. A random one would reach the
+        # The key is as secret as a hundred of the numbers together. A random one would reach the
         # predictions through every encoder that sorts or hashes levels.
-        numbers = set(map(_spelled, columns.levels(self.column).compact().values))
-        self.key_ = blake2b(b" ".join(sorted(numbers)), digest_size=32).digest()
+        numbers = map(_spelled, columns.levels(self.column).compact().values[:100])
+        self.key_ = blake2b(b" ".join(numbers), digest_size=32).digest()
 
     def transform(self, columns: Columns) -> Produced:
-        hashed = columns.levels(self.column).compact().map(self._hash)
-        return {**super().transform(columns), self.column: hashed}
+        keyed = blake2b(key=self.key_, digest_size=10)
 
-    def _hash(self, value: str) -> str:
-        # The letter keeps a later reader of cells from taking the hash for a number.
-        return "h" + blake2b(_spelled(value), key=self.key_, digest_size=10).hexdigest()
+        def hashed(value: str) -> str:
+            digest = keyed.copy()
+            digest.update(_spelled(value))
+            return "h" + digest.hexdigest()  # the letter keeps it from being read as a number
+
+        hashes = columns.levels(self.column).compact().map(hashed)
+        return {**super().transform(columns), self.column: hashes}
 
 
 def _spelled(value: str) -> bytes:

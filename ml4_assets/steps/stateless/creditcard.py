@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ml4_assets.steps.stateless.account import AccountParser, unspaced
 from ml4_assets.steps.stateless.parser import Record, schema_of
 
-_NUMBER = re.compile(r"[1-9][0-9]{11,18}")
 # Each scheme's leading digits and lengths. The first that fits is taken.
 _SCHEMES = {
     "visa": r"4(?:\d{12}|\d{15}|\d{18})",
@@ -20,8 +19,9 @@ _SCHEMES = {
     "unionpay": r"62\d{14,17}",
     "mir": r"220[0-4]\d{12,15}",
     "maestro": r"(?=5018|5020|5038|5893|6304|6759|676[1-3])\d{12,19}",
+    "other": r"[1-9]\d{11,18}",
 }
-_SCHEME = re.compile("|".join(f"(?P<{name}>{digits})" for name, digits in _SCHEMES.items()))
+_NUMBER = re.compile("|".join(f"(?P<{name}>{form})" for name, form in _SCHEMES.items()), re.ASCII)
 
 
 class Card(NamedTuple):
@@ -35,10 +35,10 @@ def read_card(value: str) -> Card:
     import stdnum.luhn
 
     number = unspaced(value)
-    if not _NUMBER.fullmatch(number) or stdnum.luhn.checksum(number):
+    found = _NUMBER.fullmatch(number)
+    if not found or stdnum.luhn.checksum(number):
         return Card()
-    scheme = _SCHEME.fullmatch(number)
-    return Card(True, scheme.lastgroup if scheme else None, number[:6], len(number))
+    return Card(True, found.lastgroup, number[:6], len(number))
 
 
 @dataclass(kw_only=True)

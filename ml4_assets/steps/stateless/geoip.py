@@ -37,7 +37,7 @@ class Databases(NamedTuple):
     asn: "Reader | None" = None
 
     def place(self, address: IpAddress) -> Place:
-        if not (record := _look_up(self.city, address)):
+        if self.city is None or not (record := _look_up(self.city, address)):
             return _NOWHERE
         location = record.get("location", {})
         return Place(
@@ -49,15 +49,15 @@ class Databases(NamedTuple):
         )
 
     def owner(self, address: IpAddress) -> Owner:
-        if not (record := _look_up(self.asn, address)):
+        if self.asn is None or not (record := _look_up(self.asn, address)):
             return _NOBODY
         number = record.get("autonomous_system_number")
         return Owner(number and f"AS{number}", record.get("autonomous_system_organization"))
 
 
-def _look_up(database: "Reader | None", address: IpAddress) -> Any:
+def _look_up(database: "Reader", address: IpAddress) -> Any:
     try:
-        return database and database.get(address)
+        return database.get(address)
     except ValueError:  # an IPv6 address, and a database of IPv4 alone
         return None
 

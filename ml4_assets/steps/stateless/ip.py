@@ -39,13 +39,13 @@ def read_ip(value: str, databases: Databases) -> Record:
     # 100.64.0.0/10 is neither private nor global, and multicast counts as global.
     is_routed = address.is_global and not address.is_multicast
     is_private = not is_routed and address.is_private
-    packed = address.packed
-    if address.version == 4:
-        block = f"{packed[0]}.{packed[1]}"
-        ranges = f"{block}.0.0/16", f"{block}.{packed[2]}.0/24"
+    packed, version = address.packed, address.version
+    if version == 4:
+        start = f"{packed[0]}.{packed[1]}"
+        block, network = f"{start}.0.0/16", f"{start}.{packed[2]}.0/24"
     else:
-        ranges = f"{packed[:4].hex(':', 2)}::/32", f"{packed[:6].hex(':', 2)}::/48"
-    ip = Ip(True, address.version, is_private, not is_routed, *ranges)
+        block, network = f"{packed[:4].hex(':', 2)}::/32", f"{packed[:6].hex(':', 2)}::/48"
+    ip = Ip(True, version, is_private, not is_routed, block, network)
     return ip + databases.place(address) + databases.owner(address)
 
 
