@@ -83,7 +83,7 @@ def _state_code(name: str) -> str | None:
 
 @cache
 def _state_codes() -> dict[str, str]:
-    from holidays.countries import UnitedStates
+    from holidays.countries.united_states import UnitedStates
 
     return {name.upper(): code for name, code in UnitedStates.subdivisions_aliases.items()}
 
