@@ -22,7 +22,7 @@ class SourceConfig(Section):
     data_line: PositiveInt | None = None
     """The first line of data, where units or more headings stand between it and the header."""
     percent_columns: list[str] | None = None
-    """The columns in which `12%` means 12. A percent sign among other declared numbers is refused."""
+    """The columns where `12%` means 12. In other declared numbers a percent sign is refused."""
     sheet: str | None = None
     """The sheet of a workbook. Default: the one with the declared columns, else the first."""
     table: str | None = None

@@ -95,22 +95,35 @@ class Block:
         return [column[row].as_py() or "" for column in self.table.columns]
 
 
+def text_bounds(strings: pa.StringArray) -> Ints:
+    """View where each cell starts in the array's text, and where the last one ends."""
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
+
+
 def text_bytes(strings: pa.StringArray) -> Ints:
     """View a string array's text as signed bytes: what is not ASCII is negative."""
-    _, offsets, data = strings.buffers()
-    if not len(strings) or data is None:
+    if not len(strings) or (data := strings.buffers()[2]) is None:
         return np.empty(0, dtype=np.int8)
-    bounds = np.frombuffer(offsets, np.int32)[strings.offset :]
-    return np.frombuffer(data, np.int8)[bounds[0] : bounds[len(strings)]]
+    bounds = text_bounds(strings)
+    return np.frombuffer(data, np.int8)[bounds[0] : bounds[-1]]
 
 
 def _tidy(strings: pa.StringArray, dialect: Dialect, lines: Ints) -> pa.StringArray:
-    text = text_bytes(strings)
-    if text.min(initial=127) <= ord(" "):
-        strings = pc.utf8_trim(pc.utf8_trim_whitespace(strings), "\0\x1a\ufeff")
-    lengths = pc.min_max(pc.binary_length(strings)).as_py()
-    if (lengths["max"] or 0) > MAX_CELL:
+    if not len(strings):
+        return strings
+    text, bounds = text_bytes(strings), text_bounds(strings)
+    lowest = text.min(initial=127)
+    if lowest < 0:
+        strings.validate(full=True)
+    if lowest <= ord(" "):
+        ends = np.concatenate([bounds[:-1], bounds[1:] - 1]) - bounds[0]
+        if text.take(ends, mode="clip").min() <= ord(" "):
+            strings = pc.utf8_trim(pc.utf8_trim_whitespace(strings), "\0\x1a\ufeff")
+    lengths = np.diff(text_bounds(strings))
+    if lengths.max() > MAX_CELL:
         row = pc.index(pc.greater(pc.utf8_length(strings), MAX_CELL), True).as_py()
         if row >= 0:
             raise dialect.too_long(lines[row])
-    return pc.if_else(pc.equal(strings, ""), None, strings) if lengths["min"] == 0 else strings
+    if len(lengths) - np.count_nonzero(lengths) == strings.null_count:
+        return strings
+    return pc.if_else(pc.equal(strings, ""), None, strings)

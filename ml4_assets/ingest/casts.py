@@ -4,9 +4,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ml4_assets.ingest.blocks import text_bytes
+from ml4_assets.ingest.blocks import text_bounds, text_bytes
 from ml4_assets.ingest.cells import NULLS, number, text_of
-from ml4_assets.ingest.columns import Floats, Ints, Times
+from ml4_assets.ingest.columns import Bools, Floats, Ints, Times
 from ml4_assets.ingest.spelling import LARGEST_EXACT, MARKS, PADDED
 from ml4_assets.ingest.values import distinct
 
@@ -31,7 +31,9 @@ def _blanked(text: pa.ChunkedArray, words: pa.Array) -> pa.ChunkedArray:
 
 
 def without_nulls(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    return _blanked(text, _NULLS)
+    # Each of them has an N.
+    lettered = any(np.any(text_bytes(chunk) | 32 == ord("n")) for chunk in text.chunks)
+    return _blanked(text, _NULLS) if lettered else text
 
 
 def _cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
@@ -48,25 +50,39 @@ def _cast(text: pa.ChunkedArray, *kinds: pa.DataType) -> pa.ChunkedArray | None:
 
 
 def _cast_chunk(text: pa.StringArray, kind: pa.DataType) -> pa.Array:
-    # Digits, points and signs lie between these. Anything else may be a gap, or hexadecimal.
     characters = text_bytes(text)
-    if characters.max(initial=0) > ord("9") or not pa.types.is_floating(kind):
-        if characters.max(initial=0) > ord("9") or characters.min(initial=127) < ord("0"):
-            text = _blanked(text, _GAPS)
-            if pa.types.is_integer(kind) and text_bytes(text).max(initial=0) > ord("9"):
-                raise pa.ArrowInvalid("not decimal digits")
-        return text.cast(kind)
+    if characters.max(initial=0) > ord("9"):
+        if pa.types.is_integer(kind) and np.any(characters | 32 == ord("x")):
+            raise pa.ArrowInvalid("Arrow would read this as hexadecimal")
+        # Looking only at cells that start with a letter saves hashing them all.
+        worded = _byte_at(text, 0) > ord("9")
+        if worded.any() and pc.all(pc.is_in(text.filter(worded).drop_null(), _GAPS)).as_py():
+            text = _masked(text, worded)
     try:
         return text.cast(kind)
     except pa.ArrowInvalid:
         return _blanked(text, _GAPS).cast(kind)
 
 
+def _masked(text: pa.StringArray, missing: Bools) -> pa.StringArray:
+    """Mark cells as missing without copying the text."""
+    valid = np.pad(~missing, (text.offset, 0))
+    if text.null_count:
+        valid[text.offset :] &= text.is_valid().to_numpy(zero_copy_only=False)
+    buffers = [pa.py_buffer(np.packbits(valid, bitorder="little")), *text.buffers()[1:]]
+    return pa.Array.from_buffers(pa.string(), len(text), buffers, offset=text.offset)
+
+
+def _byte_at(text: pa.StringArray, position: int) -> Ints:
+    """Return a byte of each cell, or whatever follows a cell that is too short to have it."""
+    starts = text_bounds(text)[:-1]
+    return text_bytes(text).take(starts + (position - starts[0]), mode="clip")
+
+
 def first_match(text: pa.ChunkedArray, pattern: str, having: str) -> str | None:
-    """Find a cell that matches, looking closely only at those that hold the text ``having``."""
-    last = ord(having[-1])
+    """Find a cell that matches, skipping chunks with none of the characters in ``having``."""
     for chunk in text.chunks:
-        if (text_bytes(chunk) == last).any():
+        if any((text_bytes(chunk) == ord(character)).any() for character in having):
             found = chunk.filter(pc.match_substring_regex(chunk, pattern))
             if len(found):
                 return str(found[0])
@@ -74,38 +90,34 @@ def first_match(text: pa.ChunkedArray, pattern: str, having: str) -> str | None:
 
 
 def _has_padding(text: pa.StringArray) -> bool:
-    characters = text_bytes(text)
-    if len(characters) < 2:
+    if len(text_bytes(text)) < 2:
         return False
-    bounds = np.frombuffer(text.buffers()[1], np.int32)[text.offset :][: len(text) + 1]
-    starts = bounds[:-1] - bounds[0]
-    first = characters.take(starts, mode="clip")
-    starts = starts + (first == ord("-"))
-    zero = characters.take(starts, mode="clip") == ord("0")
-    zero &= (characters.take(starts + 1, mode="clip") >= ord("0")) & (
-        starts + 1 < bounds[1:] - bounds[0]
-    )
-    suspects = zero | (first == ord("+"))
-    return bool(
-        suspects.any() and pc.any(pc.match_substring_regex(text.filter(suspects), PADDED)).as_py()
+    first = _byte_at(text, 0)
+    if first.min() > ord("0"):
+        return False
+    second, lengths = _byte_at(text, 1), np.diff(text_bounds(text))
+    suspects = (first == ord("0")) & (second >= ord("0")) & (lengths > 1) | (first == ord("+"))
+    if (minus_zero := (first == ord("-")) & (second == ord("0"))).any():
+        suspects |= minus_zero & (_byte_at(text, 2) >= ord("0"))
+    return suspects.any() and bool(
+        first_match(pa.chunked_array([text.filter(suspects)]), PADDED, "0+")
     )
 
 
-def bare_numbers(text: pa.ChunkedArray, padded: bool) -> pa.ChunkedArray | None:
-    """Read digits with at most a sign, a point and an exponent. ``padded`` lets zeros lead."""
+def bare_numbers(text: pa.ChunkedArray, declared: bool) -> pa.ChunkedArray | None:
+    """Read digits with a sign, a point or an exponent, if they are ``declared`` or lose nothing."""
+    if not declared and any(map(_has_padding, text.slice(0, _SAMPLE).chunks)):
+        return None
     numbers = _cast(text, pa.int64(), pa.float64())
-    if numbers is None or padded:
+    if numbers is None or declared:
         return numbers
     if any(map(_has_padding, text.chunks)):
         return None
-    if pa.types.is_floating(numbers.type):
-        low, high = pc.min_max(numbers).as_py().values()
-        if (
-            not max(-low, high) < LARGEST_EXACT
-            and pc.any(pc.match_substring_regex(text, r"^-?\d{16,}(\.0+)?$")).as_py()
-        ):
-            return None
-    return numbers
+    if pa.types.is_integer(numbers.type):
+        return numbers
+    low, high = pc.min_max(numbers).as_py().values()
+    large = not max(-low, high) < LARGEST_EXACT
+    return None if large and first_match(text, r"^-?\d{16,}(\.0+)?$", "123456789") else numbers
 
 
 def proves_point(text: pa.ChunkedArray) -> bool:

@@ -35,7 +35,7 @@ from ml4_assets.ingest.layout import (
 # A tie goes to the first, as commas also turn up in numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\x1f"
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 21
 _HEAD_CHARACTERS = 1 << 21
 _SCAN_BYTES = 1 << 20
 
@@ -163,7 +163,8 @@ def _blocks(
     if regular and not (line := (yield from _regular_blocks(dialect, separator, header))):
         return
     lines = _unpadded(islice(lines_of(dialect), line - 1, None), padded)
-    yield from in_blocks(_records(lines, line, separator, dialect), header.names, dialect)
+    records = _records(lines, line, separator, len(header.names), dialect)
+    yield from in_blocks(records, header.names, dialect)
 
 
 def _regular_blocks(
@@ -177,18 +178,18 @@ def _regular_blocks(
                 stream,
                 pyarrow.csv.ReadOptions(
                     use_threads=False,
-                    block_size=_BLOCK_BYTES,
+                    # Each column of each block costs a little, so wide tables get larger ones.
+                    block_size=_BLOCK_BYTES * min(1 + len(names) // 200, 16),
                     skip_rows=line - 1,
                     column_names=names,
                     encoding=dialect.encoding,
                 ),
-                pyarrow.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False
-                ),
+                pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
                     null_values=[""],
                     strings_can_be_null=True,
+                    check_utf8=False,
                 ),
             ):
                 if any(map(_breaks_lines, batch.columns)):
@@ -206,9 +207,9 @@ def _breaks_lines(strings: pa.StringArray) -> bool:
 
 
 def _records(
-    lines: Iterable[str], first: int, separator: str, dialect: Dialect
+    lines: Iterable[str], first: int, separator: str, width: int, dialect: Dialect
 ) -> Iterator[Record]:
-    latest = ""
+    latest, ragged = "", False
 
     def watched() -> Iterator[str]:
         nonlocal latest
@@ -234,4 +235,10 @@ def _records(
                 ) from error
             # Text after a closing quote does no harm as long as the row keeps to its line.
             cells = next(csv.reader([latest], delimiter=separator, skipinitialspace=spaces))
+        short = 1 < len(cells) < width
+        if short and not ragged and not latest.endswith(("\n", "\r")):
+            raise InputError(
+                f"The file stops in the middle of {dialect.place(line)}. Copy or export it again."
+            )
+        ragged |= short
         yield line, cells

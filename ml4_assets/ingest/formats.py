@@ -68,7 +68,7 @@ def _duckdb(dialect: Dialect, source: SourceConfig, declared: Collection[str]) -
             statements = database.extract_statements(source.query or _select(database, source))
             if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
                 raise InputError("source.query must be one SELECT statement. Correct it.")
-            batches = database.execute(statements[0]).to_arrow_reader(_BATCH_ROWS)
+            batches = database.sql(statements[0]).to_arrow_reader(_BATCH_ROWS)
             yield from _typed(dialect, batches.schema, batches)
     except duckdb.Error as error:
         raise InputError(

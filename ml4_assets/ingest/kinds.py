@@ -64,7 +64,9 @@ class Declared:
             *data.decimal_marks,
             *filter(None, [data.weight_column]),
         }
-        self.times = set(filter(None, [split.time_column, cfg.temporal.event_time_column]))
+        self.times = (
+            set(filter(None, [split.time_column, cfg.temporal.event_time_column])) - self.numbers
+        )
         self.dates = {*data.date_columns, *data.date_formats}
         self.dropped = set(data.drop_columns)
         self.target = data.target_column
@@ -112,12 +114,14 @@ def _examine(name: str, raw: pa.ChunkedArray, declared: Declared) -> Typed | _Un
             return Typed(times, ISO)
         cells = Cells(name, raw)
         best = cells.as_dates(declared=True, frozen=frozen)
-        if name in declared.dates or not np.isnat(best[0].values).all():
+        # A time column may also be a plain counter.
+        counter = best[0].lost.any() and cells.as_numbers()
+        if name in declared.dates or not (counter or np.isnat(best[0].values).all()):
             return _Undecided(cells, best)
         if not pa.types.is_string(raw.type):
             return Typed(raw)
     is_number = name in declared.numbers
-    if (numbers := casts.bare_numbers(raw, padded=is_number)) is not None:
+    if (numbers := casts.bare_numbers(raw, is_number)) is not None:
         if pa.types.is_integer(numbers.type):
             return Typed(numbers)
         if name == declared.classes:
@@ -199,7 +203,7 @@ class _Context:
 
     def exact_text(self, name: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
         """Keep declared strings as they are, but for what a spreadsheet does to numbers."""
-        if rounded := casts.first_match(text, r"^\d([.,]\d+)?E\+[1-3]\d$", having="E+"):
+        if rounded := casts.first_match(text, r"^\d([.,]\d+)?E\+[1-3]\d$", having="+"):
             raise InputError(
                 f"Column {name!r} holds {rounded!r}: a spreadsheet has rounded its long codes. "
                 "Export it again with that column formatted as text."

@@ -190,7 +190,7 @@ def in_blocks(records: Iterable[Record], names: list[str], dialect: Dialect) -> 
             dialect.left_out.append(f"a note in {dialect.place(line)}")
             continue
         rows.append((line, cells))
-        if len(rows) * len(names) >= BLOCK_CELLS:
+        if len(rows) * min(len(names), 2000) >= BLOCK_CELLS:
             yield Block.of_records(dialect, names, rows)
             rows = []
     yield Block.of_records(dialect, names, rows)

@@ -13,8 +13,8 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.ingest.blocks import Block
 from ml4_assets.ingest.casts import as_text
 from ml4_assets.ingest.kinds import Declared, Typed, type_columns
-from ml4_assets.ingest.spelling import ISO, LARGEST_EXACT, MARKS
-from ml4_assets.ingest.values import distinct
+from ml4_assets.ingest.series import fits_float, to_series
+from ml4_assets.ingest.spelling import ISO, MARKS
 
 _SHOWN = 3
 
@@ -78,7 +78,10 @@ class Reading:
             values = self._text(name) if keep_unreadable and len(column.lost) else column.values
             if self._steady and name in self._declared.numbers & self._declared.typed:
                 values = values.cast(pa.float64(), safe=False)
-            arrays[name] = _to_pandas(values, self._steady)
+            exact = self._steady or name in self._declared.strings
+            arrays[name] = to_series(
+                values, self._steady, name == self._declared.target or not exact
+            )
         return pd.DataFrame(arrays, index=pd.RangeIndex(self.n_rows), copy=False)
 
     def freeze(self, cfg: Ml4Config) -> Ml4Config:
@@ -132,7 +135,7 @@ def _shared_type(arrays: list[pa.ChunkedArray]) -> pa.DataType | None:
     filled = [array for array in arrays if array.null_count < len(array)] or arrays[:1]
     kinds = {array.type for array in filled}
     if kinds == {pa.int64(), pa.float64()}:
-        return pa.float64() if all(_fits_float(a) for a in filled if a.type == pa.int64()) else None
+        return pa.float64() if all(fits_float(a) for a in filled if a.type == pa.int64()) else None
     return kinds.pop() if len(kinds) == 1 else None
 
 
@@ -163,25 +166,3 @@ def _joined(parts: list[tuple[pa.ChunkedArray, Typed]]) -> Typed:
     spelling = next((typed.spelling for _, typed in parts if typed.spelling), None)
     percent = next((typed.percent for _, typed in parts if typed.percent), None)
     return Typed(_stacked(values), spelling, lost, percent=percent)
-
-
-def _fits_float(integers: pa.ChunkedArray) -> bool:
-    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(integers).as_py().values())
-
-
-def _to_pandas(values: pa.ChunkedArray, steady: bool) -> object:
-    """Use NumPy's types wherever they hold the values, and pandas' nullable ones elsewhere."""
-    masked = {
-        pa.int64(): pd.Int64Dtype(),
-        pa.uint64(): pd.UInt64Dtype(),
-        pa.bool_(): pd.BooleanDtype(),
-    }
-    gapped = values.type in masked and values.null_count > 0
-    inexact = gapped and (pa.types.is_boolean(values.type) or not _fits_float(values))
-    if inexact or (steady and values.type in masked):
-        return values.to_pandas(types_mapper=masked.get).array
-    if pa.types.is_string(values.type):
-        # Equal cells share one string, which is quicker and far smaller.
-        codes, cells = distinct(values)
-        return pd.Series(np.array(cells, dtype=object)[codes], dtype=object, copy=False)
-    return np.require(values.to_numpy(), requirements="W")

@@ -39,8 +39,8 @@ _FORMATS = (
 )
 # A number is taken for a date only in a column that is declared to hold dates.
 _NUMERIC_FORMATS = {
-    "%Y": (1000, 3000),
-    "excel": (10_000, 80_000),
+    "%Y": (1800, 2200),
+    "excel": (20_000, 60_000),
     "%Y%m": (190_001, 220_012),
     "unix": (1e8, 1e10),
     "unix_ms": (1e11, 1e13),
@@ -96,7 +96,12 @@ class Cells:
         return [r for r, loss in zip(readings, losses, strict=True) if loss == min(losses)]
 
     def may_be_typed(self) -> bool:
-        return not self.sample or self._mostly(_is_number) or self._mostly(_looks_like_date)
+        """Tell from a sample of a column whether the whole may hold numbers or dates."""
+        if not self.sample:
+            return True
+        if any(re.fullmatch(r"0\d+", str(cell)) for cell in self.sample):
+            return False
+        return self._mostly(_is_number) or self._mostly(_looks_like_date)
 
     def as_numbers(self) -> list[Spelled]:
         """Return the best readings as numbers, or none if the column holds something else."""

@@ -1,0 +1,90 @@
+"""CPU seconds to read a CSV file, against pandas: ``python -m benchmarks.reading [MEGABYTES]``.
+
+Each reader runs in a process of its own, so that its peak memory is its own too.
+"""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.ingest.reader import read_table
+
+ROWS = 200_000
+
+
+def flights(rng: np.random.Generator) -> pd.DataFrame:
+    """Columns like those of a flight log: small integers with gaps, codes and a timestamp."""
+
+    def codes(n_levels: int, pattern: str) -> np.ndarray:
+        return rng.choice([pattern.format(level) for level in range(n_levels)], ROWS)
+
+    def minutes(high: int, missing: float = 0) -> pd.Series:
+        values = pd.Series(rng.integers(-20, high, ROWS), dtype="Int64")
+        return values.mask(rng.random(ROWS) < missing)
+
+    when = pd.Timestamp("2013-01-01") + pd.to_timedelta(rng.integers(0, 8760, ROWS), "h")
+    return pd.DataFrame(
+        {
+            **{part: getattr(when, part) for part in ("year", "month", "day", "hour")},
+            **{name: minutes(2400, 0.03) for name in ("dep_time", "arr_time", "air_time")},
+            **{name: minutes(300, 0.03) for name in ("dep_delay", "arr_delay")},
+            **{name: minutes(2400) for name in ("sched_dep", "sched_arr", "distance")},
+            "carrier": codes(16, "C{:x}"),
+            "flight": codes(3800, "{:04}"),
+            "tailnum": codes(4000, "N{:03}AA"),
+            "origin": codes(3, "AP{}"),
+            "dest": codes(105, "D{:02}"),
+            "time_hour": when.strftime("%Y-%m-%d %H:%M:%S"),
+        }
+    )
+
+
+def floats(rng: np.random.Generator) -> pd.DataFrame:
+    return pd.DataFrame(rng.normal(size=(ROWS // 4, 20))).add_prefix("x")
+
+
+def pandas_flights(path: Path) -> pd.DataFrame:
+    return pd.read_csv(path, dtype={"flight": str}, parse_dates=["time_hour"])
+
+
+def write(frame: pd.DataFrame, path: Path, megabytes: int) -> None:
+    """Repeat the rows of a frame up to a size."""
+    rows = frame.to_csv(index=False, header=False, na_rep="NA")
+    with path.open("w") as file:
+        file.write(",".join(frame.columns) + "\n")
+        while file.tell() < megabytes * 1e6:
+            file.write(rows)
+
+
+def measure(read: Callable[[Path], pd.DataFrame], path: Path) -> tuple[float, float, str]:
+    start = time.process_time()
+    frame = read(path)
+    seconds = time.process_time() - start
+    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return seconds, gigabytes, f"{len(frame)} {''.join(kind.kind for kind in frame.dtypes)}"
+
+
+def main(megabytes: int = 200) -> None:
+    print("| File | MB | ml4 s | pandas s | Speed-up | ml4 GB | pandas GB |\n" + "|---" * 7 + "|")
+    for make, peer in ((flights, pandas_flights), (floats, pd.read_csv)):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder) / "table.csv"
+            write(make(np.random.default_rng(0)), path, megabytes)
+            with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
+                ours, theirs = (pool.apply(measure, (read, path)) for read in (read_table, peer))
+            assert ours[2] == theirs[2], "the readers disagree on rows or types"
+            print(
+                f"| {make.__name__} | {path.stat().st_size / 1e6:.0f} | {ours[0]:.2f} "
+                f"| {theirs[0]:.2f} | {theirs[0] / ours[0]:.2f} | {ours[1]:.1f} | {theirs[1]:.1f} |"
+            )
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
