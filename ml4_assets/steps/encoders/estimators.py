@@ -16,6 +16,11 @@ WOE_MIN_ROWS = 20
 # The binomial mixed model is dense in rows by levels and cubic in levels: 1,000 levels take
 # statsmodels 20 seconds. The linear one loops over levels in Python.
 _BINOMIAL_ROWS, _BINOMIAL_LEVELS, _LINEAR_LEVELS = 20_000, 200, 2_000
+_TRAINERS = {
+    "JamesSteinEncoder": "_train_independent",
+    "MEstimateEncoder": "_train",
+    "WOEEncoder": "_train",
+}
 
 
 def sigmoid_means(
@@ -47,7 +52,16 @@ def library_table(
     import category_encoders
 
     fitted = getattr(category_encoders, encoder)(cols=["level"], **params)
-    fitted.fit(pd.DataFrame({"level": levels[positions]}), pd.Series(y))
+    if encoder in _TRAINERS:
+        # Four fifths of `fit` go on numbering the levels. So it numbers one row of each, against
+        # stand-in labels, and only its statistics then read every row.
+        held = np.bincount(positions, minlength=len(levels)) > 0
+        once = np.append(levels[held], levels[positions[0]])
+        fitted.fit(pd.DataFrame({"level": once}), pd.Series(np.arange(len(once)) % 2))
+        numbered = pd.DataFrame({"level": np.cumsum(held)[positions]})
+        fitted.mapping = getattr(fitted, _TRAINERS[encoder])(numbered, pd.Series(y))
+    else:
+        fitted.fit(pd.DataFrame({"level": levels[positions]}), pd.Series(y))
     table = fitted.transform(pd.DataFrame({"level": levels}))
     return np.asarray(table["level"], dtype=np.float64)
 
@@ -74,7 +88,15 @@ def mixed_effects(positions: Ints, counts: Ints, y: Floats, *, binary: bool) -> 
     # The optimiser's start depends on the order of levels, in which the library puts missing last.
     levels = np.arange(len(counts), dtype=np.float64)
     levels[-2] = np.nan
-    table = library_table("GLMMEncoder", positions[rows], levels, y[rows], binomial_target=binomial)
+    try:
+        table = library_table(
+            "GLMMEncoder", positions[rows], levels, y[rows], binomial_target=binomial
+        )
+    except ValueError as error:
+        if not isinstance(error.__cause__, np.linalg.LinAlgError):
+            raise
+        # How statsmodels says that the levels differ by no more than noise.
+        return np.zeros(len(counts))
     # To first order, a change in rate over the rate's variance is a change in log-odds.
     return table / y.var() if binary and not binomial else table
 

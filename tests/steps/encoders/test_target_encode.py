@@ -160,3 +160,19 @@ def test_a_large_mixed_model_is_approximated_on_the_same_scale_and_says_so(monke
     monkeypatch.setattr(estimators, "_LINEAR_LEVELS", 3)
     served = fitted(cells, signal > 0, "GM").transform(table(["b", np.nan, "c", "d", "e"]))
     assert list(served["c_GM"] != 0) == [True, True, True, False, False]
+
+
+def test_a_mixed_model_that_finds_no_variance_between_levels_gives_the_prior(monkeypatch):
+    from statsmodels.regression.mixed_linear_model import MixedLM
+
+    fit = MixedLM.fit
+
+    def at_the_boundary(model):
+        """End where the optimiser does on a million rows of noise."""
+        result = fit(model)
+        result._results.cov_re = np.zeros((1, 1))
+        return result
+
+    monkeypatch.setattr(MixedLM, "fit", at_the_boundary)
+    cells, y = draw()
+    assert not fitted(cells, y, "GM", n_classes=0).transform(table(cells))["c_GM"].any()
