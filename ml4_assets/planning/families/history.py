@@ -1,7 +1,90 @@
-"""Plans the history family."""
+"""Look-backs over each entity's earlier rows and labels."""
 
+from collections.abc import Iterable
+
+from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
+from ml4_assets.recipe import Kind
+from ml4_assets.steps.history.target_lags import TargetLags
+from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 
 def plan_history(draft: Draft) -> None:
-    pass
+    cfg, split = draft.cfg.temporal, draft.cfg.split
+    if not cfg.enabled:
+        return
+    time = _event_time(draft)
+    _require_usable(draft, time)
+    lags, windows = _ordered(cfg.lags), _ordered(cfg.rolling_windows)
+    for entity in sorted(set(cfg.entity_columns)) or [None]:
+        whose = f"the same {entity!r}" if entity else "the table"
+        rows = TemporalLags(
+            time=time,
+            entity=entity,
+            lags=lags,
+            windows=windows,
+            alpha=cfg.ewma_alpha,
+            features=tuple(sorted(set(cfg.lag_features))),
+            distinct=tuple(sorted(set(cfg.distinct_features) - {entity})),
+            spans=tuple(sorted({span.total_seconds() for span in cfg.time_windows})),
+            keep_all=time != split.time_column,
+        )
+        draft.add(rows, f"Earlier rows of {whose}.")
+        if not cfg.add_target_lags:
+            continue
+        if split.time_column is None:
+            raise InputError(
+                "temporal.add_target_lags needs a forward split, or rows would be judged with "
+                "labels that are not yet known. Set split.time_column."
+            )
+        labels = TargetLags(
+            time=split.time_column,
+            entity=entity,
+            lags=lags,
+            windows=windows,
+            alpha=cfg.ewma_alpha,
+            n_classes=draft.n_classes,
+            delay=split.label_delay.total_seconds(),
+        )
+        draft.add(labels, f"Final labels of earlier rows of {whose}.")
+
+
+def _ordered(counts: Iterable[int]) -> tuple[int, ...]:
+    return tuple(sorted(set(counts)))
+
+
+def _event_time(draft: Draft) -> str:
+    time = draft.cfg.temporal.event_time_column or draft.cfg.split.time_column
+    if time is None:
+        raise InputError(
+            "temporal.enabled needs a column that orders the rows. "
+            "Set split.time_column or temporal.event_time_column."
+        )
+    return time
+
+
+def _require_usable(draft: Draft, time: str) -> None:
+    cfg, named = draft.cfg, {time, *draft.cfg.temporal.columns()}
+    if cfg.data.target_column in named:
+        raise InputError(
+            f"The target {cfg.target!r} cannot be listed under temporal, where it would leak. "
+            "Remove it there, and set temporal.add_target_lags to look back on labels."
+        )
+    if cfg.split.group_column in named:
+        raise InputError(
+            f"{cfg.split.group_column!r} is split.group_column, from which no feature is built. "
+            "If the entities to be scored recur from training, split by time alone. If they are "
+            "new, copy the column under another name for temporal."
+        )
+    if barred := sorted(named - set(draft.kinds)):
+        raise InputError(
+            f"temporal reads {quoted(barred)}, which is dropped, or is the id or the weight. "
+            "Remove it from one of the two settings."
+        )
+    if strings := [name for name in cfg.temporal.lag_features if draft.kinds[name] != Kind.NUMBER]:
+        raise InputError(
+            f"temporal.lag_features takes numbers, and {quoted(strings)} is not one. List it "
+            "under data.num_features, or count its values with temporal.distinct_features."
+        )
+    if draft.kinds[time] not in (Kind.TIME, Kind.NUMBER):
+        raise InputError(f"{time!r} cannot order rows. List it under data.date_columns.")

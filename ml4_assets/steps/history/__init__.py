@@ -1,0 +1,1 @@
+"""Steps that look back on an entity's earlier rows."""

@@ -1,0 +1,54 @@
+"""What the steps that keep a history share."""
+
+from abc import abstractmethod
+from copy import copy
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ml4_assets.steps.base import Step
+from ml4_assets.steps.history.log import Log
+from ml4_assets.steps.history.timeline import Timeline
+
+
+@dataclass(kw_only=True)
+class LookBack(Step):
+    """Keeps, in order of entity, only the rows that later ones can still see."""
+
+    reads_history = True
+
+    time: str
+    entity: str | None = None
+    """Left out, the whole table is one entity."""
+    lags: tuple[int, ...] = (1, 2)
+    windows: tuple[int, ...] = (7,)
+    alpha: float = 0.3
+
+    @abstractmethod
+    def _span(self) -> float:
+        """Return how far before an entity's last instant a later row may need to look."""
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        return (self.entity, self.time) if self.entity else (self.time,)
+
+    @property
+    def _owner(self) -> str:
+        return self.entity or "ALL"
+
+    def _keep(self, timeline: Timeline) -> None:
+        depth = max((1, *self.lags, *self.windows))
+        self.history_: Log = timeline.tail(depth, self._span(), self.alpha)
+
+    def _start(self, log: Log) -> Timeline:
+        timeline = Timeline(log.take(np.arange(0)), log)
+        self._keep(timeline)
+        if not len(timeline):
+            self.degrade(f"no row has a value for {' and '.join(map(repr, self._keys))}")
+        return timeline
+
+    def _extended(self, log: Log) -> Self:
+        extended = copy(self)
+        extended._keep(Timeline(self.history_, log))
+        return extended
