@@ -1,0 +1,68 @@
+import shutil
+import sys
+
+import numpy as np
+import pytest
+
+from ml4_assets.archive import pack, unpack
+from ml4_assets.config.text import TextConfig
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.steps.registry import registry
+from ml4_assets.steps.text.embedding import Embedding
+from ml4_assets.steps.text.sentence_model import load_model
+
+TEXTS = ["The dog barked", "My puppy is loud", "Interest rates rose", "Loans cost more now"]
+
+
+def notes(values):
+    return Columns({"note": Levels.of(values)})
+
+
+def encode(step, values):
+    return np.column_stack(list(step.transform(notes(values)).values()))
+
+
+def fitted(model):
+    step = Embedding(column="note", width=5, model=str(model))
+    step.fit(notes(TEXTS))
+    return step
+
+
+def test_a_missing_model_gives_inert_columns_and_a_ledger_entry(tmp_path):
+    step = fitted(tmp_path)
+    np.testing.assert_array_equal(encode(step, TEXTS), np.zeros((4, 5)))
+    assert step.degradations_[0].columns == tuple(step.output_names())
+
+
+def test_a_missing_extra_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    assert "ml4-assets[embeddings]" in fitted(tmp_path).degradations_[0].cause
+
+
+@pytest.mark.services
+def test_a_real_model_reads_meaning_alone_as_in_a_batch():
+    registry()
+    step = fitted(TextConfig().embedding_model)
+    assert not step.degradations_
+    known, new = encode(step, TEXTS), encode(step, ["A hound howls", "The bank raised its fees"])
+    nearest = np.linalg.norm(known - new[:, np.newaxis], axis=2).argmin(axis=1)
+    assert list(nearest // 2) == [0, 1]
+    np.testing.assert_allclose(encode(unpack(pack(step)), TEXTS[2:3]), known[2:3], atol=1e-12)
+
+
+@pytest.mark.services
+def test_a_folder_that_changes_or_goes_after_fitting_is_an_error(tmp_path):
+    folder = shutil.copytree(load_model(TextConfig().embedding_model).folder, tmp_path / "model")
+    step = fitted(folder)
+    assert encode(step, TEXTS).any()
+    graph = folder / "onnx" / "model.onnx"
+    with graph.open("ab") as file:
+        file.write(b"\x32\x01x")  # sets the graph's doc string
+    for change, message in ((lambda: None, "has changed"), (graph.unlink, "cannot be loaded")):
+        change()
+        load_model.cache_clear()
+        with pytest.raises(InputError, match=message):
+            encode(step, TEXTS)
+    graph.write_text("not a graph")
+    assert "cannot be run" in fitted(folder).degradations_[0].cause
