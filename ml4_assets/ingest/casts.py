@@ -76,7 +76,8 @@ def _masked(text: pa.StringArray, missing: Bools) -> pa.StringArray:
 def _byte_at(text: pa.StringArray, position: int) -> Ints:
     """Return a byte of each cell, or whatever follows a cell that is too short to have it."""
     starts = text_bounds(text)[:-1]
-    return text_bytes(text).take(starts + (position - starts[0]), mode="clip")
+    found: Ints = text_bytes(text).take(starts + (position - starts[0]), mode="clip")
+    return found
 
 
 def first_match(text: pa.ChunkedArray, pattern: str, having: str) -> str | None:

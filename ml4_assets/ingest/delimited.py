@@ -159,8 +159,8 @@ def _separator(head: list[str], source: SourceConfig, declared: Collection[str])
 def _blocks(
     dialect: Dialect, separator: str, header: Header, padded: bool, regular: bool
 ) -> Iterator[Block]:
-    line = header.data_line
-    if regular and not (line := (yield from _regular_blocks(dialect, separator, header))):
+    line = (yield from _regular_blocks(dialect, separator, header)) if regular else header.data_line
+    if line is None:
         return
     lines = _unpadded(islice(lines_of(dialect), line - 1, None), padded)
     records = _records(lines, line, separator, len(header.names), dialect)

@@ -183,11 +183,17 @@ def _data_sheet(
 def _json(dialect: Dialect, source: SourceConfig, declared: Collection[str]) -> Iterator[Block]:
     dialect.encoding = encoding_of(dialect, source.encoding)
     objects, keys = _objects(dialect), dict[str, None]()
-    while chunk := list(islice(objects, BLOCK_CELLS // max(len(keys), 100))):
-        for _, row in chunk:
+    while True:
+        chunk = []
+        for line, row in objects:
             if not row.keys() <= keys.keys():
                 keys |= dict.fromkeys(row)
                 dialect.check_width(len(keys))
+            chunk.append((line, row))
+            if len(chunk) * len(keys) >= BLOCK_CELLS:
+                break
+        if not (chunk and keys):
+            break
         arrays = [pa.array([text_of(row.get(k)) for _, row in chunk], pa.string()) for k in keys]
         lines = np.array([line for line, _ in chunk])
         yield Block.of(dialect, column_names(list(keys)), arrays, lines)

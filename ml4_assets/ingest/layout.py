@@ -168,7 +168,7 @@ def _holds_headings(body: list[list[str]], header_is_known: bool) -> bool:
             continue
         column = [row[at] for row in below if at < len(row) and not is_placeholder(row[at])]
         numeric = len(column) > 1 and all(map(_is_value, column))
-        if numeric and not re.fullmatch(r"[^\W\d]+\d\d[\w.]*", cell):
+        if numeric and not re.search(r"\d[\d.,]|^\d|\s\d$", cell):
             over_numbers += 1
         else:
             elsewhere += 1

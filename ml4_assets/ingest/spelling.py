@@ -219,7 +219,8 @@ def opposite(spelling: str) -> str:
 def customary_mark(best: list[Spelled]) -> list[str]:
     """With no sign to the contrary 1.234 has a decimal point, but 1,234 may be either."""
     differs = differing(best[0], best[-1])
-    return ["."] if np.all(abs(best[0].values[differs]) < abs(best[-1].values[differs])) else []
+    point, comma = (np.abs(reading.values[differs]) for reading in (best[0], best[-1]))
+    return ["."] if np.all(point < comma) else []
 
 
 def decimal_mark(name: str, raw: Raw) -> Literal[".", ","] | None:

@@ -55,7 +55,7 @@ def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
         return lost
     codes, cells = distinct(raw.take(lost) if hasattr(raw, "take") else raw[lost])
     excused = [is_placeholder(cell) or _overflows(cell) for cell in cells]
-    return lost[~np.array(excused)[codes]]
+    return lost[np.flatnonzero(~np.array(excused)[codes])]
 
 
 def _overflows(cell: object) -> bool:
