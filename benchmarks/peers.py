@@ -1,10 +1,12 @@
-"""The systems we compare with. Each gets 5 folds and is told the task's column roles."""
+"""The systems we compare with. Each gets one core and 5 folds, and is told the task's column roles."""
 
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from unittest import mock
 
 import pandas as pd
 from autogluon.tabular import TabularPredictor
@@ -14,7 +16,7 @@ from skrub import TableVectorizer
 
 from benchmarks.tasks import Task
 
-TIME_LIMIT = 1800
+TIME_LIMIT = 300
 
 
 @dataclass(frozen=True)
@@ -43,34 +45,48 @@ def prep_features() -> dict[str, object]:
     return {key: value for key, value in first.items() if key.startswith("ag.prep_params")}
 
 
-def autogluon(task: Task, cpus: int, *, models: dict, vectorize: bool = False) -> Outcome:
+@contextmanager
+def cpu_clock() -> Iterator[None]:
+    """Make time limits count CPU seconds, so that a busy machine cuts nobody short."""
+    epoch = time.time()
+    with (
+        mock.patch("time.time", lambda: epoch + time.process_time()),
+        mock.patch("time.monotonic", time.process_time),
+    ):
+        yield
+
+
+def autogluon(task: Task, *, vectorize: bool = False, **arguments: object) -> Outcome:
     train, test = typed(task, "train"), typed(task, "test")
     labels = test.pop(task.target)
-    started, clock = time.process_time(), time.monotonic()
+    arguments = {"time_limit": TIME_LIMIT, **arguments}
+    started = time.process_time()
     if vectorize:
         vectorizer, target = TableVectorizer(), train.pop(task.target)
         train = vectorizer.fit_transform(train).assign(**{task.target: target})
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, cpu_clock():
         predictor = TabularPredictor(
             task.target, task.problem, eval_metric=task.metric, path=folder, verbosity=0
         ).fit(
             train,
-            hyperparameters=models,
             num_bag_folds=5,
-            num_cpus=cpus,
-            time_limit=TIME_LIMIT,
+            num_cpus=1,
             ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+            **arguments,
         )
-        spent, waited = time.process_time() - started, time.monotonic() - clock
+        spent = time.process_time() - started
         test = vectorizer.transform(test) if vectorize else test
         score = predictor.predict if task.problem == "regression" else predictor.predict_proba
         reported = task.as_error(predictor.leaderboard()["score_val"].max())
-        return Outcome(task.error(labels, score(test)), reported, spent, waited > 0.8 * TIME_LIMIT)
+        # Each fold is given four fifths of an even share of the limit.
+        cut_short = spent > 0.7 * arguments["time_limit"]
+        return Outcome(task.error(labels, score(test)), reported, spent, cut_short)
 
 
-PEERS: dict[str, Callable[[Task, int], Outcome]] = {
-    "stock": partial(autogluon, models={"GBM": {}}),
-    "skrub": partial(autogluon, models={"GBM": {}}, vectorize=True),
-    "gbm_prep": partial(autogluon, models={"GBM_PREP": prep_features()}),
-    "catboost": partial(autogluon, models={"GBM": {}, "CAT": {}}),
+PEERS: dict[str, Callable[[Task], Outcome]] = {
+    "stock": partial(autogluon, hyperparameters={"GBM": {}}),
+    "skrub": partial(autogluon, hyperparameters={"GBM": {}}, vectorize=True),
+    "gbm_prep": partial(autogluon, hyperparameters={"GBM_PREP": prep_features()}),
+    "catboost": partial(autogluon, hyperparameters={"GBM": {}, "CAT": {}}),
+    "best_quality": partial(autogluon, presets="best_quality_v150", time_limit=300),
 }

@@ -14,6 +14,7 @@ _HOMES = {
     "Locus": "recipe",
     "Ml4Config": "config",
     "Ml4Error": "errors",
+    "Ml4Warning": "errors",
     "Model": "model",
     "RecipePlanner": "planning.planner",
     "RecipeStep": "recipe",

@@ -22,6 +22,10 @@ class InputError(Ml4Error, ValueError):
         )
 
 
+class TooFewRowsError(InputError):
+    """There is not enough labelled data yet to train and measure a model."""
+
+
 class FormatError(InputError):
     """A stored file is damaged, or has a format version that this release cannot read."""
 
@@ -39,6 +43,10 @@ class CheckFailedError(Ml4Error):
 
 class TrainingError(Ml4Error):
     """A requested model could not be trained."""
+
+
+class Ml4Warning(UserWarning):
+    """A check that does not block has found something."""
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

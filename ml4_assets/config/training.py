@@ -1,5 +1,6 @@
 """The models, and how they are judged."""
 
+import os
 from typing import Literal
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
@@ -28,7 +29,7 @@ class TrainingConfig(Section):
     time_limit: PositiveFloat | None = None
     """Seconds for training. Boosting stops early and later folds are skipped to meet it."""
     num_cpus: PositiveInt | None = None
-    """Threads. Default: all cores."""
+    """Threads. Default: `OMP_NUM_THREADS`, else all cores."""
     seed: NonNegativeInt = 0
     """Seeds every split, sample and model."""
     calibrate: bool = True
@@ -41,3 +42,8 @@ class TrainingConfig(Section):
     """The share of labels that conformal intervals and sets should hold."""
     permutation_importance: bool = True
     """Measure on the holdout what shuffling each raw column costs."""
+
+    @property
+    def threads(self) -> int:
+        inherited = os.environ.get("OMP_NUM_THREADS", "")
+        return self.num_cpus or (int(inherited) if inherited.isdigit() else os.cpu_count()) or 1

@@ -1,1 +1,1 @@
-"""The evaluation."""
+"""Measures, checks, drift and plots."""

@@ -1,1 +1,1 @@
-"""The pipeline."""
+"""The stages in order, and fit()."""

@@ -1,6 +1,6 @@
 """Labelled rows, ready to learn from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ml4_assets.config.data import Label
 from ml4_assets.ingest.columns import Columns, Floats, Ints
@@ -18,21 +18,30 @@ class Dataset:
     isolation: Isolation
     classes: tuple[Label, ...] = ()
     weights: Floats | None = None
+    origin: Ints | None = None
+    """Each row's position in the frame that it came from."""
+    left_out: dict[str, int] = field(default_factory=dict)
+    """How many rows of that frame could not be used, by reason."""
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints) -> "Dataset":
-        return Dataset(
-            self.columns.take(rows),
-            self.y[rows],
-            self.isolation.take(rows),
-            self.classes,
-            None if self.weights is None else self.weights[rows],
+        return replace(
+            self,
+            columns=self.columns.take(rows),
+            y=self.y[rows],
+            isolation=self.isolation.take(rows),
+            weights=None if self.weights is None else self.weights[rows],
+            origin=None if self.origin is None else self.origin[rows],
         )
 
     def sample(self, most: int) -> "Dataset":
         return self if len(self) <= most else self.take(self.isolation.sample(most))
+
+    def having(self, columns: Columns) -> "Dataset":
+        """Return the same rows, described by other columns."""
+        return replace(self, columns=columns)
 
     def inner_folds(self) -> InnerFolds:
         return InnerFolds(self.isolation.inner(), isolated=self.isolation.policy != "random")

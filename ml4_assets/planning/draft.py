@@ -6,7 +6,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.ingest.columns import Columns
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.recipe import Kind, Locus, RecipeStep
+from ml4_assets.recipe import FeatureRecipe, Kind, Locus, RecipeStep
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.registry import describe
@@ -86,3 +86,14 @@ class Draft:
         self._pending = [step for step in self._pending if not any(step is d for d in due)]
         self._columns = Chain.of(reversed(due)).fit_transform(self._columns)
         return self._columns.only(names)
+
+    def recipe(self) -> FeatureRecipe:
+        """Freeze the steps so far."""
+        assert self.cfg.data.problem_type is not None
+        return FeatureRecipe(
+            problem_type=self.cfg.data.problem_type,
+            classes=self.data.classes,
+            steps=tuple(self.steps),
+            dropped_features=tuple(sorted(set(self.cfg.input_columns()) - set(self.survivors))),
+            monotone=self.monotone,
+        )

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ml4_assets.archive import stored
 from ml4_assets.config.data import Label, ProblemType
 from ml4_assets.errors import FormatError, quoted
+from ml4_assets.recipe.probe import Probe
 from ml4_assets.recipe.step import Frozen, Kind, Locus, RecipeStep
 
 SCHEMA_VERSION = "ml4-recipe/2"
@@ -34,14 +35,18 @@ class FeatureRecipe(Frozen):
     dropped_features: tuple[str, ...] = ()
     dropped_engineered_features: tuple[str, ...] = ()
     monotone: dict[str, int] = {}
+    engineered_selection_probe: Probe | None = None
 
     @property
     def fingerprint(self) -> str:
         return self.compute_fingerprint()
 
     def compute_fingerprint(self) -> str:
-        """Hash the plan alone: the wording of its reasons is left out."""
-        plan = self.model_dump(mode="json", exclude={"steps": {"__all__": {"rationale"}}})
+        """Hash the plan alone: its reasons and measurements are left out."""
+        plan = self.model_dump(
+            mode="json",
+            exclude={"steps": {"__all__": {"rationale"}}, "engineered_selection_probe": True},
+        )
         return "sha256:" + hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
 
     def to_json(self) -> str:

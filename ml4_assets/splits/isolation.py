@@ -83,8 +83,15 @@ class Isolation:
             return np.arange(self.n_rows)
         return np.sort(np.argpartition(replace(self, groups=None)._positions(), most)[:most])
 
+    def blocks(self, n_blocks: int) -> Ints:
+        """Give each row a block, such that blocks vary independently: spans of time, or groups."""
+        if self.times is None:
+            return (self._positions() * n_blocks).astype(int)
+        cuts = np.quantile(self.times, np.linspace(0, 1, n_blocks + 1)[1:-1], method="higher")
+        return np.searchsorted(cuts, self.times, side="right")
+
     def _shuffled(self, n_folds: int) -> list[Fold]:
-        parts = (self._positions() * n_folds).astype(int)
+        parts = self.blocks(n_folds)
         return _whole([_fold(parts != part, parts == part) for part in range(n_folds)])
 
     def _positions(self) -> Floats:

@@ -35,7 +35,7 @@ class Chain:
         self, columns: Columns, y: Target | None = None, inner: InnerFolds | None = None
     ) -> Columns:
         """Fit each step and return the training rows' columns. A GLOBAL chain is given no ``y``."""
-        for step, inputs in zip(self.steps, self._inputs, strict=True):
+        for step, inputs in zip(self.steps, self.inputs, strict=True):
             given = columns.only(inputs)
             match step:
                 case LabelFreeStep():
@@ -54,7 +54,7 @@ class Chain:
         return columns
 
     def transform(self, columns: Columns) -> Columns:
-        for step, inputs in zip(self.steps, self._inputs, strict=True):
+        for step, inputs in zip(self.steps, self.inputs, strict=True):
             columns = columns.updated(step.transform(columns.only(inputs)), step.dropped_names())
         return columns
 
@@ -66,6 +66,11 @@ class Chain:
 
     def degradations(self) -> list[Degradation]:
         return [entry for step in self.steps for entry in step.degradations_]
+
+    @property
+    def inputs(self) -> list[list[str]]:
+        """The columns that each step is given: it sees no others."""
+        return self._inputs
 
     @cached_property
     def _inputs(self) -> list[list[str]]:

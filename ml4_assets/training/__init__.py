@@ -1,1 +1,1 @@
-"""The training."""
+"""The only code that imports AutoGluon."""

@@ -9,7 +9,9 @@ from ml4_assets.steps.basic.clean import Clean
 def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
     """Return the step that types these columns as the config declares them."""
     data, wanted = cfg.data, set(names)
-    numbers, dates = wanted & set(data.num_features), wanted & set(data.date_columns)
+    quantities = {data.weight_column, data.target_column, *data.num_features}
+    numbers = {name for name in wanted if name in quantities}
+    dates = wanted & set(data.date_columns)
     strings = wanted - numbers - dates
     prose = {*data.text_domain, *data.mt_domain, *data.wt_domain, *data.embedding_domain}
     texts = strings & (prose | set(data.device_info_domain)) - set(data.cat_features)
@@ -21,3 +23,11 @@ def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
         decimal_marks={k: v for k, v in sorted(data.decimal_marks.items()) if k in numbers},
         date_formats={k: v for k, v in sorted(data.date_formats.items()) if k in dates},
     )
+
+
+def table_cleaner(cfg: Ml4Config) -> Clean:
+    """Return the step that types every column that the config names, class labels aside."""
+    names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column}
+    if cfg.data.problem_type != "regression":
+        names.remove(cfg.target)
+    return cleaner(cfg, filter(None, names))

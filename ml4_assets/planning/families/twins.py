@@ -1,7 +1,41 @@
-"""Plans the twins family."""
+"""Target and count encodings for every categorical."""
 
+from collections.abc import Sequence
+
+from ml4_assets.config.target_encoding import EncoderCode
 from ml4_assets.planning.draft import Draft
+from ml4_assets.recipe import Kind
+from ml4_assets.steps.encoders.target_encode import TargetEncode
+
+
+def twin_codes(draft: Draft) -> tuple[EncoderCode, ...]:
+    """Return the configured codes that make sense for the task."""
+    settings = draft.cfg.target_encoding
+    if draft.n_classes:
+        return tuple(dict.fromkeys(settings.target_encoders))
+    codes = settings.regression_target_encoders * settings.enable_regression_target_encoding
+    return tuple(code for code in dict.fromkeys(codes) if code != "WE")
+
+
+def twin_encoder(draft: Draft, names: Sequence[str], codes: Sequence[EncoderCode]) -> TargetEncode:
+    settings = draft.cfg.target_encoding
+    return TargetEncode(
+        columns=tuple(names),
+        encoders=tuple(codes),
+        n_classes=draft.n_classes,
+        min_samples_leaf=settings.te_min_samples_leaf,
+        smoothing=settings.te_smoothing,
+        prior_count=settings.m_estimate_prior_count,
+    )
 
 
 def plan_twins(draft: Draft) -> None:
-    pass
+    """Encode the categoricals that have no twins yet."""
+    shared = [step for step in draft.steps if step.kind == TargetEncode.kind and not step.families]
+    done = {name for step in shared for name in step.inputs}
+    names = [name for name in draft.of_kind(Kind.CATEGORY) if name not in done]
+    if names and (codes := twin_codes(draft)):
+        draft.add(
+            twin_encoder(draft, names, codes),
+            "Numeric twins of each categorical; training rows are encoded out of fold.",
+        )

@@ -1,0 +1,53 @@
+"""Warnings drawn from the measures."""
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import quoted
+from ml4_assets.evaluation.measures import Measures
+from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.model.metrics import METRICS
+
+
+def beats_baseline(measures: Measures) -> Verdict:
+    name = measures["eval_metric"]
+    if name not in measures["holdout"]:
+        name = "log_loss" if measures["classes"] else "rmse"
+    score, naive = measures["holdout"][name], measures["baseline"][name]
+    message = f"Holdout {name} is {score:.4g}, against {naive:.4g} for a constant prediction."
+    if score > naive if METRICS[name].higher_is_better else score < naive:
+        return Verdict("beats_baseline", True, message)
+    remedy = "The columns say little about the target: add informative ones, or more rows."
+    return Verdict("beats_baseline", False, f"{message} {remedy}")
+
+
+def no_degradation(measures: Measures) -> Verdict:
+    entries = measures["degradations"]
+    if not entries:
+        return Verdict("no_degradation", True, "Every step ran as specified.")
+    causes = [
+        f"{entry['kind']}: {entry['cause']} ({quoted(entry['columns'])})" for entry in entries
+    ]
+    columns = tuple(dict.fromkeys(name for entry in entries for name in entry["columns"]))
+    message = f"{len(columns)} engineered columns fall short. {'; '.join(causes)}."
+    return Verdict("no_degradation", False, message, columns)
+
+
+def prune_cost(measures: Measures, cfg: Ml4Config) -> Verdict:
+    block = measures["feature_engineering"]
+    findings, costly, unmeasured = [], list[str](), False
+    for which, dropped, probe in (
+        ("declared", block["dropped_features"], block["selection_probe"]),
+        ("engineered", block["dropped_engineered_features"], block["engineered_selection_probe"]),
+    ):
+        if probe and probe["reverted"]:
+            findings.append(f"The {which} prune was undone.")
+        elif probe:
+            findings.append(f"The {which} prune cost {probe['relative_loss']:.1%} of the skill.")
+            costly += dropped if probe["relative_loss"] > cfg.checks.max_prune_cost else []
+        elif dropped:
+            unmeasured = True
+    if costly:
+        findings.append("To undo such prunes, lower feature_selection.fs_revert_margin.")
+    if unmeasured:
+        findings.append("Some columns were dropped without a probe.")
+    message = " ".join(findings) or "Nothing was pruned."
+    return Verdict("prune_cost", not costly, message, tuple(costly))

@@ -1,0 +1,90 @@
+"""The measures document: how good the evaluation model is, and how it was made."""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+from ml4_assets.evaluation.importance import permutation_importance
+from ml4_assets.evaluation.metrics import Scored, naive
+from ml4_assets.model import Model
+from ml4_assets.model.metrics import metric_name
+from ml4_assets.planning import noise
+from ml4_assets.planning.dataset import Dataset
+from ml4_assets.planning.selection import Selection
+from ml4_assets.recipe import FeatureRecipe, Leakage
+from ml4_assets.recipe.probe import Probe
+from ml4_assets.splits.holdout import Holdout
+
+Measures = dict[str, Any]
+
+
+def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection) -> Measures:
+    """Measure a model that was fitted on the holdout's training side."""
+    train, held = data.take(holdout.fold.train), data.take(holdout.fold.valid)
+    cfg, recipe, decision = model.config, model.recipe, model.decision
+    scored = Scored(held, model.predict_columns(held.columns), decision)
+    wanted = cfg.training.permutation_importance
+    return {
+        "describes": "evaluation_model, fitted without the holdout; the predictor also learns from it",
+        "problem_type": recipe.problem_type,
+        "classes": list(recipe.classes),
+        "eval_metric": metric_name(cfg),
+        "recipe_fingerprint": recipe.fingerprint,
+        "split": {"policy": holdout.policy, "n_train": len(train), "left_out": holdout.left_out},
+        "holdout": {"n_rows": len(held), **scored.metrics()},
+        "intervals": scored.intervals(),
+        "baseline": naive(train, held).metrics(),
+        "leaderboard": _leaderboard(model),
+        "bag": {"n_folds": model.settings.n_folds, "cut_short": list(model.settings.cut_short)},
+        "calibration": {
+            "temperature": 1 / decision.sharpness,
+            "threshold": decision.threshold,
+            "holdout_error": scored.calibration_error(),
+        }
+        if recipe.classes
+        else None,
+        "conformal": {
+            "coverage": cfg.training.coverage,
+            "holdout_coverage": scored.coverage(),
+            "radius": decision.radius,
+        },
+        "importance": permutation_importance(model, held) if wanted else {},
+        "feature_engineering": _feature_engineering(recipe, selection),
+        "degradations": [
+            {**asdict(entry), "columns": list(entry.columns)} for entry in model.degradations()
+        ],
+    }
+
+
+def _leaderboard(model: Model) -> list[dict[str, Any]]:
+    def line(name: str, score: float, **more: object) -> dict[str, Any]:
+        return {"model": name, "optimistic_bag_score": None if math.isnan(score) else score, **more}
+
+    settings = model.settings
+    return [
+        line("WeightedEnsemble", settings.score),
+        *(
+            line(s.name, s.score, weight=s.weight, rounds=s.rounds, fit_seconds=round(s.seconds, 2))
+            for s in sorted(settings.standings, key=lambda standing: -standing.weight)
+        ),
+    ]
+
+
+def _feature_engineering(recipe: FeatureRecipe, selection: Selection) -> dict[str, Any]:
+    fitted = [s.kind for s in recipe.global_steps() if s.leakage is Leakage.UNSUPERVISED_FITTED]
+    losses = selection.noise_losses
+    return {
+        "n_features": len(recipe.features()),
+        "global_unsupervised_steps": sorted(set(fitted)),
+        "dropped_features": list(recipe.dropped_features),
+        "selection_probe": _probe(selection.probe),
+        "dropped_engineered_features": list(recipe.dropped_engineered_features),
+        "engineered_selection_probe": _probe(recipe.engineered_selection_probe),
+        "noise_probe": None
+        if losses is None
+        else {"repeats": noise.REPEATS, "noise_columns": noise.NOISE_COLUMNS, "losses": losses},
+    }
+
+
+def _probe(probe: Probe | None) -> dict[str, Any] | None:
+    return None if probe is None else probe.model_dump()

@@ -1,0 +1,82 @@
+"""Every metric of some predictions, with intervals that respect groups and time."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.model.decision import Decision
+from ml4_assets.model.metrics import Metric, metrics_for
+from ml4_assets.planning.dataset import Dataset
+
+_BLOCKS = 10
+LEVEL = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Labelled rows with a model's output for them: rows by classes, or one column."""
+
+    data: Dataset
+    scores: Floats
+    decision: Decision
+
+    def take(self, rows: Ints) -> "Scored":
+        bare = self.data.having(self.data.columns.only([]))
+        return Scored(bare.take(rows), self.scores[rows], self.decision)
+
+    def value(self, metric: Metric) -> float:
+        return metric.score(self.data.y, self.scores, self.data.weights, self.decision)
+
+    def metrics(self) -> dict[str, float]:
+        """Return each metric that these rows define: one class alone has no AUC."""
+        values = {n: self.value(m) for n, m in metrics_for(self.data.y.n_classes > 0).items()}
+        return {name: value for name, value in values.items() if not math.isnan(value)}
+
+    def intervals(self) -> dict[str, dict[str, float]]:
+        """Return 95% intervals by the jackknife, leaving out a block of time or groups at a time."""
+        from scipy.special import stdtrit
+
+        parts = self.data.isolation.blocks(_BLOCKS)
+        blocks = np.unique(parts)
+        if len(blocks) < 2:
+            return {}
+        replicas = [self.take(np.flatnonzero(parts != block)).metrics() for block in blocks]
+        intervals = {}
+        for name, value in self.metrics().items():
+            if all(name in replica for replica in replicas):
+                error = np.std([replica[name] for replica in replicas]) * math.sqrt(len(blocks) - 1)
+                reach = float(error * stdtrit(len(blocks) - 1, (1 + LEVEL) / 2))
+                low, high = _RANGES.get(name, (0.0, 1.0))
+                intervals[name] = {"low": max(value - reach, low), "high": min(value + reach, high)}
+        return intervals
+
+    def coverage(self) -> float:
+        """Return the share of labels inside their conformal interval or set."""
+        y = self.data.y
+        if y.n_classes:
+            inside = self.decision.plausible(self.scores)[np.arange(len(y)), y.values.astype(int)]
+        else:
+            inside = np.abs(y.values - self.scores[:, 0]) <= self.decision.radius
+        return float(inside.mean())
+
+    def calibration_error(self) -> float:
+        """Return the mean gap between stated and observed rates, over ten equally full bins."""
+        slots = self.data.y.slots()
+        gaps = [
+            sum(abs(part.sum()) for part in np.array_split((stated - truth)[stated.argsort()], 10))
+            for truth, stated in zip(slots, self.scores.T[-len(slots) :], strict=True)
+        ]
+        return float(np.mean(gaps) / len(self.data))
+
+
+_RANGES = dict.fromkeys(("log_loss", "rmse", "mae"), (0.0, math.inf)) | {"r2": (-math.inf, 1.0)}
+
+
+def naive(train: Dataset, judged: Dataset) -> Scored:
+    """Predict the training rows' mean, or their class shares, for every row."""
+    y = train.y
+    outcomes = np.eye(y.n_classes)[y.values.astype(int)] if y.n_classes else y.values[:, np.newaxis]
+    average = np.average(outcomes, axis=0, weights=train.weights)
+    return Scored(judged, np.tile(average, (len(judged), 1)), Decision())

@@ -1,0 +1,65 @@
+"""A model as one file: a zip of its archive."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
+
+from ml4_assets.archive import pack, unpack
+from ml4_assets.errors import FormatError, InputError
+from ml4_assets.steps.registry import registry
+
+if TYPE_CHECKING:
+    from ml4_assets.model.model import Model
+
+
+def save(model: "Model", path: str | PathLike[str]) -> None:
+    """Write aside and rename, so that a failure leaves an earlier file whole."""
+    target = _file(path)
+    aside = target.with_name(f".{target.name}.{uuid4().hex}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            with zipfile.ZipFile(aside, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                for name, content in pack(model).items():
+                    archive.writestr(name, content)
+            aside.replace(target)
+        finally:
+            aside.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Could not write {str(target)!r}: {error.strerror}. Free space, or choose another path."
+        ) from error
+
+
+def load(path: str | PathLike[str]) -> "Model":
+    """Read a model that `Model.save` wrote."""
+    source = _file(path)
+    try:
+        with zipfile.ZipFile(source) as archive:
+            model: Model = restore({name: archive.read(name) for name in archive.namelist()})
+    except OSError as error:
+        raise InputError(
+            f"Could not read {str(source)!r}: {error.strerror}. Check the path."
+        ) from error
+    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+        raise FormatError(
+            f"{str(source)!r} is damaged or is not a model. Copy it again, or save the model anew."
+        ) from error
+    return model
+
+
+def restore(files: Mapping[str, bytes]) -> Any:
+    """Unpack an archive that may hold a model, having imported the classes it can name."""
+    registry()
+    for module in ("boosters", "forest", "neighbours", "network"):
+        import_module(f"{__package__}.{module}")
+    return unpack(files)
+
+
+def _file(path: str | PathLike[str]) -> Path:
+    return Path(path) / "model.ml4" if Path(path).is_dir() else Path(path)

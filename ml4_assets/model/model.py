@@ -1,0 +1,168 @@
+"""A fitted model. One array path scores a batch and a single row."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.archive import stored
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.ingest.frames import frame_columns, record_columns
+from ml4_assets.model import files
+from ml4_assets.model.decision import Decision
+from ml4_assets.model.member import Member
+from ml4_assets.model.reasons import contributions
+from ml4_assets.model.settings import Settings
+from ml4_assets.recipe import FeatureRecipe
+from ml4_assets.steps.base import Degradation
+from ml4_assets.steps.chain import Chain
+
+_CHUNK_ROWS = 100_000
+
+
+@stored("fit")
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A fitted fold-local chain, and the members that were trained on its columns."""
+
+    chain: Chain
+    members: tuple[Member, ...]
+    weights: tuple[float, ...]
+
+
+@stored("model")
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Scores raw rows. Columns may come in any order, and extra ones are ignored."""
+
+    config: Ml4Config
+    recipe: FeatureRecipe
+    chain: Chain
+    """The fitted GLOBAL steps."""
+    fits: tuple[Fit, ...]
+    settings: Settings
+    measures: dict[str, Any] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return (
+            f"Model({self.config.target!r}, {self.recipe.problem_type}, {self.recipe.fingerprint})"
+        )
+
+    def predict(self, frame: pd.DataFrame) -> pd.Series:
+        """Return a label or a value for each row, on the frame's index."""
+        return self.score(frame)["prediction"]
+
+    def predict_proba(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return one column of probabilities per class label."""
+        if not self.recipe.classes:
+            raise InputError("A regression has no probabilities. Use predict or predict_interval.")
+        return pd.DataFrame(self._scores(frame), frame.index, list(self.recipe.classes))
+
+    def predict_one(self, record: Mapping[str, object]) -> dict[str, Any]:
+        """Score one row, given and returned as a dict."""
+        scores = self.predict_columns(record_columns(record, self.input_names))
+        if not self.recipe.classes:
+            return {"prediction": float(scores[0, 0])}
+        label = self.recipe.classes[self.decision.choose(scores)[0]]
+        return {
+            "prediction": label,
+            **dict(zip(self._proba_names, scores[0].tolist(), strict=True)),
+        }
+
+    def predict_interval(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return `lower` and `upper` bounds that hold `training.coverage` of the true values."""
+        if self.recipe.classes:
+            raise InputError("A classifier has no intervals. Use predict_set.")
+        return self.score(frame, uncertainty=True)[["lower", "upper"]]
+
+    def predict_set(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Mark the classes that each row may have, so as to hold `training.coverage` of the labels."""
+        probabilities = self.predict_proba(frame)
+        marks = self.decision.plausible(probabilities.to_numpy())
+        return pd.DataFrame(marks, frame.index, probabilities.columns)
+
+    def score(self, frame: pd.DataFrame, *, uncertainty: bool = False) -> pd.DataFrame:
+        """Return `prediction` and `proba_<class>`; if asked, `lower` and `upper`, or `in_set_<class>`."""
+        scores, classes = self._scores(frame), self.recipe.classes
+        table: dict[str, Any] = {"prediction": scores[:, 0]}
+        if classes:
+            table["prediction"] = pd.Series(classes).to_numpy()[self.decision.choose(scores)]
+            table |= dict(zip(self._proba_names, scores.T, strict=True))
+        if uncertainty and classes:
+            marks = self.decision.plausible(scores).T
+            table |= {f"in_set_{label}": mark for label, mark in zip(classes, marks, strict=True)}
+        elif uncertainty:
+            radius = self.decision.radius
+            table |= {"lower": scores[:, 0] - radius, "upper": scores[:, 0] + radius}
+        return pd.DataFrame(table, frame.index)
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Return the engineered columns, as a scored row gets them."""
+        columns = self.chain.transform(frame_columns(frame, self.input_names))
+        columns = self.fits[0].chain.transform(columns)
+        return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
+
+    def reasons(self, frame: pd.DataFrame, *, base: bool = False) -> pd.DataFrame:
+        """Return each raw column's contribution to each row's score.
+
+        Contributions are in the target's units, or in log-odds of the positive class (multiclass:
+        of the predicted one). With ``base``, a column `(base)` holds the score they start from.
+        """
+        table = contributions(self, frame_columns(frame, self.input_names))
+        names = [*self.input_names, "(base)"]
+        return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write one file, which `ml4.load` reads."""
+        files.save(self, path)
+
+    @property
+    def input_names(self) -> list[str]:
+        """The raw columns that scoring needs."""
+        return self.chain.inputs[0]
+
+    @property
+    def decision(self) -> Decision:
+        return self.settings.decision
+
+    @property
+    def reads_history(self) -> bool:
+        return any(step.reads_history for step in (*self.chain.steps, *self.fits[0].chain.steps))
+
+    def degradations(self) -> list[Degradation]:
+        chains = (self.chain, *(fit.chain for fit in self.fits))
+        entries = (entry for chain in chains for entry in chain.degradations())
+        return list(dict.fromkeys([*entries, *self.settings.degradations]))
+
+    def members(self, raw: Columns) -> Iterator[tuple[Member, float, Columns]]:
+        """Yield each member with its weight in the blend and the engineered columns."""
+        columns = self.chain.transform(raw)
+        for fit in self.fits:
+            engineered = fit.chain.transform(columns)
+            for member, weight in zip(fit.members, fit.weights, strict=True):
+                yield member, weight / len(self.fits), engineered
+
+    def predict_columns(self, raw: Columns) -> Floats:
+        """Return rows by classes, or one column for a regression."""
+        if not raw.n_rows:
+            return np.empty((0, len(self.recipe.classes) or 1))
+        if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
+            chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
+            return np.vstack([self.predict_columns(raw.take(rows)) for rows in chunks])
+        blended = sum(
+            weight * member.predict(columns) for member, weight, columns in self.members(raw)
+        )
+        return self.decision.calibrate(np.asarray(blended))
+
+    def _scores(self, frame: pd.DataFrame) -> Floats:
+        return self.predict_columns(frame_columns(frame, self.input_names))
+
+    @cached_property
+    def _proba_names(self) -> list[str]:
+        return [f"proba_{label}" for label in self.recipe.classes]

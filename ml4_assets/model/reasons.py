@@ -1,0 +1,59 @@
+"""Sum the members' contributions back to the user's own columns."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.model.member import Member
+
+if TYPE_CHECKING:
+    from ml4_assets.model.model import Model
+
+# Contributions are rows by slots by columns, so rows are taken a few at a time.
+_CHUNK_ROWS = 2_000
+
+
+def contributions(model: "Model", raw: Columns) -> Floats:
+    """Return rows by raw columns, the base value last, averaged with the blend's weights."""
+    table, total = np.zeros((raw.n_rows, len(model.input_names) + 1)), 0.0
+    if not raw.n_rows:
+        return table
+    explained = np.ones(raw.n_rows, dtype=int)
+    if len(model.recipe.classes) > 2:
+        explained = model.predict_columns(raw).argmax(axis=1)
+    for member, weight, columns in model.members(raw):
+        shares = _shares(member, columns, explained)
+        if shares is not None:
+            table += weight * shares @ _credit(model, member)
+            total += weight
+    if not total:
+        raise InputError("Reasons need a tree or linear model. Add GBM or LR to training.models.")
+    return table / total
+
+
+def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
+    matrix, parts = member.matrix(columns), []
+    for start in range(0, len(matrix), _CHUNK_ROWS):
+        shares = member.scorer.contributions(matrix[start : start + _CHUNK_ROWS])
+        if shares is None:
+            return None
+        if member.n_classes:
+            if len(member.seen) == 2:
+                shares = np.concatenate([-shares, shares], axis=1)
+            slots = np.searchsorted(member.seen, explained[start : start + _CHUNK_ROWS])
+            parts.append(shares[np.arange(len(shares)), slots])
+        else:
+            parts.append(shares[:, 0])
+    return np.vstack(parts)
+
+
+def _credit(model: "Model", member: Member) -> Floats:
+    """Split each engineered column evenly among the raw columns that it comes from."""
+    provenance, position = model.recipe.provenance, {n: i for i, n in enumerate(model.input_names)}
+    credit = np.zeros((len(member.features) + 1, len(position) + 1))
+    for row, name in enumerate(member.features):
+        credit[row, [position[root] for root in provenance[name]]] = 1 / len(provenance[name])
+    credit[-1, -1] = 1
+    return credit

@@ -1,0 +1,71 @@
+"""Trained estimators, called directly on a matrix and stored in forms that outlive upgrades."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.archive import stored
+from ml4_assets.ingest.columns import Floats
+
+Matrix = NDArray[np.float32]
+
+
+class Scorer(ABC):
+    """A slot is a class of a multiclass model, the positive class, or a regression's value."""
+
+    @abstractmethod
+    def predict(self, matrix: Matrix) -> Floats:
+        """Return probabilities or values, as rows by slots."""
+
+    def contributions(self, matrix: Matrix) -> Floats | None:
+        """Split raw scores into rows by slots by columns, the base value last, if that can be done."""
+        return None
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name[0] != "_"}
+
+
+@stored("constant")
+@dataclass(eq=False)
+class Constant(Scorer):
+    """Stands in when a fold has one class, or no column that varies."""
+
+    values: Floats
+
+    def predict(self, matrix: Matrix) -> Floats:
+        return np.tile(self.values, (len(matrix), 1))
+
+
+@stored("linear")
+@dataclass(eq=False)
+class Linear(Scorer):
+    coefficients: Floats
+    """Slots by columns."""
+    intercepts: Floats
+    logistic: bool
+
+    def predict(self, matrix: Matrix) -> Floats:
+        scores = matrix.astype(np.float64) @ self.coefficients.T + self.intercepts
+        if not self.logistic:
+            return scores
+        if scores.shape[1] > 1:
+            return softmax(scores)
+        return softmax(np.hstack([np.zeros_like(scores), scores]))[:, 1:]
+
+    def contributions(self, matrix: Matrix) -> Floats:
+        ones = np.ones((len(matrix), 1))
+        weights = np.column_stack([self.coefficients, self.intercepts])
+        return np.asarray(np.hstack([matrix, ones])[:, np.newaxis] * weights)
+
+
+def softmax(scores: Floats) -> Floats:
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+
+
+def by_slot(predicted: Floats, n_rows: int) -> Floats:
+    """Shape a library's predictions as rows by slots: of two classes, the second is the slot."""
+    table = np.asarray(predicted, dtype=np.float64).reshape(n_rows, -1)
+    return table[:, 1:] if table.shape[1] == 2 else table

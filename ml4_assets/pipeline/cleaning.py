@@ -1,0 +1,21 @@
+"""Raw rows to typed rows."""
+
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.ingest.frames import frame_columns, named
+from ml4_assets.planning.families.clean import table_cleaner
+from ml4_assets.planning.labels import read_labels
+
+
+def clean_frame(raw: pd.DataFrame, cfg: Ml4Config) -> pd.DataFrame:
+    """Type every column that a resolved config names. Each row depends on that row alone."""
+    raw = named(raw)
+    if cfg.target not in raw:
+        raw = raw.assign(**{cfg.target: None})
+    clean = table_cleaner(cfg)
+    frame = Columns(clean.transform(frame_columns(raw, clean.input_names())), len(raw)).to_frame()
+    if cfg.target not in frame:
+        frame[cfg.target] = pd.Series(read_labels(raw[cfg.target].array)).infer_objects()
+    return frame

@@ -1,0 +1,117 @@
+"""The small models that planning consults, and then discards."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.config.selection import Ranker
+from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, factorize
+from ml4_assets.planning.dataset import Dataset
+from ml4_assets.steps.target import Target
+
+
+class Table:
+    """Columns as one matrix, with categories as codes and times as numbers."""
+
+    def __init__(self, columns: Columns, names: Sequence[str]) -> None:
+        self.names = list(names)
+        self.categorical = [i for i, name in enumerate(names) if isinstance(columns[name], Levels)]
+        numeric = {name: as_numbers(columns[name]) for name in names}
+        self.matrix = Columns(numeric, columns.n_rows).matrix(names)
+
+
+def as_numbers(column: Column) -> Floats:
+    if isinstance(column, Levels):
+        return factorize(column).astype(np.float64)
+    if column.dtype.kind == "M":
+        return np.asarray((column - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+    return np.asarray(column)
+
+
+def boost(
+    table: Table, y: Target, cfg: Ml4Config, rounds: int, rows: Any = slice(None), **params: object
+) -> Any:
+    """Fit a quick LightGBM model in which every class weighs the same."""
+    import lightgbm
+
+    y, objective = y[rows], {0: "regression", 2: "binary"}.get(y.n_classes, "multiclass")
+    settings = {
+        "objective": objective,
+        "num_class": y.n_classes if objective == "multiclass" else 1,
+        "learning_rate": 0.15,
+        "max_bin": 63,
+        "min_data_in_leaf": int(np.clip(len(y) // 20, 2, 20)),
+        "lambda_l2": 1,
+        "seed": cfg.training.seed,
+        "num_threads": cfg.training.threads,
+        "deterministic": True,
+        "force_col_wise": True,
+        "verbose": -1,
+        **params,
+    }
+    training = lightgbm.Dataset(
+        table.matrix[rows], y.values, weight=_balanced(y), categorical_feature=table.categorical
+    )
+    return lightgbm.train(settings, training, rounds)
+
+
+def importance(ranker: Ranker, data: Dataset, table: Table, cfg: Ml4Config, rounds: int) -> Floats:
+    """Return each column's share of the ranker's importance."""
+    if ranker == "lgbm":
+        gains = boost(table, data.y, cfg, rounds, feature_fraction=0.7).feature_importance("gain")
+    else:
+        gains = _catboost_importance(table, data.y, cfg, rounds)
+    return np.asarray(gains / (gains.sum() or 1))
+
+
+def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -> Floats:
+    import catboost
+
+    if np.ptp(y.values) == 0:
+        return np.zeros(len(table.names))
+    frame = pd.DataFrame(table.matrix).astype(dict.fromkeys(table.categorical, int))
+    model = catboost.CatBoost(
+        {
+            "loss_function": {0: "RMSE", 2: "Logloss"}.get(y.n_classes, "MultiClass"),
+            "iterations": rounds,
+            "learning_rate": 0.2,
+            "depth": 5,
+            "border_count": 32,
+            "one_hot_max_size": 10,
+            "max_ctr_complexity": 1,
+            "random_seed": cfg.training.seed,
+            "thread_count": cfg.training.threads,
+            "allow_writing_files": False,
+            "verbose": False,
+        }
+    )
+    model.fit(catboost.Pool(frame, y.values, table.categorical, weight=_balanced(y)))
+    return np.nan_to_num(model.get_feature_importance())
+
+
+def _balanced(y: Target) -> Floats | None:
+    if not y.n_classes:
+        return None
+    sizes = np.bincount(y.values.astype(int))
+    return np.asarray(len(y) / np.count_nonzero(sizes) / sizes[y.values.astype(int)])
+
+
+def skill(y: Target, predicted: Floats) -> float:
+    """Score predictions, one row per slot, so that 0 is none and 1 is perfect: Gini, or R²."""
+    if not y.n_classes:
+        return float(1 - np.mean((y.values - predicted[0]) ** 2) / (np.var(y.values) or np.inf))
+    ginis = [
+        gini(truth, scores)
+        for truth, scores in zip(y.slots(), predicted, strict=True)
+        if 0 < truth.sum() < len(truth)
+    ]
+    return float(np.mean(ginis)) if ginis else 0.0
+
+
+def gini(truth: Floats, scores: Floats) -> float:
+    """Return 2·AUC - 1, from ranks."""
+    positive, ranks = truth > 0, pd.Series(scores).rank().to_numpy()
+    return float(2 * (ranks[positive].mean() - ranks[~positive].mean()) / len(ranks))

@@ -1,0 +1,42 @@
+"""Tell what a column of whole numbers stands for: a quantity, a category, or the row itself."""
+
+import re
+
+import numpy as np
+
+from ml4_assets.ingest.columns import Floats
+
+_KEY_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "unnamed", "nbr"}
+_CODE_WORDS = _KEY_WORDS | {
+    *("code", "zip", "zipcode", "postcode", "sku"),
+    *("type", "category", "class", "status", "segment"),
+}
+_UNIQUE = 0.98
+
+
+def _words(name: str) -> set[str]:
+    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
+
+
+def integer_role(name: str, numbers: Floats) -> str:
+    """Return the list of ``DataConfig`` that the column belongs in."""
+    values, counts = np.unique(numbers, return_counts=True)
+    if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and _words(name) & _KEY_WORDS:
+        return "drop_columns"
+    if len(values) > 2 and (_words(name) & _CODE_WORDS or _is_spiky(values, counts)):
+        return "cat_features"
+    return "num_features"
+
+
+def _is_spiky(values: Floats, counts: Floats) -> bool:
+    """Say whether the commonest values tower over their neighbours, as arbitrary codes do.
+
+    Neighbouring quantities are about equally common, except where people round.
+    """
+    if len(values) <= 10:
+        return False
+    neighbours = np.sqrt(counts[:-2] * counts[2:])
+    commonest = np.argsort(-counts[1:-1], kind="stable")[:10]
+    tall = counts[1:-1][commonest] >= np.maximum(3 * neighbours[commonest], 20)
+    spikes = values[1:-1][commonest[tall]]
+    return bool(np.count_nonzero(spikes % 5) >= max(3, len(spikes) / 2))

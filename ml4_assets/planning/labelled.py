@@ -1,0 +1,151 @@
+"""Pick the rows that may be learned from."""
+
+from datetime import UTC, datetime
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.config.data import Label
+from ml4_assets.errors import InputError, TooFewRowsError, quoted
+from ml4_assets.ingest.columns import Bools, Columns, Floats, Ints, factorize
+from ml4_assets.ingest.frames import frame_columns
+from ml4_assets.ingest.values import Raw, to_levels, to_numbers, to_times
+from ml4_assets.planning.dataset import Dataset
+from ml4_assets.planning.families.clean import cleaner
+from ml4_assets.planning.labels import class_codes, find_classes, read_labels
+from ml4_assets.splits import Isolation
+from ml4_assets.steps.target import Target
+
+MAX_CLASSES = 100
+
+
+def labelled(
+    frame: pd.DataFrame,
+    cfg: Ml4Config,
+    as_of: datetime | None = None,
+    classes: tuple[Label, ...] | None = None,
+) -> Dataset:
+    """Return the rows whose labels are final at ``as_of`` (by default, now).
+
+    ``cfg`` is resolved. ``classes`` are a model's, when the rows are to measure it.
+    """
+    target = _raw(frame, cfg.target)
+    regression = cfg.data.problem_type == "regression"
+    labels = to_numbers(target, _mark(cfg, cfg.target)) if regression else read_labels(target)
+    times, weights = row_times(frame, cfg), _weights(frame, cfg)
+    rows, left_out = np.arange(len(frame)), {}
+    if cfg.data.id_column:
+        rows = latest_rows(_raw(frame, cfg.data.id_column))
+        left_out["replaced"] = len(frame) - len(rows)
+    unusable: dict[str, Bools] = {"no_label": pd.isna(labels)}
+    if times is not None:
+        unusable["no_time"] = np.isnan(times)
+        unusable["immature"] = times > mature_until(cfg, as_of)
+    if weights is not None:
+        unusable["no_weight"] = ~(weights > 0)
+    for reason, mask in unusable.items():
+        left_out[reason], rows = int(mask[rows].sum()), rows[~mask[rows]]
+    left_out = {reason: count for reason, count in left_out.items() if count}
+    if not len(rows):
+        raise TooFewRowsError(
+            f"No row has a final label in {cfg.target!r} (left out: {left_out}). A row needs a "
+            "label, and a time that is at least split.label_delay in the past."
+        )
+
+    if regression:
+        classes, y = (), Target(np.asarray(labels[rows], dtype=np.float64))
+    else:
+        classes = classes or _classes(labels[rows], cfg)
+        y = Target(class_codes(labels[rows], classes), len(classes))  # type: ignore[arg-type]
+        if np.isnan(y.values).any():
+            unknown = set(labels[rows][np.isnan(y.values)])
+            raise InputError(
+                f"The label {quoted(unknown)} is not among the model's classes, "
+                f"{quoted(classes)}. Correct those rows, or train again."
+            )
+    clean = cleaner(cfg, cfg.input_columns())
+    columns = Columns(clean.transform(frame_columns(frame, clean.input_names())), len(frame))
+    isolation = Isolation(
+        len(rows),
+        groups=_groups(frame, cfg, rows),
+        times=None if times is None else times[rows],
+        delay=cfg.split.label_delay.total_seconds(),
+        strata=None if regression else y.values.astype(np.int16),
+        seed=cfg.training.seed,
+    )
+    weights = None if weights is None else weights[rows] / weights[rows].mean()
+    return Dataset(columns.take(rows), y, isolation, classes, weights, rows, left_out)
+
+
+def row_times(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
+    """Return each row's time in seconds, or as it is when the time column is a plain number."""
+    name = cfg.split.time_column
+    if name in cfg.data.date_columns:
+        times = to_times(_raw(frame, name), cfg.data.date_formats.get(name))
+        return np.asarray((times - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+    if cfg.split.label_delay:
+        raise InputError("split.label_delay needs a split.time_column of dates. Name one.")
+    return None if name is None else to_numbers(_raw(frame, name), _mark(cfg, name))
+
+
+def mature_until(cfg: Ml4Config, as_of: datetime | None) -> float:
+    """Return the latest row time whose label is final. Plain numbers say nothing about now."""
+    if cfg.split.time_column not in cfg.data.date_columns:
+        return np.inf
+    moment = as_of or datetime.now(UTC)
+    moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return (moment - cfg.split.label_delay).timestamp()
+
+
+def latest_rows(ids: Raw) -> Ints:
+    """Return each id's last row, in id order, so that how rows arrived makes no difference."""
+    column = to_levels(ids)
+    last = np.full(len(column.values) + 1, -1)
+    last[column.codes] = np.arange(len(column))
+    kept = last[np.argsort(column.values, kind="stable")]
+    return np.concatenate([kept[kept >= 0], np.flatnonzero(column.codes < 0)])
+
+
+def _raw(frame: pd.DataFrame, name: str) -> Raw:
+    return frame_columns(frame, [name])[name]
+
+
+def _mark(cfg: Ml4Config, name: str) -> str:
+    return cfg.data.decimal_marks.get(name, ".")
+
+
+def _classes(labels: Raw, cfg: Ml4Config) -> tuple[Label, ...]:
+    classes = find_classes(labels, cfg.data.positive_class)
+    if len(classes) < 2:
+        raise TooFewRowsError(
+            f"Every label in {cfg.target!r} is {classes[0]!r}. Add rows of another class."
+        )
+    if len(classes) > 2 and cfg.data.problem_type == "binary":
+        raise InputError(
+            f"data.problem_type is binary, but {cfg.target!r} holds {quoted(classes)}. "
+            "Correct the labels, or set it to multiclass."
+        )
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"{cfg.target!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. Merge "
+            "the rare ones, or set data.problem_type to regression if these are quantities."
+        )
+    return classes
+
+
+def _groups(frame: pd.DataFrame, cfg: Ml4Config, rows: Ints) -> Ints | None:
+    if cfg.split.group_column is None:
+        return None
+    column = to_levels(_raw(frame, cfg.split.group_column))[rows]
+    # A row with no group is a group of its own.
+    return np.where(column.codes < 0, len(rows) + np.arange(len(rows)), factorize(column))
+
+
+def _weights(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
+    if (name := cfg.data.weight_column) is None:
+        return None
+    weights = to_numbers(_raw(frame, name), _mark(cfg, name))
+    if np.any(weights < 0):
+        raise InputError(f"The weight column {name!r} has negative values. Make them 0 or more.")
+    return weights

@@ -1,0 +1,152 @@
+"""Give a role to every column that the user left undeclared."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.config.data import ProblemType
+from ml4_assets.errors import InputError, TooFewRowsError, quoted
+from ml4_assets.ingest import spelling
+from ml4_assets.ingest.columns import Levels
+from ml4_assets.ingest.frames import named
+from ml4_assets.ingest.values import Raw, to_levels, to_numbers
+from ml4_assets.planning.domain_roles import domain_role
+from ml4_assets.planning.integer_roles import integer_role
+from ml4_assets.planning.labels import find_classes, read_labels
+from ml4_assets.planning.text_roles import text_roles
+
+_MOST_WHOLE_NUMBER_CLASSES = 10
+_SAMPLE_ROWS = 50_000
+
+
+def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
+    """Return the config with every role, format and the problem type declared.
+
+    Roles come from names and values alone, never from how a column relates to the target.
+    """
+    frame = named(frame)
+    _require_named_columns(frame, cfg)
+    if frame.empty:
+        raise TooFewRowsError("The table has no rows. Give it a table with labelled rows.")
+    data = cfg.data.model_dump()
+    declared = {*cfg.data.num_features, *cfg.data.date_columns, *cfg.data.string_columns()}
+    time_columns = {cfg.split.time_column, cfg.temporal.event_time_column}
+    left_out = (cfg.structural_columns() | set(cfg.data.drop_columns)) - time_columns
+    for name in sorted(set(frame.columns) - left_out):
+        raw = frame[name].array
+        if name not in declared:
+            for role in _infer(name, raw, data, cfg, is_time=name in time_columns):
+                data[role].append(name)
+        elif name in cfg.data.date_columns:
+            _is_date(name, raw, data)
+        elif name in cfg.data.num_features:
+            _is_number(name, raw, data)
+    target = frame[cfg.target].array
+    data["problem_type"] = data["problem_type"] or _problem_type(cfg.target, target, data)
+    if data["problem_type"] == "regression":
+        _is_number(cfg.target, target, data)
+    return cfg.updated(data=data)
+
+
+def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
+    """Refuse a name that matches no column: a misspelt drop would let a leak through."""
+    split, data = cfg.split, cfg.data
+    keys = [cfg.target, split.time_column, split.group_column, data.weight_column]
+    if repeated := {name for name in keys if name and keys.count(name) > 1}:
+        raise InputError(
+            f"{quoted(repeated)} can be only one of target, time, group and weight. Choose one."
+        )
+    wanted = {
+        *filter(None, keys),
+        *cfg.structural_columns(),
+        *cfg.input_columns(),
+        *data.drop_columns,
+        *cfg.temporal.columns(),
+        *cfg.constraints.monotone,
+        *cfg.encoding.ordinal_orders,
+        *cfg.encoding.overrides,
+    }
+    if missing := sorted(wanted - set(frame.columns)):
+        raise InputError.missing_columns(missing, frame.columns)
+
+
+def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: bool) -> list[str]:
+    if name in {
+        *cfg.temporal.entity_columns,
+        *cfg.encoding.ordinal_orders,
+        *cfg.encoding.overrides,
+    }:
+        return ["cat_features"]
+    if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
+        return ["cat_features"]
+    if _is_date(name, raw, data):
+        return ["date_columns"]
+    if is_time and not _is_number(name, raw, data):
+        raise InputError(
+            f"The time column {name!r} holds neither dates nor numbers. "
+            "Give its format in data.date_formats, or name another column."
+        )
+    if is_time or name in {*cfg.constraints.monotone, *cfg.temporal.lag_features}:
+        return ["num_features"]
+    sample = raw[:: -(-len(raw) // _SAMPLE_ROWS)]
+    numeric = not isinstance(raw.dtype, pd.CategoricalDtype) and _is_number(name, raw, data)
+    if numeric:
+        numbers = to_numbers(sample, data["decimal_marks"].get(name, "."))
+        numbers = numbers[~np.isnan(numbers)]
+        if np.any(numbers % 1):
+            return ["num_features"]
+    levels = to_levels(sample)
+    if domain := domain_role(name, levels):
+        roles = [domain]
+    elif numeric:
+        roles = [integer_role(name, numbers)]
+    else:
+        roles = ["drop_columns"] if _is_identifier(levels) else text_roles(levels)
+    if roles != ["num_features"]:
+        data["decimal_marks"].pop(name, None)
+    return roles
+
+
+def _is_date(name: str, raw: Raw, data: dict[str, Any]) -> bool:
+    """Say whether the column holds dates, noting their format if they are text."""
+    if pd.api.types.is_datetime64_any_dtype(raw) or name in data["date_formats"]:
+        return True
+    if not pd.api.types.is_numeric_dtype(raw) and (found := spelling.date_format(name, raw)):
+        data["date_formats"][name] = found
+    return name in data["date_formats"]
+
+
+def _is_number(name: str, raw: Raw, data: dict[str, Any]) -> bool:
+    """Say whether the column holds numbers, noting their decimal mark if they are text."""
+    typed = pd.api.types.is_numeric_dtype(raw) or pd.api.types.is_timedelta64_dtype(raw)
+    if typed or name in data["decimal_marks"]:
+        return True
+    if found := spelling.decimal_mark(name, raw):
+        data["decimal_marks"][name] = found
+    return name in data["decimal_marks"]
+
+
+def _is_identifier(column: Levels) -> bool:
+    """Say whether every row has a code of its own: one word, with a digit in it."""
+    rows = int(column.counts().sum())
+    if rows < 50 or column.n_levels() < 0.98 * rows:
+        return False
+    codes = [
+        not any(c in " |,;" for c in value) and any(c.isdigit() for c in value)
+        for value in column.values[:200]
+    ]
+    return bool(np.mean(codes) > 0.9)
+
+
+def _problem_type(name: str, raw: Raw, data: dict[str, Any]) -> ProblemType:
+    n_classes = len(find_classes(read_labels(raw[:: -(-len(raw) // _SAMPLE_ROWS)])))
+    if n_classes <= _MOST_WHOLE_NUMBER_CLASSES:
+        n_classes = len(find_classes(read_labels(raw)))
+    if n_classes <= 2:
+        return "binary"
+    if isinstance(raw.dtype, pd.CategoricalDtype) or not _is_number(name, raw, data):
+        return "multiclass"
+    fractional = np.nanmax(to_numbers(raw, data["decimal_marks"].get(name, ".")) % 1) > 0
+    return "regression" if fractional or n_classes > _MOST_WHOLE_NUMBER_CLASSES else "multiclass"

@@ -1,0 +1,108 @@
+"""The declared pass: which of the user's columns the plan is built on."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml4_assets.archive import stored
+from ml4_assets.config import Ml4Config
+from ml4_assets.config.data import DOMAIN_ROLES
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Column, Levels, factorize
+from ml4_assets.planning.dataset import Dataset
+from ml4_assets.planning.noise import noise_losses
+from ml4_assets.planning.pruning import Prune, probe_split, prune
+from ml4_assets.recipe.probe import Probe
+
+
+@stored("selection")
+@dataclass(frozen=True)
+class Selection:
+    survivors: tuple[str, ...]
+    dropped: dict[str, str]
+    """Each dropped column, with the reason."""
+    ranking: tuple[str, ...]
+    """Best first. Empty when there were too few columns to rank."""
+    probe: Probe | None
+    noise_losses: dict[str, int] | None
+
+
+def select(train: Dataset, cfg: Ml4Config) -> Selection:
+    settings, rescued = cfg.feature_selection, _rescued(cfg)
+    sample = train.sample(settings.fs_sample_rows)
+    dropped = _redundant(train, sample, cfg, rescued)
+    names = [name for name in cfg.input_columns() if name not in dropped]
+    if not names:
+        raise InputError(
+            "No column is left to learn from: each is constant, empty, an identifier or dropped. "
+            "Add columns, or declare a role for one under `data`."
+        )
+    pruned = Prune()
+    if settings.fs_enabled and len(names) > settings.fs_min_features:
+        pruned = prune(
+            sample,
+            names,
+            probe_split(sample, cfg),
+            cfg,
+            rounds=settings.fs_rounds,
+            protected=rescued,
+            numeric=cfg.data.num_features,
+        )
+    # A parser's or a text's worth lies inside its values, where this probe does not look.
+    whole = [name for name in names if name not in _parsed(cfg)]
+    return Selection(
+        survivors=tuple(name for name in names if name not in pruned.dropped),
+        dropped=dropped | pruned.dropped,
+        ranking=tuple(pruned.ranking),
+        probe=pruned.probe,
+        noise_losses=noise_losses(sample, whole, cfg) if settings.fs_noise_probe else None,
+    )
+
+
+def _parsed(cfg: Ml4Config) -> set[str]:
+    return {name for role in DOMAIN_ROLES for name in getattr(cfg.data, role)}
+
+
+def _rescued(cfg: Ml4Config) -> set[str]:
+    """Return the columns that the run reads by name, or whose worth a ranker cannot see."""
+    keys = {cfg.split.time_column, cfg.data.key1, cfg.data.key2}
+    return {
+        *filter(None, keys),
+        *_parsed(cfg),
+        *cfg.data.date_columns,
+        *cfg.temporal.columns(),
+        *cfg.constraints.monotone,
+        *cfg.stateful_fe.cyclical_periods,
+    }
+
+
+def _redundant(
+    train: Dataset, sample: Dataset, cfg: Ml4Config, rescued: set[str]
+) -> dict[str, str]:
+    """Find constant columns and duplicate categoricals: on the sample, then confirmed on all."""
+    dropped: dict[str, str] = {}
+    partitions: dict[bytes, str] = {}
+    # Of two duplicates the first stays: a rescued one, else the one that spells things out.
+    order = sorted(
+        cfg.input_columns(), key=lambda n: (n not in rescued, -_length(sample.columns[n]))
+    )
+    for name in order:
+        codes = factorize(sample.columns[name])
+        if not codes.any():
+            needed = name in (*cfg.temporal.columns(), *cfg.constraints.monotone)
+            if not needed and not factorize(train.columns[name]).any():
+                dropped[name] = "constant"
+        elif name in cfg.data.cat_features and codes.max() < len(codes) / 2:
+            twin = partitions.setdefault(codes.tobytes(), name)
+            if (
+                cfg.feature_selection.drop_duplicate_categoricals
+                and twin != name
+                and name not in rescued
+                and np.array_equal(factorize(train.columns[twin]), factorize(train.columns[name]))
+            ):
+                dropped[name] = f"duplicate of {twin!r}"
+    return dict(sorted(dropped.items()))
+
+
+def _length(column: Column) -> int:
+    return sum(len(v or "") for v in column[:100].strings()) if isinstance(column, Levels) else 0
