@@ -58,7 +58,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         train.to_parquet(Path(folder, "train.parquet"))
         test.to_parquet(Path(folder, "test.parquet"))
-        stock = PEERS["stock"](Task(Path(folder), TARGET, "binary"), 1)
+        stock = PEERS["stock"](Task(Path(folder), TARGET, "binary"))
     print(f"| stock AutoGluon | {1 - stock.error:.3f} | {stock.cpu_seconds:.1f} |")
 
 

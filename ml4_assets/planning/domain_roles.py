@@ -5,7 +5,7 @@ Where shape and checksum are weak evidence, the column's name must agree.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,7 +55,7 @@ class _Sample:
         return self.mostly(re.compile(pattern, re.IGNORECASE | re.DOTALL).fullmatch, share)
 
 
-def domain_role(name: str, column: Levels) -> str | None:
+def domain_role(name: str, column: Levels, among: Collection[str] | None = None) -> str | None:
     """Return the list of ``DataConfig`` that the column belongs in, if a parser suits it."""
     held = np.flatnonzero(column.counts())
     if not len(held):
@@ -63,7 +63,7 @@ def domain_role(name: str, column: Levels) -> str | None:
     chosen = held[np.linspace(0, len(held) - 1, min(len(held), _SAMPLE)).astype(int)]
     values = [plain(value[:_LONGEST]) for value in column.values[chosen]]
     sample = _Sample(" ".join(_WORDS.findall(name)).lower(), values)
-    return next((role for role, test in _TESTS.items() if test(sample)), None)
+    return next((role for role in among or _TESTS if _TESTS[role](sample)), None)
 
 
 def _is_card(sample: _Sample) -> bool:
