@@ -1,4 +1,4 @@
-"""CPU seconds to read a CSV file, against pandas: ``python -m benchmarks.reading [MEGABYTES]``.
+"""CPU seconds to read CSV, against pandas: ``python -m benchmarks.reading [MEGABYTES [FILE]]``.
 
 Each reader runs in a process of its own, so that its peak memory is its own too.
 """
@@ -41,9 +41,15 @@ def flights(rng: np.random.Generator) -> pd.DataFrame:
             "tailnum": codes(4000, "N{:03}AA"),
             "origin": codes(3, "AP{}"),
             "dest": codes(105, "D{:02}"),
-            "time_hour": when.strftime("%Y-%m-%d %H:%M:%S"),
+            "time_hour": when.strftime("%Y-%m-%dT%H:%M:%SZ"),
         }
     )
+
+
+def zoneless_flights(rng: np.random.Generator) -> pd.DataFrame:
+    """The same with no time zone, which is pandas at its fastest."""
+    frame = flights(rng)
+    return frame.assign(time_hour=frame["time_hour"].str.replace("T", " ").str.rstrip("Z"))
 
 
 def floats(rng: np.random.Generator) -> pd.DataFrame:
@@ -71,12 +77,15 @@ def measure(read: Callable[[Path], pd.DataFrame], path: Path) -> tuple[float, fl
     return seconds, gigabytes, f"{len(frame)} {''.join(kind.kind for kind in frame.dtypes)}"
 
 
-def main(megabytes: int = 200) -> None:
+def main(megabytes: str = "200", only: str | None = None) -> None:
     print("| File | MB | ml4 s | pandas s | Speed-up | ml4 GB | pandas GB |\n" + "|---" * 7 + "|")
-    for make, peer in ((flights, pandas_flights), (floats, pd.read_csv)):
+    peers = {flights: pandas_flights, zoneless_flights: pandas_flights, floats: pd.read_csv}
+    for make, peer in peers.items():
+        if only not in (None, make.__name__):
+            continue
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "table.csv"
-            write(make(np.random.default_rng(0)), path, megabytes)
+            write(make(np.random.default_rng(0)), path, int(megabytes))
             with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
                 ours, theirs = (pool.apply(measure, (read, path)) for read in (read_table, peer))
             assert ours[2] == theirs[2], "the readers disagree on rows or types"
@@ -87,4 +96,4 @@ def main(megabytes: int = 200) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    main(*sys.argv[1:])

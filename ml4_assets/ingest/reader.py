@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import pandas as pd
+import pyarrow as pa
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
@@ -49,13 +50,15 @@ def read_table(
     }
     reading = read(source, base.updated(source=dict(settings), data=spellings))
     _warn(reading.left_out() + reading.unreadable())
+    # Arrow would keep the memory of the text, while NumPy asks for as much again.
+    pa.default_memory_pool().release_unused()
     return reading.frame(keep_unreadable=cfg is not None)
 
 
 def read(source: Source, cfg: Ml4Config) -> Reading:
     """Read a table together with how it was read, and where each row came from."""
     declared = Declared(cfg)
-    return Reading(list(aligned_blocks(source, cfg.source, declared)), declared)
+    return Reading(aligned_blocks(source, cfg.source, declared), declared)
 
 
 def read_batches(source: Source, cfg: Ml4Config) -> Iterator[pd.DataFrame]:

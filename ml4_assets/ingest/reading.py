@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.blocks import Block
+from ml4_assets.ingest.blocks import Block, Dialect
 from ml4_assets.ingest.casts import as_text
+from ml4_assets.ingest.columns import Ints
 from ml4_assets.ingest.kinds import Declared, Typed, type_columns
 from ml4_assets.ingest.series import fits_float, to_series
 from ml4_assets.ingest.spelling import ISO, MARKS
@@ -23,28 +24,40 @@ class Reading:
     """The typed columns of some blocks. Files with one separator are typed together."""
 
     def __init__(
-        self, blocks: list[Block], declared: Declared, only_declared: bool = False
+        self, blocks: Iterable[Block], declared: Declared, only_declared: bool = False
     ) -> None:
-        self._blocks, self._declared, self._steady = blocks, declared, only_declared
-        self._starts = np.cumsum([0, *(len(block.lines) for block in blocks)])
+        self._declared, self._steady = declared, only_declared
+        self._origins: list[tuple[Dialect, Ints]] = []
+        runs = [(key[1], self._gather(run)) for key, run in groupby(blocks, _saved_as)]
+        self._starts = np.cumsum([0, *(len(lines) for _, lines in self._origins)])
         self.n_rows = int(self._starts[-1])
-        self.dialects = list({block.dialect.path: block.dialect for block in blocks}.values())
-        names = list(dict.fromkeys(name for block in blocks for name in block.table.column_names))
+        self.dialects = list({dialect.path: dialect for dialect, _ in self._origins}.values())
+        names = list(
+            dict.fromkeys(name for _, tables in runs for t in tables for name in t.column_names)
+        )
         wanted = declared.typed | declared.strings if only_declared else set(names)
         parts: dict[str, list[tuple[pa.ChunkedArray, Typed]]] = {name: [] for name in names}
-        for (_, separator), run in groupby(blocks, _saved_as):
-            tables = [block.table for block in run]
+        for separator, tables in runs:
             raw = {name: _stacked([_column(table, name) for table in tables]) for name in names}
             typed = type_columns({n: raw[n] for n in names if n in wanted}, separator, declared)
             for name in names:
                 parts[name].append((raw[name], typed.get(name) or Typed(raw[name])))
-        self._parts = parts
         self.columns = {name: _joined(parts[name]) for name in names}
+        # The text is as large as the table, and is needed again only to show what was lost.
+        self._parts = {name: parts[name] for name in names if len(self.columns[name].lost)}
+
+    def _gather(self, blocks: Iterable[Block]) -> list[pa.Table]:
+        tables = []
+        for block in blocks:
+            self._origins.append((block.dialect, block.lines))
+            tables.append(block.table)
+        return tables
 
     def place(self, row: int) -> str:
         """Say where a row came from, as in ``line 54 of 'january.csv'``."""
         at = int(np.searchsorted(self._starts, row, side="right")) - 1
-        return self._blocks[at].dialect.place(self._blocks[at].lines[row - self._starts[at]])
+        dialect, lines = self._origins[at]
+        return dialect.place(lines[row - self._starts[at]])
 
     def left_out(self) -> list[str]:
         """Describe the lines that are not rows, in a sentence for each file that has any."""
