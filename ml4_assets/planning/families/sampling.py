@@ -27,6 +27,4 @@ def plan_sampling(draft: Draft) -> None:
             "undersample": Undersample(ratio=cfg.ratio, seed=seed),
             "smote": Smote(ratio=cfg.ratio, neighbors=cfg.smote_neighbors, seed=seed),
         }
-        draft.add(
-            steps[cfg.method], f"Models see each class at {cfg.ratio:.0%} of the largest or more."
-        )
+        draft.add(steps[cfg.method], f"Classes are evened out to {cfg.ratio:.0%} of the largest.")

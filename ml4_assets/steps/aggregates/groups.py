@@ -62,9 +62,11 @@ class Groups:
             case "MIN":
                 return values[starts]
             case "MAX":
-                return values[np.cumsum(counts) - 1]
+                return np.maximum.reduceat(values, starts)
             case "MEDIAN":
-                return (values[starts + (counts - 1) // 2] + values[starts + counts // 2]) / 2
+                lower, upper = starts + (counts - 1) // 2, starts + counts // 2
+                medians: Floats = (values[lower] + values[upper]) / 2
+                return medians
             case "SUM":
                 return np.add.reduceat(values, starts)
             case "MEAN":

@@ -1,0 +1,80 @@
+"""A scorecard's logistic model as points that can be added up by hand."""
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.model.member import Member
+from ml4_assets.model.scorers import Linear
+from ml4_assets.steps.chain import Chain
+from ml4_assets.steps.encoders.coarse_class import CoarseClass
+from ml4_assets.steps.encoders.target_encode import TargetEncode
+
+if TYPE_CHECKING:
+    from ml4_assets.model.model import Model
+
+
+def points_table(
+    model: "Model", *, base_score: float = 600, base_odds: float = 50, pdo: float = 20
+) -> pd.DataFrame:
+    """Return `column`, `band`, `woe` and `points`, for the base and for every band.
+
+    A row's score is the base plus one band of each column. At ``base_score`` the calibrated odds
+    against the positive class are ``base_odds`` to 1, and they double every ``pdo`` points.
+    """
+    if base_odds <= 0 or pdo <= 0:
+        raise InputError(f"base_odds and pdo must be positive, not {base_odds} and {pdo}.")
+    member, decision = _only_member(model), model.decision
+    per_log_odds = -pdo / math.log(2)
+    neutral = _log_odds(member, "", np.zeros(1))[0]
+    calibrated = decision.sharpness * neutral + decision.offsets[-1] - decision.offsets[0]
+    base = base_score + per_log_odds * (calibrated + math.log(base_odds))
+    rows = [("(base)", "", math.nan, base)]
+    for name, bands, woe in sorted(_bands(model.fits[0].chain), key=lambda found: found[0]):
+        moved = decision.sharpness * (_log_odds(member, f"{name}_WE", woe) - neutral)
+        rows += zip([name] * len(bands), bands, woe, per_log_odds * moved + 0.0, strict=True)
+    return pd.DataFrame(rows, columns=["column", "band", "woe", "points"])
+
+
+def _only_member(model: "Model") -> Member:
+    if model.config.constraints.regulated_kind != "scorecard":
+        raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
+    members = [member for fit in model.fits for member in fit.members]
+    if len(members) > 1:
+        raise InputError(
+            f"The model blends {len(members)} logistic fits, and a blend is not a sum of points. "
+            "Train with training.num_refits at 1 and one set of LR hyperparameters."
+        )
+    return members[0]
+
+
+def _log_odds(member: Member, feature: str, woe: Floats) -> Floats:
+    """Score rows that hold these weights in one feature, and no evidence in the others."""
+    cells = {name: woe if name == feature else np.zeros(len(woe)) for name in member.features}
+    columns = Columns(cells, len(woe))
+    if not isinstance(member.scorer, Linear):  # no column varied
+        rates = member.predict(columns)
+        return np.asarray(np.log(rates[:, 1] / rates[:, 0]))
+    return np.asarray(member.scorer.contributions(member.matrix(columns)).sum(axis=(1, 2)))
+
+
+def _bands(chain: Chain) -> Iterator[tuple[str, list[str], Floats]]:
+    for step in chain.steps:
+        if isinstance(step, CoarseClass):
+            for name, edges in step.edges_.items():
+                ends = [
+                    repr(end).removesuffix(".0") for end in (-math.inf, *edges.tolist(), math.inf)
+                ]
+                ranges = [f"({low}, {high}]" for low, high in pairwise(ends)]
+                yield name, [*ranges, "(missing)"], step.woe_[name]
+        elif isinstance(step, TargetEncode):
+            for name, (vocabulary, (woe,)) in step.tables_.items():
+                order = np.argsort(vocabulary.keys)
+                bands = [*vocabulary.keys[order], "(missing)", "(other)"]
+                yield name, bands, woe[[*order, vocabulary.missing, vocabulary.unseen]]
