@@ -1,1 +1,5 @@
-"""The defs."""
+"""A home's experiments as Dagster definitions. The logic lives in `pipeline.operations`."""
+
+from ml4_assets.defs.definitions import build_definitions
+
+__all__ = ["build_definitions"]

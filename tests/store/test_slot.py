@@ -39,7 +39,7 @@ def slot(tmp_path):
 
 def test_a_failed_verdict_bars_the_older_asset_until_one_passes(slot):
     slot.refuse({"a": "2"}, [FAIL])
-    with pytest.raises(CheckFailedError, match="replay failed. It differs"):
+    with pytest.raises(CheckFailedError, match="It differs"):
         slot.load()
     assert open_views(slot.home).sql("SELECT passed FROM sales.checks").fetchall() == [(False,)]
     publish(slot, 3)

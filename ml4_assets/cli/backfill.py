@@ -1,0 +1,37 @@
+"""`ml4 backfill`."""
+
+import os
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.driver import bring_up_to_date
+from ml4_assets.cli.options import home_option
+from ml4_assets.cli.summary import summarise
+from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.schedule import Scope
+from ml4_assets.pipeline.operations.windows import parse_key
+
+
+@click.command()
+@click.argument("name")
+@click.option("--from", "first", metavar="KEY", help="The first partition, such as 2013-03.")
+@click.option(
+    "--to", "last", metavar="KEY", help="The last partition. Default: the last with rows."
+)
+@click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    default=min(2, os.cpu_count() or 1),
+    show_default=True,
+    help="Runs at a time. They share the cores, and each holds its rows in memory.",
+)
+@home_option
+def command(name: str, first: str | None, last: str | None, jobs: int, home: Path) -> None:
+    """Build the partitions that are missing or stale. If it is stopped, run it again."""
+    experiment = Experiment.named(home, name)
+    windows = experiment.data_windows
+    first, last = first and parse_key(windows, first), last and parse_key(windows, last, end=True)
+    scope = bring_up_to_date(experiment, lambda survey: Scope.between(survey, first, last), jobs)
+    summarise(experiment, scope)

@@ -1,0 +1,56 @@
+"""`ml4 explain`."""
+
+from difflib import unified_diff
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.options import home_option
+from ml4_assets.errors import InputError
+from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
+from ml4_assets.pipeline.operations.products import value_of
+from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.windows import parse_key
+from ml4_assets.recipe import FeatureRecipe
+
+
+@click.command()
+@click.argument("name")
+@click.option("--model", "key", metavar="KEY", help="This partition's recipe, not the champion's.")
+@click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two partitions' recipes.")
+@click.option("--json", "as_json", is_flag=True, help="Print the recipe as JSON.")
+@home_option
+def command(
+    name: str, key: str | None, diff: tuple[str, str] | None, as_json: bool, home: Path
+) -> None:
+    """Print the champion's recipe: every step, where it runs, and why it is there."""
+    experiment = Experiment.named(home, name)
+    show = FeatureRecipe.to_json if as_json else FeatureRecipe.explain
+    if diff:
+        old, new = (show(_recipe(experiment, key)).splitlines() for key in diff)
+        click.echo(
+            "\n".join(unified_diff(old, new, *diff, lineterm="")) or "The recipes are equal."
+        )
+    else:
+        click.echo(show(_recipe(experiment, key) if key else _current(experiment)))
+
+
+def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
+    slot = experiment.slot("recipe", parse_key(experiment.training_windows, key))
+    artifact = slot.load()
+    if artifact.manifest.skipped:
+        raise InputError(f"{slot} was skipped. {artifact.manifest.skipped}")
+    recipe: FeatureRecipe = value_of(artifact)
+    return recipe
+
+
+def _current(experiment: Experiment) -> FeatureRecipe:
+    """Return the champion's recipe, or while there is no champion the newest."""
+    champion = experiment.slot(CHAMPION)
+    if (found := champion.manifest()) and not found.skipped:
+        return load_model(champion).recipe
+    for key in reversed(experiment.stored_keys("recipe")):
+        if (found := Survey.stored(experiment.slot("recipe", key))) and not found.skipped:
+            return _recipe(experiment, key)
+    raise InputError(f"{experiment.name} has no recipe yet. Run `ml4 run {experiment.name}`.")

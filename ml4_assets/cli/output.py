@@ -1,0 +1,57 @@
+"""Writes a table a batch at a time, so that its size is no concern."""
+
+from collections.abc import Iterable
+from itertools import chain
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ml4_assets.cli.spreadsheet import inert
+from ml4_assets.errors import InputError
+from ml4_assets.store.disk import replacing
+
+
+def write_table(batches: Iterable[pd.DataFrame], path: Path) -> int:
+    """Write CSV or Parquet, all of it or nothing, and return the number of rows."""
+    writers = {".csv": write_csv, ".parquet": _write_parquet, ".pq": _write_parquet}
+    if path.suffix.lower() not in writers:
+        raise InputError(f"Cannot tell what to write to {path}. End its name in .csv or .parquet.")
+    with replacing(path) as aside, aside.open("wb") as file:
+        return writers[path.suffix.lower()](batches, file)
+
+
+def write_csv(batches: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    n_rows = 0
+    for number, batch in enumerate(batches):
+        for name in batch.select_dtypes([object, "string", "category"]):
+            batch[name] = batch[name].map(inert, na_action="ignore")
+        header = [inert(name) for name in batch.columns] if number == 0 else False
+        batch.to_csv(file, header=header, index=False, lineterminator="\n")
+        n_rows += len(batch)
+    return n_rows
+
+
+def _write_parquet(batches: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    tables = (pa.Table.from_pandas(batch, preserve_index=False) for batch in batches)
+    first, n_rows = next(tables), 0
+    schema = pa.schema([(field.name, _lasting(field.type)) for field in first.schema])
+    with pq.ParquetWriter(file, schema) as writer:
+        for table in chain([first], tables):
+            try:
+                writer.write_table(table.cast(schema))
+            except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+                raise InputError(
+                    f"A kept column changes type ({error}). Write CSV instead."
+                ) from error
+            n_rows += len(table)
+    return n_rows
+
+
+def _lasting(kind: pa.DataType) -> pa.DataType:
+    """Widen a type that fits only the first batch."""
+    if pa.types.is_dictionary(kind):
+        return _lasting(kind.value_type)
+    return pa.string() if pa.types.is_null(kind) else kind

@@ -1,0 +1,39 @@
+"""`ml4 promote`."""
+
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.driver import exclusive, run_task
+from ml4_assets.cli.options import home_option
+from ml4_assets.errors import Ml4Error
+from ml4_assets.pipeline.operations.champion import chosen_slot, pin
+from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
+from ml4_assets.pipeline.operations.schedule import Task
+from ml4_assets.store.slot import WHOLE
+
+
+@click.command()
+@click.argument("name")
+@click.argument("key", required=False)
+@click.option("--unpin", is_flag=True, help="Let the newest good model be the champion again.")
+@home_option
+def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
+    """Make partition KEY's model the champion, and keep it so. Without partitions, KEY is `all`."""
+    if unpin == (key is not None):
+        raise click.UsageError("Give either a KEY or --unpin.")
+    experiment = Experiment.named(home, name)
+    with exclusive(experiment):
+        if unpin:
+            experiment.pin.unlink(missing_ok=True)
+        else:
+            pin(experiment, chosen_slot(experiment, key))
+        # The run puts the change on Dagster's record, and after --unpin makes it.
+        _, faults, _ = run_task(experiment, Task("promote", WHOLE, (CHAMPION,)))
+    if faults:
+        raise Ml4Error(faults[0].message)
+    champion = experiment.slot(CHAMPION).require()
+    state = "pinned" if experiment.holds_champion() else "not pinned"
+    click.echo(
+        champion.skipped or f"The champion is the model of {champion.inputs['model']}, {state}."
+    )

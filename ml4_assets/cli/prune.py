@@ -1,0 +1,39 @@
+"""`ml4 prune`."""
+
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.driver import exclusive
+from ml4_assets.cli.options import home_option
+from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.pruning import litter, prunable
+
+
+@click.command()
+@click.argument("name")
+@click.option(
+    "--keep",
+    type=click.IntRange(1),
+    default=3,
+    show_default=True,
+    help="How many of the newest to keep.",
+)
+@click.option("--dry-run", is_flag=True, help="Only say what would go.")
+@home_option
+def command(name: str, keep: int, dry_run: bool, home: Path) -> None:
+    """Remove old fitted models. The champion, recipes, measures and predictions all stay."""
+    experiment = Experiment.named(home, name)
+    with exclusive(experiment):
+        slots, leftovers = prunable(experiment, keep), litter(experiment)
+        for item in (*slots, *leftovers):
+            click.echo(f"{'Would remove' if dry_run else 'Removing'} {item}")
+        if dry_run:
+            return
+        before = sum(path.stat().st_size for path in (*leftovers, *(s.path for s in slots)))
+        for path in leftovers:
+            path.unlink()
+        for slot in slots:
+            slot.prune()
+    freed = before - sum(slot.path.stat().st_size for slot in slots)
+    click.echo(f"Freed {freed / 1e6:.1f} MB.")

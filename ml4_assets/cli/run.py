@@ -1,0 +1,59 @@
+"""`ml4 run`."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from ml4_assets.cli.driver import bring_up_to_date, say
+from ml4_assets.cli.options import home_option
+from ml4_assets.cli.summary import summarise
+from ml4_assets.config.operations import Cadence
+from ml4_assets.config.presets import PRESETS
+from ml4_assets.errors import quoted
+from ml4_assets.pipeline.operations.creation import Request, open_experiment
+from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.home import config_path
+from ml4_assets.pipeline.operations.schedule import Scope
+
+
+@click.command()
+@click.argument("data", metavar="DATA|NAME")
+@click.option("--target", metavar="COL", help="The column to predict.")
+@click.option("--time", metavar="COL", help="Validate on rows later than those trained on.")
+@click.option(
+    "--group", metavar="COL", help="Keep rows that share a value on one side of every split."
+)
+@click.option("--drop", metavar="COL", multiple=True, help="Never learn from this column.")
+@click.option("--partition", type=click.Choice(get_args(Cadence)), help="Cut the rows by --time.")
+@click.option("--preset", type=click.Choice(list(PRESETS)), help="Start from these settings.")
+@click.option(
+    "--time-limit", type=click.FloatRange(0, min_open=True), metavar="S", help="Seconds to train."
+)
+@click.option("--name", metavar="NAME", help="The experiment's name. Default: the stem of DATA.")
+@home_option
+def command(data: str, home: Path, **flags: Any) -> None:
+    """Train on DATA (a file, a folder or a glob), or run the saved experiment NAME.
+
+    Column roles are inferred once and saved in experiments/NAME.yaml, for you to edit. Only what
+    is missing or stale is built. With partitions, that is the newest one and what it needs.
+    """
+    run(start(home, Request(data, **flags)))
+
+
+def start(home: Path, request: Request) -> Experiment:
+    experiment, is_new = open_experiment(home, request)
+    if is_new:
+        data = experiment.cfg.data
+        say(f"Wrote {config_path(home, experiment.name)}")
+        for role, names in data.model_dump().items():
+            if names and isinstance(names, list):
+                say(f"  {role}: {quoted(names)}")
+    return experiment
+
+
+def run(experiment: Experiment) -> None:
+    scope = bring_up_to_date(
+        experiment, lambda survey: Scope.between(survey, survey.landing.newest())
+    )
+    summarise(experiment, scope)

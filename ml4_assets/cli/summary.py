@@ -1,0 +1,86 @@
+"""What a user reads when a run ends."""
+
+from collections.abc import Iterator
+
+import click
+
+from ml4_assets.errors import quoted
+from ml4_assets.pipeline.operations.champion import vacancy
+from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, Experiment
+from ml4_assets.pipeline.operations.products import value_of
+from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.pipeline.operations.schedule import PHASES, Scope
+from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.slot import WHOLE, Slot
+
+_SHOWN = {
+    "binary": ("roc_auc", "log_loss"),
+    "multiclass": ("log_loss", "accuracy"),
+    "regression": ("rmse", "mae", "r2"),
+}
+_MOST_WARNINGS = 8
+
+
+def summarise(experiment: Experiment, scope: Scope) -> None:
+    survey = Survey(experiment)
+    keys = {"ingest": scope.ingest, "train": scope.train, "score": scope.score}
+    slots = [
+        experiment.slot(a, key) for phase in keys for key in keys[phase] for a in PHASES[phase]
+    ]
+    built = {slot: found for slot in slots if (found := survey.stored(slot))}
+    measured = [
+        slot for slot, found in built.items() if slot.asset == MEASURES and not found.skipped
+    ]
+    lines = ["", *(_model(measured[-1]) if measured else _no_model(built)), *_checks(built)]
+    champion = survey.stored(experiment.slot(CHAMPION))
+    if champion is None or champion.skipped:
+        lines.append(f"Champion: none. {vacancy(experiment)}")
+    else:
+        slot = experiment.slot("predictor", champion.inputs["model"])
+        newest = (found := survey.stored(slot)) and found.build_key == champion.inputs["predictor"]
+        which = "this model" if newest else "an earlier model"
+        if slot.partition != WHOLE:
+            which = f"{'the' if newest else 'an earlier'} model of {slot.partition}"
+        lines.append(f"Champion: {which}{', chosen by hand' * experiment.holds_champion()}.")
+        lines.append(f"Score a file with `ml4 predict {experiment.name} DATA -o scores.csv`.")
+    click.echo(redact("\n".join(lines)))
+
+
+def _model(slot: Slot) -> Iterator[str]:
+    measures = value_of(slot.load())
+    holdout, split = measures["holdout"], measures["split"]
+    window = "" if slot.partition == WHOLE else f" at {slot.partition}"
+    yield (
+        f"{slot.experiment}{window}: {measures['problem_type']}, "
+        f"{measures['feature_engineering']['n_features']} features"
+    )
+    yield f"Holdout: {holdout['n_rows']:,} rows, {split['policy']} split; {split['n_train']:,} train"
+    for name in dict.fromkeys([measures["eval_metric"], *_SHOWN[measures["problem_type"]]]):
+        if name in holdout:
+            span = measures["intervals"].get(name)
+            interval = f"95% interval {span['low']:.4g} to {span['high']:.4g}, " if span else ""
+            baseline = measures["baseline"][name]
+            yield f"  {name:<9} {holdout[name]:<9.4g} ({interval}baseline {baseline:.4g})"
+    if split["left_out"]:
+        counts = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in split["left_out"].items())
+        yield f"Rows left out: {', '.join(counts)}"
+    if strongest := [name for name, rise in measures["importance"].items() if rise > 0][:5]:
+        yield f"Matters most: {quoted(strongest)}"
+    if cut_short := measures["bag"]["cut_short"]:
+        yield f"The time limit ran out: {'; '.join(cut_short)}."
+
+
+def _no_model(built: dict[Slot, Manifest]) -> list[str]:
+    reasons = [found.skipped for slot, found in built.items() if slot.asset == MEASURES]
+    return [f"No model was trained. {reasons[-1] if reasons else ''}"]
+
+
+def _checks(built: dict[Slot, Manifest]) -> Iterator[str]:
+    findings = [(slot, finding) for slot, found in built.items() for finding in found.findings]
+    warnings = [(slot, finding) for slot, finding in findings if not finding.passed]
+    yield f"Checks: {len(findings) - len(warnings)} passed, {len(warnings)} with a warning"
+    for slot, finding in warnings[-_MOST_WARNINGS:]:
+        yield f"  {finding.name}, on {slot}: {finding.message}"
+    if len(warnings) > _MOST_WARNINGS:
+        yield f'  For all: ml4 sql "FROM {slot.experiment}.checks WHERE NOT passed"'

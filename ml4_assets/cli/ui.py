@@ -1,0 +1,41 @@
+"""`ml4 ui`."""
+
+import os
+import socket
+import sys
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.options import home_option
+from ml4_assets.defs.launch import dagster_home, instance_of
+from ml4_assets.errors import InputError
+from ml4_assets.resources.notifier import UI_VARIABLE
+
+_HOST = "127.0.0.1"  # the UI has no login
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), default=3000, show_default=True)
+@home_option
+def command(port: int, home: Path) -> None:
+    """Start Dagster's UI, and the daemon that watches sources and sends alerts."""
+    try:
+        socket.create_server((_HOST, port)).close()
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on port {port} ({error}). Choose another --port."
+        ) from error
+    instance_of(home)  # or the UI and the daemon would race to create its tables
+    url, folder = f"http://{_HOST}:{port}", dagster_home(home)
+    click.echo(f"Starting {url} for {home}. Ctrl-C stops it.", err=True)
+    environment = {
+        UI_VARIABLE: url,
+        **os.environ,
+        "ML4_HOME": str(home),
+        "DAGSTER_HOME": str(folder),
+    }
+    arguments = ["-m", "ml4_assets.defs.location", "--host", _HOST, "--port", str(port)]
+    # Dagster imports from its working folder, and lets a .env file there override the home.
+    os.chdir(folder)
+    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments], environment)

@@ -1,0 +1,100 @@
+"""An experiment's assets, each with the checks that guard it."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import dagster as dg
+
+from ml4_assets.defs import checks, metadata
+from ml4_assets.defs.partitions import all_up_to, partitions_of
+from ml4_assets.errors import Ml4Error
+from ml4_assets.pipeline.operations import keys
+from ml4_assets.pipeline.operations.experiment import (
+    CHAMPION,
+    CLEANED,
+    MEASURES,
+    PREDICTIONS,
+    PREDICTOR,
+    RAW,
+    Experiment,
+)
+from ml4_assets.pipeline.operations.home import safe_name
+from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.resources.experiment import SCANNED_TAG, Experiments
+from ml4_assets.resources.store import failure
+from ml4_assets.store.manifest import digest
+from ml4_assets.store.slot import WHOLE
+
+
+def assets_of(experiment: Experiment) -> list[dg.AssetsDefinition]:
+    def on(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetDep:
+        return dg.AssetDep([experiment.name, asset], partition_mapping=mapping)
+
+    history = on(CLEANED, all_up_to(experiment.data_windows))
+    graph = {
+        RAW: ("The source's rows, as they were read.", []),
+        CLEANED: ("The columns that the config needs, typed and tidied, row for row.", [on(RAW)]),
+        **{stage.name: (stage.description, [history, *map(on, stage.inputs)]) for stage in STAGES},
+        CHAMPION: (
+            "The model that `ml4 predict` uses: the newest that passed its checks and beat the "
+            "baseline, unless one is pinned.",
+            [on(PREDICTOR), on(MEASURES)],
+        ),
+    }
+    if experiment.data_windows:
+        graph[PREDICTIONS] = (
+            "Each partition's rows, scored by a model that never saw them.",
+            [on(CLEANED), on(PREDICTOR, all_up_to(experiment.training_windows, end_offset=-1))],
+        )
+    return [_asset(experiment, name, *details) for name, details in graph.items()]
+
+
+def _asset(
+    experiment: Experiment, name: str, description: str, deps: Sequence[dg.AssetDep]
+) -> dg.AssetsDefinition:
+    key, partitions = dg.AssetKey([experiment.name, name]), partitions_of(experiment.windows(name))
+
+    @dg.asset(
+        key=key,
+        description=description,
+        deps=deps,
+        group_name=experiment.name,
+        kinds={"duckdb"},
+        partitions_def=partitions,
+        code_version=digest(keys.settings(experiment.cfg, name))[:12],
+        check_specs=checks.specs(key, partitions),
+        io_manager_key="ml4_store",
+        output_required=False,
+    )
+    def build(context: dg.AssetExecutionContext, ml4: Experiments) -> Iterator[Any]:
+        partition = context.partition_key if partitions else WHOLE
+        try:
+            attempt = ml4.build(experiment.name, name, partition, SCANNED_TAG in context.run.tags)
+        except Ml4Error as error:
+            raise failure(error) from None
+        if artifact := attempt.artifact:
+            version = dg.DataVersion(keys.data_version(name, artifact.manifest))
+            described = metadata.describe(attempt.slot, artifact, experiment.cfg)
+            with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+                output = dg.Output(attempt, data_version=version, metadata=described)
+            yield output
+        yield from checks.results(attempt)
+
+    return build
+
+
+def broken_asset(name: str, error: Ml4Error) -> dg.AssetsDefinition:
+    """Stand in for an experiment that cannot be loaded, and say why."""
+    group = safe_name(name)
+
+    @dg.asset(
+        key=[group, f"broken_config_{digest(name)[:6]}"],
+        group_name=group,
+        description=metadata.escaped(redact(f"{error} Then reload the definitions.")),
+    )
+    def broken() -> None:
+        raise failure(error)
+
+    return broken

@@ -1,0 +1,60 @@
+"""Verdicts as Dagster's asset checks."""
+
+import warnings
+from collections.abc import Iterator
+
+import dagster as dg
+
+from ml4_assets.defs.metadata import escaped
+from ml4_assets.pipeline.operations.builder import Attempt
+from ml4_assets.pipeline.operations.products import checks_of
+
+REFUSED = "refused_by"
+
+
+def specs(
+    asset: dg.AssetKey, partitions: dg.TimeWindowPartitionsDefinition | None
+) -> list[dg.AssetCheckSpec]:
+    # Without partitions on the spec, which Dagster calls a preview, April's pass would hide
+    # January's failure.
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(
+                check.name,
+                asset=asset,
+                description=check.description,
+                blocking=check.blocking,
+                partitions_def=partitions,
+            )
+            for check in checks_of(asset.path[-1])
+        ]
+
+
+def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
+    """Report each finding, then fail the step if the asset was refused."""
+    for finding in attempt.findings:
+        yield dg.AssetCheckResult(
+            check_name=finding.name,
+            passed=finding.passed,
+            severity=dg.AssetCheckSeverity.ERROR if finding.blocks else dg.AssetCheckSeverity.WARN,
+            description=escaped(finding.message),
+            metadata={
+                "message": finding.message,
+                "columns": list(finding.columns),
+                "incident": attempt.incident or "",
+            },
+        )
+    if failed := [finding for finding in attempt.findings if finding.blocks]:
+        causes = " ".join(f"{finding.name} failed. {finding.message}" for finding in failed)
+        raise dg.Failure(
+            f"{attempt.slot} was not published: {causes}",
+            {REFUSED: [finding.name for finding in failed]},
+            allow_retries=False,
+        )
+    # Dagster wants a result for every check of an asset that it materialised.
+    judged = {finding.name for finding in attempt.findings}
+    for check in checks_of(attempt.slot.asset):
+        if check.name not in judged:
+            yield dg.AssetCheckResult(
+                check_name=check.name, passed=True, description="Skipped: nothing to judge."
+            )

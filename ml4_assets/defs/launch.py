@@ -1,0 +1,80 @@
+"""Runs tasks inside a command, recording them in the home's Dagster instance."""
+
+import logging
+import time
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+
+import dagster as dg
+from dagster._core.instance.ref import InstanceRef
+
+from ml4_assets.defs.alerts import post_alerts
+from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
+from ml4_assets.defs.jobs import request
+from ml4_assets.defs.runs import COMMAND_TAG, Fault, fail_orphans, faults
+from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.schedule import Task
+from ml4_assets.resources.notifier import Notifier
+from ml4_assets.store.disk import locked, write_text
+
+# Capturing a run's output takes four helper processes, and it is on the user's screen anyway.
+_NO_CAPTURE = {
+    "module": "dagster._core.storage.noop_compute_log_manager",
+    "class": "NoOpComputeLogManager",
+}
+_DELIVERY_PAUSES = (0, 1, 2)
+
+
+def dagster_home(home: Path) -> Path:
+    """Return the home's Dagster folder, with our settings unless it has its own."""
+    settings = home / "dagster_home" / "dagster.yaml"
+    if not settings.exists():
+        write_text(settings, files(__package__).joinpath(settings.name).read_text())
+    return settings.parent
+
+
+@cache
+def instance_of(home: Path) -> dg.DagsterInstance:
+    folder = dagster_home(home)
+    with locked(folder / "lock"):  # two first uses at once would both create the tables
+        reference = InstanceRef.from_dir(str(folder), overrides={"compute_logs": _NO_CAPTURE})
+        return dg.DagsterInstance.from_ref(reference)
+
+
+def prepare(experiment: Experiment) -> None:
+    fail_orphans(instance_of(experiment.home), experiment.name)
+
+
+def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> list[Fault]:
+    """Run a task to its end, and return what went wrong."""
+    home, asked, instance = experiment.home, request(experiment, task), instance_of(experiment.home)
+    definitions = dg.Definitions.merge(shared_definitions(home), experiment_definitions(experiment))
+    overrides = {"training": {"num_cpus": num_cpus}} if num_cpus else {}
+    result = definitions.resolve_job_def(str(asked.job_name)).execute_in_process(
+        run_config={
+            "loggers": {
+                "console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}
+            },
+            "resources": {"ml4": {"config": {"home": str(home), "overrides": overrides}}},
+        },
+        instance=instance,
+        partition_key=asked.partition_key,
+        asset_selection=asked.asset_selection,
+        tags={**asked.tags, COMMAND_TAG: "true", "dagster/max_retries": "0"},
+        raise_on_error=False,
+    )
+    notifier = Notifier(home=str(home))
+    if notifier.is_on:
+        post_alerts(instance, result.dagster_run, notifier)
+    return [] if result.success else faults(instance, result.run_id)
+
+
+def deliver_alerts(home: Path) -> int:
+    """Try a few times, and return how many alerts are left for the daemon or the next command."""
+    notifier, n_waiting = Notifier(home=str(home)), 0
+    for pause in _DELIVERY_PAUSES if notifier.is_on else ():
+        time.sleep(pause)
+        if not (n_waiting := notifier.deliver()):
+            break
+    return n_waiting

@@ -1,0 +1,56 @@
+"""What the UI shows beside a materialisation."""
+
+import math
+import re
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.pipeline.operations.experiment import CLEANED, PREDICTIONS, RAW
+from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.slot import Slot
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH = 12, 30, 80
+
+
+def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
+    """Numbers among these are plotted across partitions."""
+    manifest, rows = artifact.manifest, artifact.rows
+    if manifest.skipped:
+        return {"skipped": manifest.skipped, "build_key": manifest.build_key}
+    columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
+    facts = {
+        k: v for k, v in manifest.facts.items() if not isinstance(v, float) or math.isfinite(v)
+    }
+    if slot.asset in (RAW, CLEANED, PREDICTIONS):
+        secret = [*cfg.data.creditcard_domain, *cfg.data.iban_domain]
+        rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
+    return {
+        **facts,
+        "dagster/row_count": manifest.n_rows,
+        "dagster/column_schema": dg.TableSchema(columns),
+        "dagster/table_name": f"{slot.experiment}.{slot.asset}",
+        "preview": dg.MetadataValue.md(_table(rows.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])),
+        "build_key": manifest.build_key,
+    }
+
+
+def escaped(text: str) -> str:
+    """Make text show as it is in Markdown: no links, images, HTML or table cells."""
+    return re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _table(rows: pd.DataFrame) -> str:
+    cells = [rows.columns, *rows.itertuples(index=False)]
+    lines = [[escaped(redact(_shown(cell))[:_CELL_WIDTH]) for cell in row] for row in cells]
+    lines.insert(1, ["---"] * rows.shape[1])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _shown(cell: object) -> str:
+    if pd.isna(cell) is True:
+        return ""
+    return f"{cell:.6g}" if isinstance(cell, float) else str(cell)

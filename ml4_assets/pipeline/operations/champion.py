@@ -1,0 +1,63 @@
+"""The model that scores. It is a copy, so no rebuild or prune can change it behind a pin."""
+
+from ml4_assets.errors import InputError, quoted
+from ml4_assets.model import Model
+from ml4_assets.model.files import restore
+from ml4_assets.pipeline.operations.experiment import CHAMPION, PREDICTOR, Experiment
+from ml4_assets.pipeline.operations.products import Product
+from ml4_assets.pipeline.operations.survey import naming
+from ml4_assets.pipeline.operations.windows import parse_key
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.disk import write_text
+from ml4_assets.store.slot import WHOLE, Slot
+
+
+def load_model(slot: Slot) -> Model:
+    model: Model = restore(_fitted(slot).files)
+    return model
+
+
+def pin(experiment: Experiment, predictor: Slot) -> None:
+    """Make a predictor the champion until another is promoted, or the pin is removed."""
+    product, slot = crowned(_fitted(predictor), predictor.partition), experiment.slot(CHAMPION)
+    write_text(experiment.pin, f"{predictor}\n")
+    slot.publish(product.artifact(slot, naming(predictor), {}))
+
+
+def crowned(predictor: Artifact, key: str) -> Product:
+    facts = {"model": key, "fingerprint": predictor.manifest.facts["fingerprint"]}
+    return Product(predictor.rows.assign(model=key), predictor.files, facts=facts)
+
+
+def _fitted(slot: Slot) -> Artifact:
+    artifact = slot.load()
+    if artifact.manifest.skipped:
+        raise InputError(f"{slot} has no model. {artifact.manifest.skipped}")
+    if artifact.manifest.pruned:
+        raise InputError(f"{slot} was pruned. Materialise it again in `ml4 ui`, or use another.")
+    return artifact
+
+
+def chosen_slot(experiment: Experiment, key: str | None) -> Slot:
+    """Return the predictor of the window that a user names, or else the champion."""
+    if key is None:
+        return experiment.slot(CHAMPION)
+    slot = experiment.slot(PREDICTOR, parse_key(experiment.training_windows, key))
+    if not slot.path.exists():
+        raise InputError(
+            f"There is no {slot}. Stored: {quoted(experiment.stored_keys(PREDICTOR)) or 'none'}. "
+            f"`ml4 backfill {experiment.name}` trains the rest."
+        )
+    return slot
+
+
+def vacancy(experiment: Experiment) -> str:
+    """Say why there is no champion, and what to do."""
+    key = WHOLE if experiment.training_windows is None else "KEY"
+    promote = f"`ml4 promote {experiment.name} {key}`"
+    if experiment.holds_champion():
+        return f"The champion is chosen by hand here: run {promote}."
+    return (
+        "No model has yet passed its checks and beaten the naive baseline. "
+        f"Add rows or better columns, or accept one as it is with {promote}."
+    )

@@ -1,0 +1,129 @@
+"""Decides an experiment's dialect, roles and first partition, once, into its YAML file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.config.presets import PRESETS
+from ml4_assets.errors import InputError
+from ml4_assets.ingest.reader import read
+from ml4_assets.ingest.values import to_times
+from ml4_assets.pipeline.operations.experiment import Experiment, is_settled, read_config
+from ml4_assets.pipeline.operations.home import config_path, find, require, safe_name
+from ml4_assets.pipeline.operations.windows import Windows, now
+from ml4_assets.planning.roles import resolve
+from ml4_assets.store.disk import write_text
+
+_HEADER = "# Edit freely: `ml4 run {name}` rebuilds what your changes make stale.\n"
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `ml4 run` was given: a source or a saved experiment's name, and flags."""
+
+    data: str
+    name: str | None = None
+    target: str | None = None
+    time: str | None = None
+    group: str | None = None
+    drop: Sequence[str] = ()
+    partition: str | None = None
+    preset: str | None = None
+    time_limit: float | None = None
+
+    def over(self, cfg: Ml4Config) -> Ml4Config:
+        """Lay the flags that were given over a config."""
+        flags: dict[str, dict[str, Any]] = {
+            "data": {
+                "target_column": self.target,
+                "drop_columns": list(dict.fromkeys([*cfg.data.drop_columns, *self.drop])),
+            },
+            "split": {"time_column": self.time, "group_column": self.group},
+            "training": {"time_limit": self.time_limit},
+            "operations": {"partition": self.partition},
+        }
+        given = {name: {k: v for k, v in keys.items() if v} for name, keys in flags.items()}
+        return cfg.updated(**PRESETS[self.preset or "default"]).updated(**given)
+
+
+def open_experiment(home: Path, request: Request) -> tuple[Experiment, bool]:
+    """Return the experiment that a request means, and whether its YAML file was just written."""
+    if request.target is None:
+        if not find(home, request.data) and Path(request.data).exists():
+            raise InputError("Name the column to predict with --target.")
+        name = require(home, request.data)
+        saved = read_config(home, name)
+    else:
+        name, saved = _starting_point(home, request)
+    cfg = request.over(saved)
+    # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
+    if cfg != saved or not is_settled(cfg) or not Experiment(home, name, cfg).folder.exists():
+        cfg = _settled(home, name, cfg)
+    if cfg != saved:
+        path = config_path(home, name)
+        if path.exists():
+            write_text(path.with_suffix(".yaml.bak"), path.read_text(encoding="utf-8"))
+        write_text(path, _HEADER.format(name=name) + cfg.to_yaml())
+    return Experiment(home, name, cfg), cfg != saved
+
+
+def _starting_point(home: Path, request: Request) -> tuple[str, Ml4Config]:
+    """Begin from the saved config if there is one, so that the user's edits survive."""
+    if request.name and safe_name(request.name) != request.name.replace("-", "_"):
+        raise InputError(
+            f"{request.name!r} cannot name an experiment. Use letters, digits and underscores, "
+            f"as in {safe_name(request.name)!r}."
+        )
+    path, wanted = _source_path(home, request.data), request.name or _stem(request.data)
+    if (name := find(home, wanted)) is None:
+        return safe_name(wanted), Ml4Config().updated(source={"path": path})
+    saved = read_config(home, name)
+    if (saved.source.path, saved.data.target_column) != (path, request.target):
+        raise InputError(
+            f"The experiment {name} predicts {saved.data.target_column!r} from "
+            f"{saved.source.path}. Choose another --name, or edit {config_path(home, name)}."
+        )
+    return name, saved
+
+
+def _stem(data: str) -> str:
+    """Return a file's name without its suffixes, or for a glob the folder that it starts in."""
+    path = Path(data).expanduser().resolve()
+    path = next(
+        part for part in (path, *path.parents) if part.exists() or not set("*?[") & set(str(part))
+    )
+    if path.suffix.lower() in (".gz", ".bz2", ".zst"):
+        path = path.with_suffix("")
+    return path.name if path.is_dir() else path.stem
+
+
+def _source_path(home: Path, data: str) -> str:
+    """Spell a source so that it follows the home if it lies inside, and stays put otherwise."""
+    path = Path(data).expanduser().resolve()
+    return str(path.relative_to(home) if path.is_relative_to(home) else path)
+
+
+def _settled(home: Path, name: str, cfg: Ml4Config) -> Ml4Config:
+    """Fill in from the source what ``cfg`` leaves undecided."""
+    if not cfg.source.path:
+        raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
+    reading = read(Experiment(home, name, cfg).source, cfg)
+    frame = reading.frame(keep_unreadable=True)
+    cfg = resolve(frame, reading.freeze(cfg))
+    if not cfg.input_columns():
+        raise InputError("No column is left to learn from. Drop fewer, or add some to the table.")
+    if cadence := cfg.operations.partition:
+        column = cfg.split.time_column
+        if column not in cfg.data.date_columns:
+            raise InputError("Partitions need a column of dates. Name it with --time.")
+        times = to_times(frame[column].array, cfg.data.date_formats.get(column))
+        times = times[times <= np.datetime64(now())]
+        if not len(times):
+            raise InputError(f"No row's {column!r} is in the past, so no partition has begun.")
+        first = Windows(cadence, times.min().item()).first
+        cfg = cfg.updated(operations={"first_partition": cfg.operations.first_partition or first})
+    return cfg

@@ -1,0 +1,130 @@
+"""A saved config, with its windows and its place in the store."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError
+from ml4_assets.pipeline.operations.home import config_path, require, safe_name
+from ml4_assets.pipeline.operations.windows import Windows
+from ml4_assets.store.catalogue import STORE
+from ml4_assets.store.slot import WHOLE, Slot
+
+RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
+MEASURES, PREDICTOR = "measures", "predictor"
+
+
+def read_config(home: Path, name: str) -> Ml4Config:
+    path = config_path(home, name)
+    if name != safe_name(name):
+        raise InputError(f"{path} cannot name an experiment. Rename it {safe_name(name)}.yaml.")
+    try:
+        return Ml4Config.from_yaml(path.read_text(encoding="utf-8-sig"))
+    except (InputError, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot use {path}. {error}") from error
+
+
+def is_settled(cfg: Ml4Config) -> bool:
+    """Tell whether what `ml4 run` decides once has been decided."""
+    operations = cfg.operations
+    dated = not operations.partition or (operations.first_partition and cfg.split.time_column)
+    return bool(cfg.source.path and cfg.data.problem_type and cfg.input_columns() and dated)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    home: Path
+    name: str
+    cfg: Ml4Config
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """The settings in ``cfg`` that come from the launchpad and not from the YAML file."""
+
+    @classmethod
+    def load(cls, home: Path, name: str) -> Self:
+        cfg = read_config(home, name)
+        if not is_settled(cfg):
+            raise InputError(
+                f"{config_path(home, name)} leaves column roles or partitions undecided. "
+                f"`ml4 run {name}` fills them in."
+            )
+        return cls(home, name, cfg)
+
+    @classmethod
+    def named(cls, home: Path, text: str) -> Self:
+        """Load the experiment that a user means."""
+        return cls.load(home, require(home, text))
+
+    def overridden(self, overrides: Mapping[str, Any]) -> Self:
+        if not overrides:
+            return self
+        sections = all(isinstance(keys, dict) for keys in overrides.values())
+        if not sections or {"source", "operations"} & set(overrides):
+            raise InputError(
+                "Write overrides as sections of the config, such as `training: {seed: 1}`. "
+                "`source` and `operations` can be changed only in the YAML file."
+            )
+        return replace(self, cfg=self.cfg.updated(**overrides), overrides=overrides)
+
+    @property
+    def folder(self) -> Path:
+        return self.home / STORE / self.name
+
+    @property
+    def source(self) -> Path:
+        return self.home / Path(self.cfg.source.path or "").expanduser()
+
+    @property
+    def data_windows(self) -> Windows | None:
+        cadence, origin = self.cfg.operations.partition, self.cfg.operations.first_partition
+        return Windows(cadence, origin) if cadence and origin else None
+
+    @property
+    def training_windows(self) -> Windows | None:
+        data = self.data_windows
+        return data and Windows(self.cfg.operations.training_cadence, data.origin)
+
+    def windows(self, asset: str) -> Windows | None:
+        if asset == CHAMPION:
+            return None
+        return self.data_windows if asset in (RAW, CLEANED, PREDICTIONS) else self.training_windows
+
+    def slot(self, asset: str, partition: str = WHOLE) -> Slot:
+        return Slot(self.home, self.name, asset, partition)
+
+    def stored_keys(self, asset: str) -> list[str]:
+        """Return the keys that have a file, oldest first."""
+        return sorted(path.stem for path in (self.folder / asset).glob("*.duckdb"))
+
+    def feeding(self, training_key: str) -> list[str]:
+        """Return the data partitions that begin before a training window ends."""
+        data, training = self.data_windows, self.training_windows
+        if not (data and training):
+            return [WHOLE]
+        return data.up_to(training.end(training_key) - timedelta(days=1))
+
+    def excludes(self, partition: str) -> bool:
+        data = self.data_windows
+        return bool(data and partition in map(data.key, self.cfg.operations.exclude_partitions))
+
+    def require_windows_of(self, defined: "Experiment") -> None:
+        if (self.data_windows, self.training_windows) != (
+            defined.data_windows,
+            defined.training_windows,
+        ):
+            raise InputError(f"The partitions of {self.name} have changed. Reload the definitions.")
+
+    @property
+    def lock(self) -> Path:
+        """Held by whoever decides what to run, so that nothing is run twice."""
+        return self.folder / ".lock"
+
+    @property
+    def pin(self) -> Path:
+        """The file whose presence keeps the champion that `ml4 promote` chose."""
+        return self.folder / "pinned"
+
+    def holds_champion(self) -> bool:
+        return self.cfg.operations.promotion == "manual" or self.pin.exists()

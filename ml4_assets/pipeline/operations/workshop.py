@@ -1,0 +1,147 @@
+"""Makes each asset from its stored inputs. Imported only when there is something to build."""
+
+import warnings
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from ml4_assets.archive import pack
+from ml4_assets.errors import TooFewRowsError
+from ml4_assets.evaluation.checks import schema_contract, target_leak
+from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.pipeline.cleaning import clean_frame
+from ml4_assets.pipeline.operations.champion import crowned, vacancy
+from ml4_assets.pipeline.operations.experiment import (
+    CHAMPION,
+    CLEANED,
+    MEASURES,
+    PREDICTIONS,
+    PREDICTOR,
+    RAW,
+    Experiment,
+)
+from ml4_assets.pipeline.operations.forward import score_partition
+from ml4_assets.pipeline.operations.products import Product, value_of
+from ml4_assets.pipeline.operations.survey import STAGE, NotReadyError, Survey
+from ml4_assets.pipeline.stages import Run, Stage
+from ml4_assets.planning.labelled import labelled
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.slot import WHOLE, Slot
+
+_NO_ROWS = "The window has no rows."
+
+
+class Workshop:
+    def __init__(self, experiment: Experiment) -> None:
+        self._experiment, self._cfg = experiment, experiment.cfg
+        self._runs: dict[tuple[str, str], Run] = {}
+
+    def make(self, survey: Survey, slot: Slot, inputs: dict[str, str]) -> Product:
+        if slot.asset == RAW:
+            return self._raw(survey, slot.partition)
+        if slot.asset == CLEANED:
+            return self._cleaned(self._input(survey, RAW, slot.partition))
+        if slot.asset == PREDICTIONS:
+            return self._predictions(survey, slot.partition, inputs)
+        if slot.asset == CHAMPION:
+            return self._champion(inputs)
+        return self._stage(survey, STAGE[slot.asset], slot.partition, inputs)
+
+    def _raw(self, survey: Survey, partition: str) -> Product:
+        if self._experiment.excludes(partition):
+            return Product.skipping("The window is in operations.exclude_partitions.")
+        if not len(rows := survey.landing.rows(partition)):
+            raise TooFewRowsError(
+                f"{self._experiment.source} has no rows." if partition == WHOLE else _NO_ROWS
+            )
+        return Product(rows, verdicts=(schema_contract(rows, self._cfg),))
+
+    def _cleaned(self, raw: Artifact) -> Product:
+        if raw.manifest.skipped:
+            return Product.skipping(raw.manifest.skipped)
+        rows, facts = clean_frame(raw.rows, self._cfg), {}
+        verdict = Verdict("target_leak", True, "There are too few labelled rows to tell.")
+        with suppress(TooFewRowsError):
+            verdict = target_leak(labelled(rows, self._cfg), self._cfg)
+        time_column = self._cfg.split.time_column
+        if time_column in self._cfg.data.date_columns and rows[time_column].notna().any():
+            facts["last_time"] = rows[time_column].max().isoformat()
+        return Product(rows, verdicts=(verdict,), facts=facts)
+
+    def _stage(
+        self, survey: Survey, stage: Stage, partition: str, inputs: dict[str, str]
+    ) -> Product:
+        windows, history = self._experiment.training_windows, survey.history(partition)
+        if windows and not any(found.facts["last_time"] >= partition for found in history.values()):
+            return Product.skipping(_NO_ROWS)
+        upstream = {name: self._input(survey, name, partition) for name in stage.inputs}
+        if reasons := [
+            found.manifest.skipped for found in upstream.values() if found.manifest.skipped
+        ]:
+            return Product.skipping(reasons[0])
+        rows_key = (inputs[CLEANED], inputs["as_of"])
+        if rows_key not in self._runs:
+            self._runs = {
+                rows_key: Run(self._cfg, self._frame(survey, partition), survey.as_of(partition))
+            }
+        run = self._runs[rows_key]
+        run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
+        value = stage.compute(run)
+        verdicts = tuple(check.judge(run, value) for check in stage.checks)
+        facts = _facts(stage.name, value, upstream)
+        return Product(stage.rows(value), pack(value), verdicts, facts)
+
+    def _predictions(self, survey: Survey, partition: str, inputs: dict[str, str]) -> Product:
+        cleaned = self._input(survey, CLEANED, partition)
+        if cleaned.manifest.skipped or "model" not in inputs:
+            return Product.skipping(cleaned.manifest.skipped or "No earlier window has a model.")
+        return score_partition(
+            cleaned.rows, value_of(self._predictor(inputs)), inputs["model"], self._cfg
+        )
+
+    def _champion(self, inputs: dict[str, str]) -> Product:
+        if "model" not in inputs:
+            return Product.skipping(vacancy(self._experiment))
+        # A forced run keeps the reigning model, whose predictor may since have been rebuilt.
+        reigning = self._experiment.slot(CHAMPION)
+        kept = (found := reigning.manifest()) and found.inputs == inputs
+        return crowned(reigning.load() if kept else self._predictor(inputs), inputs["model"])
+
+    def _frame(self, survey: Survey, partition: str) -> pd.DataFrame:
+        frames = [self._input(survey, CLEANED, key).rows for key in survey.history(partition)]
+        # pandas is undecided on the type of a column that is empty in some months. Either serves.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            frame = pd.concat(frames, ignore_index=True)
+        if windows := self._experiment.training_windows:  # a week may run past the month's end
+            frame = frame[frame[self._cfg.split.time_column] < windows.end(partition)]
+        return frame.reset_index(drop=True)
+
+    def _predictor(self, inputs: dict[str, str]) -> Artifact:
+        slot = self._experiment.slot(PREDICTOR, inputs["model"])
+        artifact = slot.load()
+        if artifact.manifest.pruned or artifact.manifest.build_key != inputs[PREDICTOR]:
+            raise NotReadyError.because_of(slot)
+        return artifact
+
+    def _input(self, survey: Survey, asset: str, partition: str) -> Artifact:
+        """Load an input, making sure that it is the one which the build key names."""
+        slot = self._experiment.slot(asset, partition)
+        named, artifact = survey.require(asset, partition), slot.load()
+        if artifact.manifest.pruned or artifact.manifest.inputs != named.inputs:
+            raise NotReadyError.because_of(slot)
+        return artifact
+
+
+def _facts(asset: str, value: Any, upstream: dict[str, Artifact]) -> dict[str, Any]:
+    if asset == "recipe":
+        return {"fingerprint": value.fingerprint, "n_features": len(value.features())}
+    if asset == MEASURES:
+        return {f"holdout.{name}": figure for name, figure in value["holdout"].items()}
+    if asset == PREDICTOR:
+        findings = upstream[MEASURES].manifest.findings
+        return {
+            "fingerprint": value.recipe.fingerprint,
+            "beats_baseline": all(f.passed for f in findings if f.name == "beats_baseline"),
+        }
+    return {}
