@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from ml4_assets.steps.stateless.account import AccountParser, unspaced
@@ -32,13 +33,18 @@ class Card(NamedTuple):
 
 
 def read_card(value: str) -> Card:
-    import stdnum.luhn
-
     number = unspaced(value)
     found = _NUMBER.fullmatch(number)
-    if not found or stdnum.luhn.checksum(number):
+    if not found or _luhn()(number):
         return Card()
     return Card(True, found.lastgroup, number[:6], len(number))
+
+
+@cache
+def _luhn() -> Callable[[str], int]:
+    from stdnum.luhn import checksum
+
+    return checksum
 
 
 @dataclass(kw_only=True)

@@ -10,6 +10,7 @@ from ml4_assets.steps.stateless.geoip import Databases, IpAddress, LocatingParse
 from ml4_assets.steps.stateless.parser import Record, remembered, schema_of
 
 _WITH_PORT = re.compile(r"([\d.]+):\d+|\[(.+)\](?::\d+)?")
+_UNPLACED = Place() + Owner()
 
 
 class Ip(NamedTuple):
@@ -35,7 +36,7 @@ def address_in(value: str) -> IpAddress | None:
 @remembered
 def read_ip(value: str, databases: Databases) -> Record:
     if (address := address_in(value)) is None:
-        return Ip() + Place() + Owner()
+        return Ip() + _UNPLACED
     # 100.64.0.0/10 is neither private nor global, and multicast counts as global.
     is_routed = address.is_global and not address.is_multicast
     is_private = not is_routed and address.is_private
@@ -45,8 +46,10 @@ def read_ip(value: str, databases: Databases) -> Record:
         block, network = f"{start}.0.0/16", f"{start}.{packed[2]}.0/24"
     else:
         block, network = f"{packed[:4].hex(':', 2)}::/32", f"{packed[:6].hex(':', 2)}::/48"
-    ip = Ip(True, version, is_private, not is_routed, block, network)
-    return ip + databases.place(address) + databases.owner(address)
+    fields = True, version, is_private, not is_routed, block, network
+    if databases == (None, None):
+        return fields + _UNPLACED
+    return fields + databases.place(address) + databases.owner(address)
 
 
 @dataclass(kw_only=True)
