@@ -14,7 +14,8 @@ from ml4_assets.ingest.cells import number, text_of
 from ml4_assets.ingest.columns import Levels
 from ml4_assets.ingest.reader import Reading, read
 from ml4_assets.ingest.values import to_levels
-from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.experiment import read_config
+from ml4_assets.pipeline.operations.home import require
 from ml4_assets.planning.roles import resolve
 
 _HEADINGS = ("column", "read as", "role", "missing", "levels", "values")
@@ -32,7 +33,7 @@ _SAMPLE = 1000
 @home_option
 def command(data: str, target: str | None, name: str | None, home: Path) -> None:
     """Show how DATA (a file, a folder or a glob) is read, and the role of each column."""
-    cfg = Experiment.named(home, name).cfg if name else Ml4Config()
+    cfg = read_config(home, require(home, name)) if name else Ml4Config()
     if target:
         cfg = cfg.updated(data={"target_column": target})
     reading = read(data, cfg)

@@ -138,20 +138,21 @@ def _separator(head: list[str], source: SourceConfig, declared: Collection[str])
         rows = [cells for _, cells in _loosely(head, separator) if span(cells)]
         named = max((matches(cells, declared) for cells in rows), default=0)
         if separator == _ONE_COLUMN:
-            return named, len(rows) / 2
-        # The header is the row under which most rows fit.
+            return named, 0.4
         spans = np.array([span(cells) for cells in rows])
         split = np.array([len(cells) > 1 for cells in rows])
-        fits = [
-            np.sum(split[at:] & (spans[at:] <= len(row)))
-            for at, row in enumerate(rows)
-            if split[at]
-        ]
-        if separator == source.separator and len(rows) and split[0] and spans[0] > 1:
+        if not split.any():
+            return named, 0
+        top = int(split.argmax())
+        if separator == source.separator and top == 0 and spans[0] > 1:
             return named, np.inf
-        return named, max(fits, default=0) / max(len(rows), 1) * n_lines
+        # What follows a lone first line may be one column, with commas in some of its cells.
+        if top and (split[top:].mean() < 0.75 or all(map(str.isdigit, rows[top]))):
+            return named, 0
+        # The header is the row under which most rows fit.
+        fits = (np.sum(split[at:] & (spans[at:] <= len(rows[at]))) for at in np.flatnonzero(split))
+        return named, max(fits) / len(rows)
 
-    n_lines = sum(bool(line.strip()) for line in head)
     present = [s for s in (source.separator, *_SEPARATORS) if s and any(s in line for line in head)]
     return max([*present, _ONE_COLUMN], key=merit)
 

@@ -71,6 +71,8 @@ def format_of(path: Path) -> Format:
         return Format.WORKBOOK
     if start[8:12] == b"DUCK" and b"\0" in start:
         return Format.DUCKDB
+    if start.lstrip().lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf")):
+        raise InputError(f"{path.name!r} is a web page or a document. Save its table as CSV.")
     if _suffix(path) in (".json", ".jsonl", ".ndjson") or start.startswith(b'{"'):
         return Format.JSON
     return Format.DELIMITED

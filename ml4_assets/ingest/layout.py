@@ -136,6 +136,10 @@ def _header_at(rows: list[Record], declared: Collection[str]) -> int:
             _is_value(cell) for _, below in rows[at + 1 :] for cell in below
         )
         tops = not any(_is_value(c) for _, above in rows[first + 1 : at] for c in above[2:])
+        # An index has no name, and leaves the first cell of a header empty.
+        above = rows[first][1]
+        if not above[0] and len({*above[1:]} - {""}) == _filled(cells) - 1:
+            break
         ended = span(rows[first][1]) < span(cells)
         return at if wordy and apart and tops and (at == first + 1 or ended) else first
     return first

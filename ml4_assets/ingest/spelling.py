@@ -47,6 +47,8 @@ _NUMERIC_FORMATS = {
 }
 _DATE_LIKE = re.compile(r"(?=.{6,45}$)(?!\d{1,2}\.\d\.\d\d?$).*?(?:\d{4}|\d\W+\w+\W+\d)")
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])[\w./-]+")
+# Phone numbers and IP addresses, not millions.
+_DIALLED = re.compile(r"\d{3}(?: \d{3}){2,3}|\d{1,3}(?:\.\d{3}){3}")
 _SAMPLE = 200
 _STRAY_ROWS = 0.02
 _STRAY_VALUES = 0.05
@@ -106,6 +108,8 @@ class Cells:
     def as_numbers(self) -> list[Spelled]:
         """Return the best readings as numbers, or none if the column holds something else."""
         if not self._mostly(_is_number):
+            return []
+        if all(_DIALLED.fullmatch(str(cell)) for cell in self.sample):
             return []
         joined = "\n".join(map(self.text, range(len(self.cells))))
         if re.search(PADDED, joined, re.MULTILINE) or not re.search(r"\d", joined):

@@ -98,6 +98,12 @@ def test_odd_names_are_kept_apart(save):
 
 def test_one_column_may_hold_commas(save):
     assert list(read_table(save('name\n"Lee, A"\nBo\nCy\n'))["name"]) == ["Lee, A", "Bo", "Cy"]
+    assert list(read_table(save("name\nLee, A\nBo\nCy, B\n"))["name"]) == ["Lee, A", "Bo", "Cy, B"]
+    assert list(read_table(save("x\n1,5\n2,5\n"))["x"]) == [1.5, 2.5]
+
+
+def test_an_unnamed_index_does_not_make_the_header_a_title(save):
+    assert list(read_table(save(",a,b\nx,p,q\ny,1,2\n"))) == ["column_1", "a", "b"]
 
 
 def test_a_header_alone_is_a_table_with_no_rows(save):
@@ -143,6 +149,7 @@ def test_columns_saved_together_settle_each_other(save):
     ("content", "message"),
     [
         ("", "is empty"),
+        ("<html><table>", "web page"),
         ("a,b,c\n1,2,3\n4,5", "stops in the middle of line 3"),
         ("a,b\n1,2\n3,4\n5,6,7\n", "3 cells in line 4"),
         ('a,b\n1,"x\n2,y\n3,z\n', "quote that opens in line 2"),
@@ -153,7 +160,7 @@ def test_columns_saved_together_settle_each_other(save):
         ("a,b\n" + "1,2\n" * 200 + "1," + "x" * (MAX_CELL + 1), "too much text at line 202"),
         ("x" * (MAX_LINE + 1), "too much text at line 1"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_broken_or_oversized_file_is_refused(save, content, message):
     with pytest.raises(InputError, match=message):

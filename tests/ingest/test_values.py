@@ -164,6 +164,7 @@ def test_only_cells_that_say_something_are_unreadable():
         ([*"0123" * 100, "4+"], None),
         (["02134", "10001"], None),
         (["+4915112345678"], None),
+        (["192.168.100.200"], None),
         (["9007199254740993"], None),
         (["$5", "€5"], None),
         (["yes", "no"], None),
