@@ -16,7 +16,7 @@ class TextConfig(Section):
     """That model's ridge penalty."""
     add_category_spelling: bool = True
     """Whether that model also reads categoricals with more than 40 levels made of words."""
-    category_svd_dim: NonNegativeInt = 4
+    category_svd_dim: NonNegativeInt = 0
     """Topics of character runs for each of those categoricals. 0 builds none."""
     token_separator: str | None = Field(default=None, min_length=1)
     """Parts the lists in `mt_domain` and `wt_domain`. Default: found in each column's values."""

@@ -8,7 +8,8 @@ from ml4_assets.ingest.columns import Ints
 def positions(firsts: Ints, ends: Ints) -> Ints:
     """Return every position from each first up to its end, one run after another."""
     sizes = ends - firsts
-    return (ends - sizes.cumsum()).repeat(sizes) + np.arange(sizes.sum())
+    shifts: Ints = (ends - sizes.cumsum()).repeat(sizes)
+    return shifts + np.arange(sizes.sum())
 
 
 def owners(starts: Ints) -> Ints:

@@ -16,7 +16,8 @@ def plan_history(draft: Draft) -> None:
     time = _event_time(draft)
     _require_usable(draft, time)
     lags, windows = _ordered(cfg.lags), _ordered(cfg.rolling_windows)
-    for entity in sorted(set(cfg.entity_columns)) or [None]:
+    entities: list[str | None] = [*sorted(set(cfg.entity_columns))]
+    for entity in entities or [None]:
         whose = f"the same {entity!r}" if entity else "the table"
         rows = TemporalLags(
             time=time,

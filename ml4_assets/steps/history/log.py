@@ -27,7 +27,7 @@ def ids_of(column: Column) -> Ids:
 def clock(column: NDArray[Any]) -> Floats:
     """Return microseconds, which floats hold exactly. A plain number counts seconds."""
     if column.dtype.kind != "M":
-        return column * SECOND
+        return np.asarray(column * SECOND)
     return np.where(np.isnat(column), np.nan, column.view(np.int64))
 
 

@@ -85,7 +85,7 @@ class TemporalLags(LookBack, LabelFreeStep):
         past = Past(cursors, np.append(np.arange(len(timeline)) - timeline.first, 0)[cursors])
 
         def per_row(per_event: Ints | Floats) -> Floats:
-            return np.append(per_event, np.nan)[cursors]
+            return np.asarray(np.append(per_event, np.nan)[cursors])
 
         yield per_row(timeline.totals() - np.diff(timeline.rows_before))
         yield (log.times - past.lag(timeline.times)) / SECOND

@@ -118,7 +118,7 @@ class Timeline:
         return replace(self.log.take(self.rows[kept]), carried=carried[:, self.events[kept]])
 
     def _cursors(self, entity: Ints, rank: Ints) -> Ints:
-        return self.keys.searchsorted(entity * (len(self.instants) + 1) + rank)
+        return np.asarray(self.keys.searchsorted(entity * (len(self.instants) + 1) + rank))
 
     def _mean(self, values: Floats) -> Floats:
         if len(values) == len(self):

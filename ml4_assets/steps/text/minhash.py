@@ -25,4 +25,4 @@ class MinHash(BlockStep):
         keys = terms.keys.view(np.int32)
         hashes = (murmurhash3_32(keys, seed, positive=True) for seed in range(self.width))
         least = [np.minimum.reduceat(row[terms.columns], terms.starts[:-1]) for row in hashes]
-        return np.transpose(least) / 2**32
+        return np.asarray(np.transpose(least) / 2**32)
