@@ -1,4 +1,4 @@
-"""The systems we compare with. Each gets one core and 5 folds, and is told the task's column roles."""
+"""The systems we compare with. Each gets one core and 5 folds, and is told the column roles."""
 
 import tempfile
 import time
@@ -49,8 +49,12 @@ def prep_features() -> dict[str, object]:
 def cpu_clock() -> Iterator[None]:
     """Make time limits count CPU seconds, so that a busy machine cuts nobody short."""
     epoch = time.time()
+
+    def now() -> float:
+        return epoch + time.process_time()
+
     with (
-        mock.patch("time.time", lambda: epoch + time.process_time()),
+        mock.patch("time.time", now),
         mock.patch("time.monotonic", time.process_time),
     ):
         yield

@@ -1,5 +1,7 @@
 """Thresholds of the checks."""
 
+from pydantic import NonNegativeFloat
+
 from ml4_assets.config.section import Section, Share
 
 
@@ -14,3 +16,7 @@ class ChecksConfig(Section):
     """`prune_cost` warns when a prune that was kept lost more of the skill than this."""
     max_duplicate_share: Share = 0.05
     """`split_duplicates` warns when more holdout rows than this have a twin in training."""
+    max_drift: NonNegativeFloat = 0.25
+    """`drift` warns above this population stability index, weighted by importance."""
+    max_decay: NonNegativeFloat = 0.15
+    """`performance_decay` warns when the error is surely above the holdout's by this share."""

@@ -31,7 +31,7 @@ class DataConfig(Section):
     date_columns: list[str] = []
     """Dates and timestamps."""
     date_formats: dict[str, str] = {}
-    """The strptime format of each date column that is stored as text."""
+    """For each date column not stored as dates: a strptime format, `excel`, `unix` or `unix_ms`."""
     decimal_marks: dict[str, Literal[".", ","]] = {}
     """The decimal mark of each numeric column that is stored as text."""
     drop_columns: list[str] = []

@@ -25,7 +25,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
     scored = Scored(held, model.predict_columns(held.columns), decision)
     wanted = cfg.training.permutation_importance
     return {
-        "describes": "evaluation_model, fitted without the holdout; the predictor also learns from it",
+        "describes": "evaluation_model, which was fitted without the holdout",
         "problem_type": recipe.problem_type,
         "classes": list(recipe.classes),
         "eval_metric": metric_name(cfg),

@@ -35,7 +35,7 @@ class Scored:
         return {name: value for name, value in values.items() if not math.isnan(value)}
 
     def intervals(self) -> dict[str, dict[str, float]]:
-        """Return 95% intervals by the jackknife, leaving out a block of time or groups at a time."""
+        """Return 95% intervals by the jackknife, leaving out blocks of time or of groups."""
         from scipy.special import stdtrit
 
         parts = self.data.isolation.blocks(_BLOCKS)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.ingest.columns import Columns
+from ml4_assets.ingest.layout import name_key
 
 
 def named(frame: pd.DataFrame) -> pd.DataFrame:
@@ -34,7 +35,7 @@ def record_columns(record: Mapping[Any, object], names: Iterable[str]) -> Column
 
 
 def _locate(names: Iterable[str], present: Any) -> dict[str, Any]:
-    """Find each name as it is, or else up to padding and case."""
+    """Find each name as it is, or else up to padding, case and separators."""
     found = {name: name if name in present else _respelled(name, present) for name in names}
     if missing := [name for name, key in found.items() if key is None]:
         raise InputError.missing_columns(missing, present)
@@ -42,5 +43,5 @@ def _locate(names: Iterable[str], present: Any) -> dict[str, Any]:
 
 
 def _respelled(name: str, present: Iterable[object]) -> object:
-    alike = [key for key in present if str(key).strip().casefold() == name.strip().casefold()]
+    alike = [key for key in present if name_key(str(key)) == name_key(name)]
     return alike[0] if len(alike) == 1 else None

@@ -32,7 +32,7 @@ def save(model: "Model", path: str | PathLike[str]) -> None:
             aside.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(
-            f"Could not write {str(target)!r}: {error.strerror}. Free space, or choose another path."
+            f"Could not write {str(target)!r}: {error.strerror}. Free space, or change the path."
         ) from error
 
 

@@ -13,11 +13,15 @@ from ml4_assets.archive import stored
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.ingest.export import write_csv
 from ml4_assets.ingest.frames import frame_columns, record_columns
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
+from ml4_assets.model.history import with_history
 from ml4_assets.model.member import Member
+from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
+from ml4_assets.model.scorecard import points_table
 from ml4_assets.model.settings import Settings
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.base import Degradation
@@ -47,6 +51,7 @@ class Model:
     """The fitted GLOBAL steps."""
     fits: tuple[Fit, ...]
     settings: Settings
+    profiles: dict[str, Profile]
     measures: dict[str, Any] = field(default_factory=dict)
 
     def __repr__(self) -> str:
@@ -82,13 +87,16 @@ class Model:
         return self.score(frame, uncertainty=True)[["lower", "upper"]]
 
     def predict_set(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Mark the classes that each row may have, so as to hold `training.coverage` of the labels."""
+        """Mark each row's plausible classes, which hold `training.coverage` of the labels."""
         probabilities = self.predict_proba(frame)
         marks = self.decision.plausible(probabilities.to_numpy())
         return pd.DataFrame(marks, frame.index, probabilities.columns)
 
     def score(self, frame: pd.DataFrame, *, uncertainty: bool = False) -> pd.DataFrame:
-        """Return `prediction` and `proba_<class>`; if asked, `lower` and `upper`, or `in_set_<class>`."""
+        """Return `prediction` and `proba_<class>`.
+
+        ``uncertainty`` adds `lower` and `upper`, or for classes `in_set_<class>`.
+        """
         scores, classes = self._scores(frame), self.recipe.classes
         table: dict[str, Any] = {"prediction": scores[:, 0]}
         if classes:
@@ -117,6 +125,24 @@ class Model:
         table = contributions(self, frame_columns(frame, self.input_names))
         names = [*self.input_names, "(base)"]
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
+
+    def with_history(self, frame: pd.DataFrame) -> "Model":
+        """Return a copy whose look-backs also see these rows, and their labels if given."""
+        return with_history(self, frame)
+
+    def points_table(
+        self,
+        *,
+        base_score: float = 600,
+        base_odds: float = 50,
+        pdo: float = 20,
+        csv: str | PathLike[str] | None = None,
+    ) -> pd.DataFrame:
+        """Return a scorecard's points for each band, and write them to ``csv`` if it is given."""
+        table = points_table(self, base_score=base_score, base_odds=base_odds, pdo=pdo)
+        if csv is not None:
+            write_csv(table, csv)
+        return table
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write one file, which `ml4.load` reads."""

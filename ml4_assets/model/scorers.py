@@ -20,7 +20,7 @@ class Scorer(ABC):
         """Return probabilities or values, as rows by slots."""
 
     def contributions(self, matrix: Matrix) -> Floats | None:
-        """Split raw scores into rows by slots by columns, the base value last, if that can be done."""
+        """Split raw scores, if that can be done: rows by slots by columns, the base last."""
         return None
 
     def __getstate__(self) -> dict[str, object]:

@@ -28,7 +28,7 @@ class Mined:
 
 
 def operand_pool(draft: Draft) -> list[str]:
-    """Return the declared and parsed columns. A clustering's codes join in as their number's bins."""
+    """Return the declared and parsed columns. Cluster codes join in as their number's bins."""
     barred = {*draft.monotone, draft.cfg.split.time_column}
     for step in draft.steps:
         if step.kind == "clustering":

@@ -19,6 +19,7 @@ from ml4_assets.planning.text_roles import text_roles
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 _SAMPLE_ROWS = 50_000
+_ACCOUNTS = ("creditcard_domain", "iban_domain")
 
 
 def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
@@ -43,6 +44,11 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
             _is_date(name, raw, data)
         elif name in cfg.data.num_features:
             _is_number(name, raw, data)
+        # Whatever else a column is declared to be, account numbers in it must get hashed.
+        if name in cfg.data.string_columns() or name in _categorical_by_use(cfg):
+            listed = any(name in data[role] for role in _ACCOUNTS)
+            if not listed and (role := domain_role(name, to_levels(_sample(raw)), _ACCOUNTS)):
+                data[role].append(name)
     target = frame[cfg.target].array
     data["problem_type"] = data["problem_type"] or _problem_type(cfg.target, target, data)
     if data["problem_type"] == "regression":
@@ -73,11 +79,7 @@ def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
 
 
 def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: bool) -> list[str]:
-    if name in {
-        *cfg.temporal.entity_columns,
-        *cfg.encoding.ordinal_orders,
-        *cfg.encoding.overrides,
-    }:
+    if name in _categorical_by_use(cfg):
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
         return ["cat_features"]
@@ -90,7 +92,7 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         )
     if is_time or name in {*cfg.constraints.monotone, *cfg.temporal.lag_features}:
         return ["num_features"]
-    sample = raw[:: -(-len(raw) // _SAMPLE_ROWS)]
+    sample = _sample(raw)
     numeric = not isinstance(raw.dtype, pd.CategoricalDtype) and _is_number(name, raw, data)
     if numeric:
         numbers = to_numbers(sample, data["decimal_marks"].get(name, "."))
@@ -107,6 +109,14 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
     if roles != ["num_features"]:
         data["decimal_marks"].pop(name, None)
     return roles
+
+
+def _categorical_by_use(cfg: Ml4Config) -> set[str]:
+    return {*cfg.temporal.entity_columns, *cfg.encoding.ordinal_orders, *cfg.encoding.overrides}
+
+
+def _sample(raw: Raw) -> Raw:
+    return raw[:: len(raw) // _SAMPLE_ROWS + 1]
 
 
 def _is_date(name: str, raw: Raw, data: dict[str, Any]) -> bool:
@@ -141,7 +151,7 @@ def _is_identifier(column: Levels) -> bool:
 
 
 def _problem_type(name: str, raw: Raw, data: dict[str, Any]) -> ProblemType:
-    n_classes = len(find_classes(read_labels(raw[:: -(-len(raw) // _SAMPLE_ROWS)])))
+    n_classes = len(find_classes(read_labels(_sample(raw))))
     if n_classes <= _MOST_WHOLE_NUMBER_CLASSES:
         n_classes = len(find_classes(read_labels(raw)))
     if n_classes <= 2:

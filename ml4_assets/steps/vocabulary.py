@@ -1,5 +1,6 @@
 """The levels that a step saw when fitted: the keys of its lookup tables."""
 
+import unicodedata
 from functools import cached_property
 
 import numpy as np
@@ -42,11 +43,25 @@ class Vocabulary:
         """Return each row's position."""
         if column.values is self._source:
             return self._positions[column.codes]
-        find, unseen = self._index.get, self.unseen
-        return np.array([*[find(value, unseen) for value in column.values], self.missing])[
-            column.codes
-        ]
+        find = self._index.get
+        found = [find(value, -1) for value in column.values]
+        if -1 in found:
+            found = [
+                self._folded.get(_fold(value), self.unseen) if position < 0 else position
+                for value, position in zip(column.values, found, strict=True)
+            ]
+        return np.array([*found, self.missing])[column.codes]
 
     @cached_property
     def _index(self) -> dict[str, int]:
         return dict(zip(self.keys, range(len(self.keys)), strict=True))
+
+    @cached_property
+    def _folded(self) -> dict[str, int]:
+        """Lets `DAY` find `Day`, unless case told two of the training levels apart."""
+        folded = {_fold(key): position for key, position in self._index.items()}
+        return folded if len(folded) == len(self.keys) else {}
+
+
+def _fold(value: str) -> str:
+    return unicodedata.normalize("NFKC", value).casefold()

@@ -21,5 +21,6 @@ class FoldRows:
 
     @cached_property
     def valid_columns(self) -> Columns:
-        assert self.valid is not None and self.train_columns is not None
+        assert self.valid is not None
+        _ = self.train_columns  # fits the chain
         return self.chain.transform(self.valid.columns)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.model import Fit, Model
+from ml4_assets.model.profile import Profile
 from ml4_assets.model.settings import Settings
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
@@ -17,6 +18,8 @@ from ml4_assets.training.tuning import tune
 
 logger = logging.getLogger(__name__)
 
+_PROFILE_ROWS = 20_000
+
 
 def train(
     data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, settings: Settings | None = None
@@ -26,6 +29,7 @@ def train(
     The bag's own members are not kept: none of them has seen every row, and in a forward run
     none has seen the latest.
     """
+    profiles = _profiles(data, recipe, cfg)
     with training_conditions(cfg):
         chain = Chain.of(recipe.global_steps())
         data = data.having(chain.fit_transform(data.columns))
@@ -33,7 +37,17 @@ def train(
         logger.info("Fitting on all %s rows", f"{len(data):,}")
         seeds = range(cfg.training.seed, cfg.training.seed + cfg.training.num_refits)
         fits = tuple(_refit(data, recipe, cfg, settings, seed) for seed in seeds)
-    return Model(cfg.model_copy(deep=True), recipe, chain, fits, settings)
+    return Model(cfg.model_copy(deep=True), recipe, chain, fits, settings, profiles)
+
+
+def _profiles(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> dict[str, Profile]:
+    # Account numbers must not be kept, and time moving on is no news.
+    unkept = {*cfg.data.creditcard_domain, *cfg.data.iban_domain, cfg.split.time_column}
+    columns = data.sample(_PROFILE_ROWS).columns
+    return {
+        name: Profile.of(columns[name], values=name not in unkept)
+        for name in recipe.steps[0].inputs
+    }
 
 
 def _refit(

@@ -69,5 +69,5 @@ def split_duplicates(data: Dataset, holdout: Holdout, cfg: Ml4Config) -> Verdict
         share - repeated(by_chance) <= cfg.checks.max_duplicate_share
     ):
         return Verdict("split_duplicates", True, message)
-    remedy = "If new rows will not repeat so, the score flatters: set split.group_column or data.id_column."
+    remedy = "Unless new rows repeat too, set split.group_column or data.id_column."
     return Verdict("split_duplicates", False, f"{message} {remedy}")

@@ -30,4 +30,4 @@ def table_cleaner(cfg: Ml4Config) -> Clean:
     names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column}
     if cfg.data.problem_type != "regression":
         names.remove(cfg.target)
-    return cleaner(cfg, filter(None, names))
+    return cleaner(cfg, (name for name in names if name is not None))

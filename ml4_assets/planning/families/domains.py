@@ -6,9 +6,7 @@ from functools import partial
 from itertools import combinations
 
 from ml4_assets.ingest.columns import Column, Columns, factorize
-from ml4_assets.planning.domain_roles import domain_role
 from ml4_assets.planning.draft import Draft
-from ml4_assets.recipe import Kind
 from ml4_assets.steps.stateless.account import AccountParser
 from ml4_assets.steps.stateless.address import AddressParser
 from ml4_assets.steps.stateless.creditcard import CreditCardParser
@@ -58,8 +56,8 @@ def _parsers(draft: Draft) -> Iterator[Parser]:
     city, asn = domains.geoip_city_database, domains.geoip_asn_database
     roles: list[tuple[list[str], Callable[..., Parser]]] = [
         # These two come first, so that no other step reads an account number.
-        (_accounts(draft, "creditcard_domain"), CreditCardParser),
-        (_accounts(draft, "iban_domain"), IbanParser),
+        (data.creditcard_domain, CreditCardParser),
+        (data.iban_domain, IbanParser),
         (data.names_domain, NamesParser),
         (data.email_domain, EmailParser),
         (data.url_domain, UrlParser),
@@ -73,14 +71,6 @@ def _parsers(draft: Draft) -> Iterator[Parser]:
     ]
     for names, parser in roles:
         yield from (parser(column=name) for name in draft.declared(names))
-
-
-def _accounts(draft: Draft, role: str) -> list[str]:
-    """Return a role's columns, and any that hold such numbers but were declared only as keys."""
-    strings = draft.sample(draft.declared(draft.of_kind(Kind.CATEGORY)))
-    claimed = {*draft.cfg.data.creditcard_domain, *draft.cfg.data.iban_domain}
-    found = [n for n in strings if n not in claimed and domain_role(n, strings[n], among=[role])]
-    return [*getattr(draft.cfg.data, role), *found]
 
 
 def _trimmed(parser: Parser, sample: Columns) -> Parser:

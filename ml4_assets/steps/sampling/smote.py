@@ -18,8 +18,8 @@ _BLOCK = 5000
 class Smote(SamplingStep):
     """Adds rows between a small class's rows and their neighbours, to `ratio` of the largest.
 
-    A new row takes its codes, its weight and any cell that either parent lacks from the nearer
-    parent. A class of one row is repeated.
+    A new row takes its discrete columns, its weight and any cell that either parent lacks from
+    the nearer parent. A class of one row is repeated.
     """
 
     kind = "smote"
@@ -43,7 +43,10 @@ class Smote(SamplingStep):
         grown = take(rows, np.append(np.arange(n_rows), near))
         share = rng.random((len(near), 1), dtype=np.float32) / 2
         between = (1 - share) * rows.matrix[near] + share * rows.matrix[far]
-        between[:, list(rows.codes)] = np.nan
+        # Values between those of a discrete column, such as a category's twin, would mark a row
+        # as new, and so as one of a small class.
+        discrete = [len(np.unique(column)) < n_rows / 2 for column in rows.matrix.T]
+        between[:, discrete] = between[:, list(rows.codes)] = np.nan
         np.copyto(grown.matrix[n_rows:], between, where=~np.isnan(between))
         return grown
 

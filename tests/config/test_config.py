@@ -1,0 +1,43 @@
+from datetime import timedelta
+
+import pytest
+
+from ml4_assets import InputError, Ml4Config
+from ml4_assets.config.presets import PRESETS
+
+
+def test_assignment_is_validated():
+    cfg = Ml4Config()
+    cfg.target_encoding.target_encoders = ["WE"]
+    with pytest.raises(ValueError, match="target_encoders"):
+        cfg.target_encoding.target_encoders = ["XX"]
+    with pytest.raises(ValueError, match="typo"):
+        cfg.data.typo = 1
+    assert Ml4Config().target_encoding.target_encoders == ["TE", "CN"]
+
+
+@pytest.mark.parametrize("name", PRESETS)
+def test_yaml_round_trips(name):
+    data = {"target_column": "no: #1", "cat_features": ["017", "yes"], "positive_class": "no"}
+    cfg = Ml4Config.preset(name, data=data, split={"label_delay": "36 hours"})
+    assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg
+    assert cfg.split.label_delay == timedelta(hours=36)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("data: {targt: y}", "data.targt: no such setting"),
+        ("split: {label_delay: 30}", "with its unit"),
+        ("data: {num_features: [a], cat_features: [a]}", "'a' cannot be more than one"),
+        ("data: [", "not valid YAML"),
+    ],
+)
+def test_a_mistake_is_named(text, message):
+    with pytest.raises(InputError, match=message):
+        Ml4Config.from_yaml(text)
+
+
+def test_an_unknown_preset_lists_the_known_ones():
+    with pytest.raises(InputError, match="real_time"):
+        Ml4Config.preset("fast")

@@ -1,0 +1,122 @@
+"""Every family, through the mixin and the array path."""
+
+import sys
+from importlib.util import find_spec
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ml4_assets as ml4
+from ml4_assets.archive import pack
+from ml4_assets.errors import TrainingError
+from ml4_assets.model.files import restore
+from ml4_assets.model.scorers import by_slot
+from ml4_assets.training import families
+from tests.tables import dated, orders, quick
+
+NO_TORCH = pytest.mark.skipif(find_spec("torch") is None, reason="needs the nn extra")
+CONSTRAINABLE = ["GBM", "CAT", "XGB", "RF", "XT", "LR"]
+FAMILIES = [*CONSTRAINABLE, "KNN", pytest.param("NN", marks=NO_TORCH)]
+SMALL = {
+    "GBM": [{"num_boost_round": 30, "learning_rate": 0.2, "native_categories": True}],
+    "CAT": [{"iterations": 30, "learning_rate": 0.2, "depth": 4}],
+    "XGB": [{"n_estimators": 20, "learning_rate": 0.2, "max_depth": 3}],
+    "RF": [{"n_estimators": 15, "min_samples_leaf": 5}],
+    "XT": [{"n_estimators": 15, "min_samples_leaf": 5}],
+    "NN": [{"num_epochs": 25, "learning_rate": 0.01}],
+}
+pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
+
+
+def fit(frame, family, **sections):
+    cfg = quick(training={"models": [family], "hyperparameters": SMALL}).updated(**sections)
+    return ml4.fit(frame, cfg)
+
+
+@pytest.mark.parametrize("problem", ["binary", "multiclass", "regression"])
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatch):
+    trained, cls = [], families.family_class(family)
+    export = cls.scorer
+    monkeypatch.setattr(
+        cls, "scorer", lambda self, rows: trained.append((self, rows)) or export(self, rows)
+    )
+    model = restore(pack(fit(orders(400, problem), family)))
+    assert model.measures["holdout"].get("roc_auc", 1) > 0.65
+    assert model.measures["holdout"].get("r2", 1) > 0.2
+
+    member, _, columns = next(model.members(_raw(model, orders(50, problem, seed=1))))
+    autogluon, rows = trained[-1]
+    matrix = member.matrix(columns)
+    expected = autogluon.predict_proba(cls._frame(matrix, rows.codes))
+    np.testing.assert_allclose(member.scorer.predict(matrix), by_slot(expected, 50), atol=2e-6)
+
+    if family not in ("KNN", "NN"):
+        total, predicted = member.scorer.contributions(matrix).sum(axis=2), by_slot(expected, 50)
+        np.testing.assert_allclose(_link(total, family, problem), predicted, atol=1e-5)
+
+
+def _raw(model, frame):
+    from ml4_assets.ingest.frames import frame_columns
+
+    return frame_columns(frame, model.input_names)
+
+
+def _link(scores, family, problem):
+    if problem == "regression":
+        return scores
+    if problem == "binary" or family in ("RF", "XT"):
+        return 1 / (1 + np.exp(-scores))
+    return np.exp(scores) / np.exp(scores).sum(axis=1, keepdims=True)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_one_level_per_row_scores_chance(family):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"key": np.arange(1_500), "y": rng.integers(2, size=1_500)})
+    measures = fit(frame, family, data={"cat_features": ["key"]}).measures
+    assert measures["holdout"]["roc_auc"] == pytest.approx(0.5, abs=0.08)
+    assert measures["leaderboard"][0]["optimistic_bag_score"] == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_class_missing_from_early_folds_keeps_its_slot(family):
+    frame = dated(orders(500, "multiclass"))
+    frame = frame[(frame["y"] != 1) | (frame["day"] > "2024-03-10")]
+    model = fit(frame, family, split={"time_column": "day"})
+    probabilities = model.predict_proba(frame)
+    assert list(probabilities.columns) == [1, 2, 3]
+    assert {"city_TE_0", "city_TE_1", "city_TE_2"} <= set(model.transform(frame))
+    for label in (1, 3):
+        own = frame["y"] == label
+        assert probabilities.loc[own, label].mean() > probabilities.loc[~own, label].mean()
+
+
+@pytest.mark.parametrize("problem", ["binary", "regression"])
+@pytest.mark.parametrize("family", CONSTRAINABLE)
+def test_a_constrained_column_never_moves_a_prediction_the_wrong_way(family, problem):
+    frame = orders(400, problem)
+    signs = {"price": -1, "noise": 1}  # against the true trend in price, to tempt the model
+    derived = {"add_clustering_encoding": True, "add_power_transform": True, "power_min_skew": 0}
+    derived |= {"add_tree_guided_interactions": True}
+    model = fit(frame, family, constraints={"monotone": signs}, stateful_fe=derived)
+    for name, sign in signs.items():
+        sweep = (
+            frame.head(10)
+            .drop(columns=name)
+            .merge(pd.Series(np.linspace(-5, 20, 60), name=name), "cross")
+        )
+        scores = model.score(sweep).iloc[:, -1].to_numpy().reshape(10, 60)
+        assert (sign * np.diff(scores) >= -1e-9).all()
+
+
+def test_a_model_that_fails_is_an_error():
+    with pytest.raises(TrainingError, match="RF could not be trained"):
+        fit(orders(200), "RF", training={"hyperparameters": {"RF": [{"criterion": "nonsense"}]}})
+
+
+def test_the_network_names_its_extra_when_torch_is_absent(monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ml4.InputError, match=r"\[nn\]"):
+        fit(orders(200), "NN")
