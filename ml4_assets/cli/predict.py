@@ -30,22 +30,31 @@ from ml4_assets.pipeline.operations.redaction import redact
 )
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
 @click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
+@click.option("--history", metavar="FILE", help="Rows since training, for look-backs to see.")
 @home_option
 def command(
-    name: str, data: str, output: Path | None, keep: Sequence[str], key: str | None, home: Path
+    name: str,
+    data: str,
+    output: Path | None,
+    keep: Sequence[str],
+    key: str | None,
+    history: str | None,
+    home: Path,
 ) -> None:
     """Score the rows of DATA, in their order."""
     experiment = Experiment.named(home, name)
-    if output and output.resolve() in {file.resolve() for file in find_files(data)}:
+    inputs = [file for source in (data, history) if source for file in find_files(source)]
+    if output and output.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{output} is also the input. Write the scores to another file.")
     slot = chosen_slot(experiment, key)
     model = load_model(slot)
     # How files are read can be corrected in the YAML file without training again.
     reading = {"source": experiment.cfg.source, "checks": experiment.cfg.checks}
-    batches = _scored(
-        model, data, model.config.model_copy(update=reading), list(dict.fromkeys(keep))
-    )
+    cfg = model.config.model_copy(update=reading)
     with warnings.catch_warnings(record=True) as notes:
+        if history:
+            model = model.with_history(pd.concat(read_batches(history, cfg)))
+        batches = _scored(model, data, cfg, list(dict.fromkeys(keep)))
         n_rows = write_table(batches, output) if output else write_csv(batches, sys.stdout.buffer)
     for note in notes:
         click.echo(f"Warning: {redact(str(note.message))}", err=True)
