@@ -9,8 +9,8 @@ import click
 import duckdb
 
 from ml4_assets.cli.options import home_option
-from ml4_assets.cli.spreadsheet import inert
 from ml4_assets.errors import InputError
+from ml4_assets.ingest.spreadsheet import inert
 from ml4_assets.store.catalogue import open_views
 
 
@@ -42,5 +42,5 @@ def command(query: str, home: Path) -> None:
 def _write_csv(result: duckdb.DuckDBPyRelation) -> None:
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(map(inert, result.columns))
-    for row in result.select("COLUMNS(*)::VARCHAR"):
+    for row in result.select("COLUMNS(*)::VARCHAR").iter_rows():
         writer.writerow(map(inert, row))

@@ -55,7 +55,7 @@ def _model(slot: Slot) -> Iterator[str]:
         f"{slot.experiment}{window}: {measures['problem_type']}, "
         f"{measures['feature_engineering']['n_features']} features"
     )
-    yield f"Holdout: {holdout['n_rows']:,} rows, {split['policy']} split; {split['n_train']:,} train"
+    yield f"Holdout ({split['policy']}): {holdout['n_rows']:,} rows, {split['n_train']:,} to train"
     for name in dict.fromkeys([measures["eval_metric"], *_SHOWN[measures["problem_type"]]]):
         if name in holdout:
             span = measures["intervals"].get(name)

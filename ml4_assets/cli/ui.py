@@ -13,6 +13,8 @@ from ml4_assets.errors import InputError
 from ml4_assets.resources.notifier import UI_VARIABLE
 
 _HOST = "127.0.0.1"  # the UI has no login
+# `dagster dev` advertises a successor that lives in another package.
+_DAGSTER = (sys.executable, "-W", "ignore:Function `dev_command`", "-m", "dagster")
 
 
 @click.command()
@@ -38,4 +40,4 @@ def command(port: int, home: Path) -> None:
     arguments = ["-m", "ml4_assets.defs.location", "--host", _HOST, "--port", str(port)]
     # Dagster imports from its working folder, and lets a .env file there override the home.
     os.chdir(folder)
-    os.execve(sys.executable, [sys.executable, "-m", "dagster", "dev", *arguments], environment)
+    os.execve(sys.executable, [*_DAGSTER, "dev", *arguments], environment)

@@ -1,5 +1,7 @@
 """Time windows in Dagster's terms."""
 
+import warnings
+
 import dagster as dg
 
 from ml4_assets.pipeline.operations.windows import Windows, now
@@ -26,8 +28,9 @@ def all_up_to(windows: Windows | None, end_offset: int = 0) -> dg.PartitionMappi
     """Map a partition to every upstream one from the first. Dagster has no unbounded offset."""
     if windows is None:
         return None
-    return dg.TimeWindowPartitionMapping(
-        start_offset=-len(windows.up_to(now())) - _MARGIN,
-        end_offset=end_offset,
-        allow_nonexistent_upstream_partitions=True,
-    )
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        return dg.TimeWindowPartitionMapping(
+            start_offset=-len(windows.up_to(now())) - _MARGIN,
+            end_offset=end_offset,
+            allow_nonexistent_upstream_partitions=True,
+        )

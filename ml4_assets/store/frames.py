@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Iterable
 
 import numpy as np
@@ -66,6 +67,20 @@ def to_frame(table: pa.Table, layout: bytes) -> pd.DataFrame:
         if dtype != _spelled(frame[at].dtype)
     }
     return (frame.astype(unlike) if unlike else frame).set_axis(original["names"], axis=1)
+
+
+def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate frames, keeping a categorical as one though each has its own categories."""
+    frames = [frame.copy(deep=False) for frame in frames]
+    for name in frames[0].select_dtypes("category"):
+        columns = [frame.get(name) for frame in frames]
+        if all(isinstance(getattr(c, "dtype", None), pd.CategoricalDtype) for c in columns):
+            levels = columns[0].cat.categories.append([c.cat.categories for c in columns]).unique()
+            for frame in frames:
+                frame[name] = frame[name].cat.set_categories(levels)
+    # pandas is undecided on the type of a column that is empty in some frames. Either serves.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        return pd.concat(frames, ignore_index=True)
 
 
 def _plain(cell: object) -> str:

@@ -78,7 +78,8 @@ class Slot:
                 f"{self} cannot be used: {failures[0].name} failed. {failures[0].message}"
             )
         if (manifest := self.manifest()) is None:
-            raise InputError(f"{self} has not been built. Run `ml4 backfill {self.experiment}`.")
+            verb = "run" if self.partition == WHOLE else "backfill"
+            raise InputError(f"{self} has not been built. Run `ml4 {verb} {self.experiment}`.")
         return manifest
 
     def load(self) -> Artifact:

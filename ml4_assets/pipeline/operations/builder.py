@@ -68,7 +68,7 @@ class Builder:
             slot.refuse(inputs, findings)
             return Attempt(slot, findings, None, _incident(slot, inputs))
         artifact = product.artifact(slot, inputs, self.experiment.overrides)
-        return Attempt(slot, findings, artifact, artifact.manifest.seal)
+        return Attempt(slot, findings, artifact, _warning_incident(slot, inputs))
 
     @cached_property
     def _workshop(self) -> "Workshop":
@@ -84,3 +84,8 @@ def _incident(slot: Slot, inputs: dict[str, str]) -> str:
     """The same inputs failing again are one incident, unless something was published between."""
     verdicts = slot.verdicts()
     return digest([slot.name, inputs, verdicts and verdicts.facts["seals"]])
+
+
+def _warning_incident(slot: Slot, inputs: dict[str, str]) -> str:
+    """Measuring the same rows again as their labels mature does not repeat their warnings."""
+    return digest([slot.name, inputs | {"as_of": ""}])

@@ -1,8 +1,10 @@
 """What goes into a build key besides the versions of the inputs."""
 
+from collections.abc import Iterable
 from datetime import datetime, time
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.pipeline.operations.experiment import CHAMPION, CLEANED, PREDICTIONS, RAW
@@ -10,12 +12,13 @@ from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.store.manifest import Manifest, digest
 
-_SECTIONS = {
-    RAW: ("source", "data", "split", "temporal", "checks"),
-    CLEANED: ("data", "split", "temporal", "checks"),
-    **{stage.name: stage.sections for stage in STAGES},
-    PREDICTIONS: ("checks",),
-    CHAMPION: (),
+_TYPING = {"data": True, "temporal": True, "split": {"time_column", "group_column"}}
+_SECTIONS: dict[str, dict[str, Any]] = {
+    RAW: {**_TYPING, "source": True, "checks": {"max_unreadable_share"}},
+    CLEANED: {**_TYPING, "checks": {"allow_leaks"}},
+    **{stage.name: dict.fromkeys(stage.sections, True) for stage in STAGES},
+    PREDICTIONS: {"checks": {"max_drift", "max_decay"}},
+    CHAMPION: {},
 }
 # Where the files are and how many threads work on them changes no result.
 _IRRELEVANT = {"source": {"path"}, "training": {"num_cpus"}}
@@ -23,7 +26,7 @@ _IRRELEVANT = {"source": {"path"}, "training": {"num_cpus"}}
 
 def settings(cfg: Ml4Config, asset: str) -> dict[str, str]:
     """Return the versions of the config that matters to an asset, and of the code."""
-    document = cfg.model_dump(mode="json", include=set(_SECTIONS[asset]), exclude=_IRRELEVANT)
+    document = cfg.model_dump(mode="json", include=_SECTIONS[asset], exclude=_IRRELEVANT)
     return {"config": digest(document), "code": code_version()}
 
 
@@ -37,16 +40,13 @@ def data_version(asset: str, manifest: Manifest) -> str:
     return manifest.content_hash if asset in (RAW, CLEANED) else manifest.build_key
 
 
-def as_of(
-    cfg: Ml4Config, window_end: datetime | None, last_time: datetime | None
-) -> datetime | None:
-    """Return the moment at which labels must be final, or ``None`` if all are.
+def as_of(cfg: Ml4Config, frames: Iterable[Manifest], end: datetime | None) -> datetime | None:
+    """Return the moment at which the labels of cleaned frames must be final, if not all are.
 
-    While labels are still maturing it moves once a day, and the build key with it.
+    It is the window's end. Before that it moves once a day, and the build key with it.
     """
-    moment = now()
-    if window_end and window_end <= moment:
-        return window_end
-    if last_time is None or last_time + cfg.split.label_delay <= moment:
+    last_times = [found.facts["last_time"] for found in frames if "last_time" in found.facts]
+    moment = min(now(), end or datetime.max)
+    if all(datetime.fromisoformat(last) + cfg.split.label_delay <= moment for last in last_times):
         return None
-    return datetime.combine(moment, time.min)
+    return moment if moment == end else datetime.combine(moment, time.min)

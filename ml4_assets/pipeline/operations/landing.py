@@ -5,7 +5,6 @@ partition's rows: so a correction reaches the partitions it changed, and no othe
 """
 
 import time
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,7 +25,7 @@ from ml4_assets.pipeline.operations.keys import settings
 from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.store.artifact import Artifact, BrokenChainError, read_partition
 from ml4_assets.store.disk import locked
-from ml4_assets.store.frames import content_hash
+from ml4_assets.store.frames import content_hash, stack
 from ml4_assets.store.manifest import Manifest, digest
 from ml4_assets.store.slot import WHOLE, cached_manifest
 
@@ -156,8 +155,7 @@ def _read(experiment: Experiment, source: Path) -> tuple[pd.DataFrame, list[str]
 
 
 def _stacked(pieces: list[pd.DataFrame], cfg: Ml4Config) -> pd.DataFrame:
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about empty columns
-        frame = pd.concat(pieces, ignore_index=True)
+    frame = stack(pieces)
     # A column with an unreadable cell stays text in that file alone. Spell the rest as text too.
     for name in frame.select_dtypes(object):
         if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer"):

@@ -116,6 +116,8 @@ def _tasks(survey: Survey, scope: Scope, phase: str) -> Iterator[Task]:
     partitions = {"ingest": scope.ingest, "train": scope.train, "score": scope.score}.get(
         phase, [WHOLE]
     )
+    if phase == "promote" and not survey.experiment.stored_keys(PREDICTOR):
+        return
     revived = _pruned_scorers(survey, scope) if phase == "train" else set()
     for key in sorted({*partitions, *revived}):
         # Frames are checked whenever they are loaded. Reading every old one here would be slow.

@@ -55,12 +55,11 @@ class Survey:
         if asset == CLEANED:
             return own | self._versions(partition, RAW)
         if asset == PREDICTIONS:
-            return own | self._versions(partition, CLEANED) | naming(self.scorer(partition))
+            return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
         if asset == CHAMPION:
             return self._champion_inputs()
-        history = self.history(partition)
         return own | {
-            CLEANED: digest({key: manifest.content_hash for key, manifest in history.items()}),
+            CLEANED: _together(self.history(partition)),
             "as_of": str(self.as_of(partition)),
             **self._versions(partition, *STAGE[asset].inputs),
         }
@@ -93,10 +92,21 @@ class Survey:
 
     def as_of(self, training_key: str) -> datetime | None:
         windows = self.experiment.training_windows
-        last_times = [found.facts.get("last_time") for found in self.history(training_key).values()]
-        last_time = max(map(datetime.fromisoformat, filter(None, last_times)), default=None)
         end = windows.end(training_key) if windows else None
-        return keys.as_of(self.experiment.cfg, end, last_time)
+        return keys.as_of(self.experiment.cfg, self.history(training_key).values(), end)
+
+    def labels_as_of(self, partition: str) -> datetime | None:
+        """Return the moment at which a data partition's predictions are measured."""
+        return keys.as_of(self.experiment.cfg, [self.require(CLEANED, partition)], None)
+
+    def interim(self, model_key: str, partition: str) -> dict[str, Manifest]:
+        """Describe the partitions between a model and the one it scores, for its look-backs."""
+        data, training = self.experiment.data_windows, self.experiment.training_windows
+        if not (data and training and self.experiment.cfg.temporal.enabled):
+            return {}
+        since = data.key(training.end(model_key))
+        between = {k: self.current(CLEANED, k) for k in data.up_to(partition)[:-1] if k >= since}
+        return {key: found for key, found in between.items() if found and found.n_rows}
 
     def scorer(self, partition: str) -> Slot | None:
         """Return the newest predictor whose window ended before a data partition began."""
@@ -120,6 +130,12 @@ class Survey:
             if (manifest := self.stored(slot)) and not manifest.skipped:
                 yield slot, manifest
 
+    def _scoring_inputs(self, partition: str) -> dict[str, str]:
+        if (scorer := self.scorer(partition)) is None:
+            return {}
+        interim = _together(self.interim(scorer.partition, partition))
+        return naming(scorer) | {"interim": interim, "as_of": str(self.labels_as_of(partition))}
+
     def _champion_inputs(self) -> dict[str, str]:
         contender = None if self.experiment.holds_champion() else self.contender()
         reigning = self.stored(self.experiment.slot(CHAMPION))
@@ -141,3 +157,7 @@ def naming(predictor: Slot | None) -> dict[str, str]:
     if predictor is None:
         return {}
     return {"model": predictor.partition, PREDICTOR: predictor.require().build_key}
+
+
+def _together(frames: dict[str, Manifest]) -> str:
+    return digest({key: manifest.content_hash for key, manifest in frames.items()})

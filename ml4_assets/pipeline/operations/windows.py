@@ -59,13 +59,14 @@ def parse_key(windows: Windows | None, text: str, end: bool = False) -> str:
         if text != WHOLE:
             raise InputError(f"The experiment has no partitions: its only key is {WHOLE!r}.")
         return WHOLE
+    is_month = text.count("-") == 1
     try:
-        day = date.fromisoformat(f"{text}-01" if text.count("-") == 1 else text)
+        day = date.fromisoformat(f"{text}-01" if is_month else text)
     except ValueError:
         raise InputError(
             f"{text!r} is not a partition key. Write one like {windows.first}."
         ) from None
-    return windows.key(pd.Period(text).asfreq("D", "end").strftime("%F") if end else day)
+    return windows.key(str(pd.Period(day, "M").asfreq("D", "end")) if is_month and end else day)
 
 
 def _key(period: pd.Period) -> str:

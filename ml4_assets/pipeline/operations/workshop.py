@@ -1,6 +1,6 @@
 """Makes each asset from its stored inputs. Imported only when there is something to build."""
 
-import warnings
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +27,7 @@ from ml4_assets.pipeline.operations.survey import STAGE, NotReadyError, Survey
 from ml4_assets.pipeline.stages import Run, Stage
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.frames import stack
 from ml4_assets.store.slot import WHOLE, Slot
 
 _NO_ROWS = "The window has no rows."
@@ -96,9 +97,12 @@ class Workshop:
         cleaned = self._input(survey, CLEANED, partition)
         if cleaned.manifest.skipped or "model" not in inputs:
             return Product.skipping(cleaned.manifest.skipped or "No earlier window has a model.")
-        return score_partition(
-            cleaned.rows, value_of(self._predictor(inputs)), inputs["model"], self._cfg
-        )
+        model, key = value_of(self._predictor(inputs)), inputs["model"]
+        windows, interim = self._experiment.training_windows, survey.interim(key, partition)
+        if windows and interim and model.reads_history:
+            rows = self._stacked(survey, interim)
+            model = model.with_history(rows[rows[self._cfg.split.time_column] >= windows.end(key)])
+        return score_partition(cleaned.rows, model, key, self._cfg, survey.labels_as_of(partition))
 
     def _champion(self, inputs: dict[str, str]) -> Product:
         if "model" not in inputs:
@@ -109,13 +113,13 @@ class Workshop:
         return crowned(reigning.load() if kept else self._predictor(inputs), inputs["model"])
 
     def _frame(self, survey: Survey, partition: str) -> pd.DataFrame:
-        frames = [self._input(survey, CLEANED, key).rows for key in survey.history(partition)]
-        # pandas is undecided on the type of a column that is empty in some months. Either serves.
-        with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            frame = pd.concat(frames, ignore_index=True)
+        frame = self._stacked(survey, survey.history(partition))
         if windows := self._experiment.training_windows:  # a week may run past the month's end
             frame = frame[frame[self._cfg.split.time_column] < windows.end(partition)]
         return frame.reset_index(drop=True)
+
+    def _stacked(self, survey: Survey, partitions: Iterable[str]) -> pd.DataFrame:
+        return stack([self._input(survey, CLEANED, key).rows for key in partitions])
 
     def _predictor(self, inputs: dict[str, str]) -> Artifact:
         slot = self._experiment.slot(PREDICTOR, inputs["model"])

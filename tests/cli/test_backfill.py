@@ -1,0 +1,223 @@
+import io
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.pipeline.operations import keys, landing
+from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.pipeline.operations.schedule import PHASES
+from ml4_assets.pipeline.operations.survey import Survey
+from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
+
+
+def backfill(home, *flags, status=0):
+    before = home.files()
+    result = home.ml4("backfill", "orders", "--jobs", 1, *flags, status=status)
+    return home.rebuilt_since(before), result
+
+
+def champion(home):
+    return home.slot("champion").require().inputs["model"]
+
+
+def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_before(monthly):
+    counts = monthly.sql(
+        "SELECT partition_key, count(*) FROM orders.holdout_split GROUP BY 1 ORDER BY 1"
+    )
+    assert counts == [(JANUARY, "200"), (FEBRUARY, "400"), (MARCH, "600")]
+    scorers = monthly.sql("SELECT DISTINCT partition_key, model FROM orders.predictions ORDER BY 1")
+    assert scorers == [(FEBRUARY, JANUARY), (MARCH, FEBRUARY)]
+    expected = load_model(monthly.slot("predictor", FEBRUARY)).score(orders(3))["proba_yes"]
+    np.testing.assert_allclose(
+        monthly.slot("predictions", MARCH).load().rows["proba_yes"], expected
+    )
+    assert champion(monthly) == MARCH
+
+
+def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly, monkeypatch):
+    rebuilt, result = backfill(monthly)
+    assert (rebuilt, "up to date" in result.stderr) == (set(), True)
+    reads, read = [], landing.read
+    monkeypatch.setattr(
+        landing, "read", lambda path, cfg: reads.append(path.name) or read(path, cfg)
+    )
+    monthly.save(2, orders(2, seed=1))
+    rebuilt, _ = backfill(monthly)
+    assert reads == ["2.csv"]
+    assert rebuilt == {
+        *((asset, FEBRUARY) for asset in PHASES["ingest"]),
+        *((asset, key) for asset in (*PHASES["train"], "predictions") for key in (FEBRUARY, MARCH)),
+        ("champion", "all"),
+    }
+
+
+def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(monthly):
+    monthly.save(3, orders(3).drop(columns="price"))
+    monthly.save(4, orders(4))
+    rebuilt, result = backfill(monthly, status=1)
+    assert f"raw_frame at {MARCH} was not published" in result.stderr
+    assert rebuilt == {(asset, APRIL) for asset in ("raw_frame", "cleaned_frame", "predictions")}
+    monthly.configure(operations={"exclude_partitions": ["2024-03-15"]})
+    backfill(monthly)
+    assert monthly.slot("predictor", MARCH).require().skipped
+    assert monthly.slot("holdout_split", APRIL).require().n_rows == 600
+
+
+def test_tiny_empty_and_unlabelled_windows_of_one_file_block_nothing(empty):
+    timeless = orders(1, n_rows=3).drop(columns="placed")
+    unlabelled = orders(4).drop(columns="returned")
+    empty.save("all", pd.concat([orders(1, n_rows=8), timeless, orders(3), unlabelled]))
+    empty.configure(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    assert "3 rows with no time" in empty.ml4("run", "orders").stderr
+    assert empty.experiment.stored_keys("predictor") == [APRIL]
+    backfill(empty)
+    skipped = [empty.slot("predictor", key).require().skipped for key in (JANUARY, FEBRUARY, MARCH)]
+    assert ["labelled rows" in skipped[0], "no rows" in skipped[1], skipped[2]] == [
+        True,
+        True,
+        None,
+    ]
+    assert empty.slot("holdout_split", APRIL).require().n_rows == 208
+    assert empty.slot("predictions", APRIL).require().n_rows == 200
+
+
+def test_weeks_feed_a_monthly_model_no_row_past_its_end(empty):
+    frame = orders(1, n_rows=300)
+    frame["placed"] = pd.date_range("2024-01-22", "2024-02-06", periods=300)
+    empty.save(1, frame)
+    empty.configure(split={"time_column": "placed"}, operations={"partition": "weekly"})
+    empty.ml4("run", "orders")
+    backfill(empty, "--to", "2024-01")
+    assert empty.experiment.stored_keys("raw_frame") == ["2024-01-22", "2024-01-29", "2024-02-05"]
+    assert (
+        empty.slot("holdout_split", JANUARY).require().n_rows == (frame["placed"] < FEBRUARY).sum()
+    )
+    assert empty.slot("predictions", "2024-01-29").require().skipped
+    backfill(empty, "--from", "2024-02-05")
+    assert empty.slot("predictions", "2024-02-05").require().facts["model"] == JANUARY
+
+
+def test_a_changed_month_warns_of_drift_and_decay_and_is_still_scored(monthly):
+    monthly.save(4, orders(4).assign(price=lambda frame: 3 - frame["price"]))
+    monthly.ml4("run", "orders")
+    manifest = monthly.slot("predictions", APRIL).require()
+    warned = {finding.name: finding.columns for finding in manifest.findings if not finding.passed}
+    assert ("price" in warned["drift"], "performance_decay" in warned) == (True, True)
+    assert (manifest.n_rows, manifest.facts["forward.roc_auc"] < 0.5) == (200, True)
+
+
+def test_maturing_labels_make_a_partitions_predictions_stale_once_a_day(monthly, monkeypatch):
+    monthly.configure(split={"label_delay": "30d"})
+
+    def inputs_at(*moment):
+        monkeypatch.setattr(keys, "now", lambda: datetime(2024, *moment))
+        return Survey(monthly.experiment).inputs("predictions", MARCH)
+
+    assert inputs_at(4, 10, 1) == inputs_at(4, 10, 23) != inputs_at(4, 11, 1)
+    assert inputs_at(5, 1) == inputs_at(9, 1)
+
+
+def test_look_backs_see_the_partitions_since_the_model_was_trained(empty):
+    frame = orders(1, n_rows=400)
+    frame["placed"] = pd.date_range("2024-01-22", "2024-02-07", periods=400).floor("min")
+    frame["returned"] = np.where(frame["price"].shift() + frame["weight"] > 0, "yes", "no")
+    empty.save(1, frame)
+    temporal = {"enabled": True, "lag_features": ["price"]}
+    empty.configure(
+        split={"time_column": "placed"}, temporal=temporal, operations={"partition": "weekly"}
+    )
+    empty.ml4("run", "orders")
+    backfill(empty)
+    last, since = (frame[frame["placed"] >= day] for day in ("2024-02-05", FEBRUARY))
+    expected = (
+        load_model(empty.slot("predictor", JANUARY)).score(since).loc[last.index, "proba_yes"]
+    )
+    stored = empty.slot("predictions", "2024-02-05").load().rows["proba_yes"]
+    np.testing.assert_allclose(stored, expected, rtol=1e-6)
+    files = empty.save("last", last), "--history", empty.save("between", since.drop(last.index))
+    printed = empty.ml4("predict", "orders", *files, "--model", JANUARY).stdout
+    np.testing.assert_allclose(pd.read_csv(io.StringIO(printed))["proba_yes"], expected, rtol=1e-6)
+
+
+def test_a_month_that_leaves_the_source_leaves_the_champion(monthly):
+    (monthly.path / "in" / "3.csv").unlink()
+    backfill(monthly)
+    assert champion(monthly) == FEBRUARY
+    assert monthly.sql("SELECT count(*) FROM orders.cleaned_frame") == [("400",)]
+
+
+def test_a_pinned_champion_outlives_rebuilds_until_it_is_unpinned(monthly):
+    def scores():
+        return monthly.ml4("predict", "orders", monthly.path / "in" / "1.csv").stdout
+
+    newest = scores()
+    monthly.ml4("promote", "orders", "2024-03")
+    monthly.save(3, orders(3, seed=1))
+    assert "chosen by hand" in backfill(monthly)[1].stdout
+    assert scores() == newest
+    monthly.ml4("promote", "orders", JANUARY)
+    assert champion(monthly) == JANUARY
+    monthly.ml4("promote", "orders", "--unpin")
+    assert (champion(monthly), scores() != newest) == (MARCH, True)
+    assert "Stored:" in monthly.ml4("promote", "orders", "2025-01", status=2).stderr
+
+
+def test_with_manual_promotion_a_better_model_waits(home):
+    home.configure(operations={"promotion": "manual"})
+    home.save(3, orders(3, seed=1))
+    before = home.files()
+    assert "an earlier model" in home.ml4("run", "orders").stdout
+    assert ("champion", "all") not in home.rebuilt_since(before)
+    home.ml4("promote", "orders", "all")
+    assert home.slot("champion").load().files == home.slot("predictor").load().files
+
+
+def test_a_model_that_loses_to_the_baseline_is_no_champion(empty):
+    frame = orders()
+    frame.loc[160:, "price"] *= -1
+    source = empty.save(1, frame)
+    empty.configure(split={"time_column": "placed"})
+    assert "beats_baseline" in empty.ml4("run", "orders").stdout
+    assert "ml4 promote orders all" in empty.ml4("predict", "orders", source, status=2).stderr
+
+
+def test_pruning_spares_the_champion_and_a_correction_revives_what_it_needs(monthly):
+    monthly.ml4("promote", "orders", JANUARY)
+    before = monthly.files()
+    monthly.ml4("prune", "orders", "--keep", 1, "--dry-run")
+    assert monthly.files() == before
+    monthly.ml4("prune", "orders", "--keep", 1)
+    assert monthly.rebuilt_since(before) == {
+        ("evaluation_model", FEBRUARY),
+        ("predictor", FEBRUARY),
+    }
+    assert not monthly.slot("predictor", FEBRUARY).load().files
+    assert backfill(monthly)[0] == set()
+    monthly.save(3, orders(3, seed=1))
+    assert {("predictor", FEBRUARY), ("predictions", MARCH)} <= backfill(monthly)[0]
+
+
+def test_two_recipes_can_be_compared(monthly):
+    difference = monthly.ml4("explain", "orders", "--diff", "2024-01", "2024-03").stdout
+    for sign, key in (("-", JANUARY), ("+", MARCH)):
+        assert (
+            f"{sign}Recipe {monthly.slot('recipe', key).require().facts['fingerprint']}"
+            in difference
+        )
+
+
+def test_workers_build_what_one_process_does(monthly):
+    before = monthly.sql(
+        "SELECT DISTINCT asset, partition_key, build_key FROM orders.checks ORDER BY ALL"
+    )
+    for path in monthly.path.glob("store/orders/predict*/*"):
+        path.unlink()
+    monthly.ml4("backfill", "orders", "--jobs", 2)
+    assert (
+        monthly.sql(
+            "SELECT DISTINCT asset, partition_key, build_key FROM orders.checks ORDER BY ALL"
+        )
+        == before
+    )
+    assert monthly.experiment.stored_keys("predictor") == [JANUARY, FEBRUARY, MARCH]

@@ -1,0 +1,149 @@
+import subprocess
+import sys
+from importlib.resources import files
+from pathlib import Path
+
+import dagster as dg
+
+import ml4_assets as ml4
+from ml4_assets.defs.launch import instance_of
+from ml4_assets.defs.metadata import escaped
+from ml4_assets.defs.runs import faults
+from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
+
+ROOT = Path(__file__).parents[2]
+
+
+def materialise(home, assets, partition=None, **config):
+    """Launch assets as the UI does, with none of the command line's planning."""
+    job = ml4.build_definitions(home.path).resolve_implicit_global_asset_job_def()
+    return job.execute_in_process(
+        {"resources": {"ml4": {"config": {"home": str(home.path), **config}}}},
+        instance_of(home.path),
+        partition,
+        asset_selection=[dg.AssetKey(["orders", asset]) for asset in assets],
+        raise_on_error=False,
+    )
+
+
+def test_a_broken_experiment_takes_no_other_down(monthly):
+    for name, text in {"typo": "data: {taget_column: y}", "bad name": "", "cut": "data: ["}.items():
+        (monthly.path / "experiments" / f"{name}.yaml").write_text(text)
+    definitions = ml4.build_definitions(monthly.path)
+    dg.Definitions.validate_loadable(definitions)
+    specs = definitions.resolve_all_asset_specs()
+    assert sum(spec.group_name == "orders" for spec in specs) == 11
+    [typo] = (spec for spec in specs if spec.group_name == "typo")
+    assert escaped("data.taget_column: no such setting") in typo.description
+    monthly.ml4("backfill", "orders")
+
+
+def test_the_code_location_imports_no_ml_library(monthly):
+    script = "import sys; from ml4_assets.defs.location import defs; defs.get_repository_def(); print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", script],
+        env={"ML4_HOME": monthly.path},
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    assert "ml4_assets.defs.assets" in loaded.stdout.split()
+    assert not {"sklearn", "scipy", "autogluon", "lightgbm", "apprise"} & set(loaded.stdout.split())
+
+
+def test_the_checkout_has_the_dagster_settings_that_new_homes_get():
+    shipped = files("ml4_assets.defs").joinpath("dagster.yaml").read_text()
+    assert (ROOT / "dagster_home" / "dagster.yaml").read_text() == shipped
+    assert "telemetry:\n  enabled: false" in shipped
+
+
+def test_a_model_depends_on_every_month_so_far_and_predictions_on_earlier_models(monthly):
+    graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
+
+    def parents(asset, parent):
+        child, up = (graph.get(dg.AssetKey(["orders", name])) for name in (asset, parent))
+        mapped = graph.get_partition_mapping(
+            child.key, up.key
+        ).get_upstream_mapped_partitions_result_for_partitions(
+            child.partitions_def.subset_with_partition_keys([MARCH]),
+            child.partitions_def,
+            up.partitions_def,
+        )
+        return sorted(mapped.partitions_subset.get_partition_keys())
+
+    assert parents("predictor", "cleaned_frame") == [JANUARY, FEBRUARY, MARCH]
+    assert parents("predictions", "predictor") == [JANUARY, FEBRUARY]
+
+
+def test_a_run_launched_alone_does_not_train_on_a_failed_month(monthly):
+    monthly.save(2, orders(2).drop(columns="price"))
+    monthly.save(4, orders(4))
+    failed = materialise(monthly, ["raw_frame", "cleaned_frame"], FEBRUARY)
+    [check] = (check for check in failed.get_asset_check_evaluations() if not check.passed)
+    assert (check.check_name, check.partition) == ("schema_contract", FEBRUARY)
+    alone = materialise(monthly, ["raw_frame", "cleaned_frame", "holdout_split"], APRIL)
+    [fault] = faults(instance_of(monthly.path), alone.run_id)
+    assert f"raw_frame at {FEBRUARY} failed schema_contract" in fault.message
+    assert monthly.slot("holdout_split", APRIL).manifest() is None
+
+
+def test_what_is_current_is_reported_again_and_rebuilt_only_by_force(home):
+    before = home.files()
+    result = materialise(home, ["measures"])
+    [event] = result.asset_materializations_for_node("orders__measures")
+    assert event.tags["dagster/data_version"] == home.slot("measures").require().build_key
+    assert 0.5 < event.metadata["holdout.roc_auc"].value <= 1
+    assert len(result.get_asset_check_evaluations()) == 4
+    assert home.files() == before
+    assert materialise(home, ["measures", "champion"], force=True).success
+    assert home.rebuilt_since(before) == {("measures", "all"), ("champion", "all")}
+
+
+def test_launchpad_overrides_apply_to_their_run(home):
+    assert materialise(
+        home, ["holdout_split"], overrides={"split": {"holdout_fraction": 0.5}}
+    ).success
+    assert home.sql("SELECT count(*) FROM orders.holdout_split WHERE side = 'holdout'") == [
+        ("300",)
+    ]
+    refused = materialise(home, ["holdout_split"], overrides={"split": {"holdout": 0.5}})
+    assert "no such setting" in faults(instance_of(home.path), refused.run_id)[0].message
+
+
+def test_a_users_own_asset_receives_the_champion(home):
+    @dg.asset(ins={"model": dg.AssetIn(["orders", "champion"])}, io_manager_key="memory")
+    def scores(model):
+        return model.predict(orders(n_rows=3)).tolist()
+
+    own = dg.Definitions([scores], resources={"memory": dg.InMemoryIOManager()})
+    job = dg.Definitions.merge(
+        ml4.build_definitions(home.path), own
+    ).resolve_implicit_global_asset_job_def()
+    labels = job.execute_in_process(asset_selection=[scores.key]).output_for_node("scores")
+    assert (len(labels), set(labels) <= {"yes", "no"}) == (3, True)
+
+
+def test_previews_and_logs_hold_no_card_number_and_no_markup(empty):
+    card, iban = "4111111111111111", "DE89 3704 0044 0532 0130 00"
+    hostile = "<script>![x](http://h/x) | y"
+    empty.save(
+        1,
+        orders().assign(
+            card=card, iban=iban, memo=f"paid by {card} or {iban}", **{hostile: hostile}
+        ),
+    )
+    empty.configure(
+        data={"creditcard_domain": ["card"], "iban_domain": ["iban"], "drop_columns": ["memo"]}
+    )
+    empty.ml4("run", "orders")
+    instance = instance_of(empty.path)
+    record = " ".join(
+        dg.serialize_value(entry)
+        for run in instance.get_runs()
+        for entry in instance.all_logs(run.run_id)
+    )
+    assert "paid by" in record
+    assert (card in record, "0532" in record.split()) == (False, False)
+    latest = instance.get_latest_materialization_event(dg.AssetKey(["orders", "raw_frame"]))
+    preview = latest.asset_materialization.metadata["preview"].value
+    assert r"\<script\>\!\[x\](http://h/x) \| y" in preview
