@@ -34,6 +34,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "target_encoding": {"te_min_samples_leaf": 20, "te_smoothing": 10},
         "stateful_fe": {
             "add_clustering_encoding": True,
+            "add_target_nearby": False,
+            "tgi_min_gain": None,
             "tgi_concat_max_levels": 500,
             "tgi_concat_min_rows_per_level": 20,
         },

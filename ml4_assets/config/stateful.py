@@ -46,6 +46,9 @@ class StatefulConfig(Section):
     entity_cardinality_min_group_count: PositiveInt = 1
     """An entity with fewer rows gets a missing value."""
 
+    add_target_nearby: bool = True
+    """Give a latitude and longitude the mean target of the nearest places."""
+
     add_tree_guided_interactions: bool = True
     """Mine pairs of columns from a small LightGBM model and combine them."""
     tgi_operators: list[Operator] = ["PL", "MI", "DI", "MU"]
@@ -74,6 +77,8 @@ class StatefulConfig(Section):
     """The most operators kept per numeric pair."""
     tgi_max_final_survivors: NonNegativeInt = 20
     """The most mined columns kept."""
+    tgi_min_gain: float | None = 0.004
+    """The share by which arithmetic, or crosses, must lower held-out loss. `null`: no trial."""
     add_tgi_feedback_round: bool = False
     """Mine again over the operands whose engineered columns ranked best."""
     tgi_feedback_top_operand_fraction: Share = 0.5

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from ml4_assets.archive import pack
 from ml4_assets.evaluation import checks
 from ml4_assets.evaluation.measures import Measures, measure
@@ -10,6 +12,7 @@ from ml4_assets.model import Model
 from ml4_assets.model.files import restore
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.pipeline.run import Run
+from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.mining import Mined
 from ml4_assets.planning.planner import mine_pairs, plan_recipe
 from ml4_assets.planning.selection import Selection, select
@@ -38,7 +41,12 @@ def recipe(run: Run) -> FeatureRecipe:
 def evaluation_model(run: Run) -> Model:
     from ml4_assets.training.train import train
 
-    return train(run.train, run.results["recipe"], run.cfg)
+    model = train(run.train, run.results["recipe"], run.cfg)
+    times = run.data.isolation.times
+    if times is None or not model.reads_history:
+        return model
+    cut = times[run.results["holdout_split"].fold.valid].min()
+    return _knowing(model, run.frame[row_times(run.frame, run.cfg) < cut])
 
 
 def measures(run: Run) -> Measures:
@@ -51,7 +59,14 @@ def predictor(run: Run) -> Model:
 
     settings = run.results["evaluation_model"].settings
     model = train(run.data, run.results["recipe"], run.cfg, settings)
-    return replace(model, measures=run.results["measures"])
+    return replace(_knowing(model, run.frame), measures=run.results["measures"])
+
+
+def _knowing(model: Model, frame: pd.DataFrame) -> Model:
+    """Rows whose labels are not final are not learned from, but are still an entity's past."""
+    if not model.reads_history:
+        return model
+    return model.with_history(frame.drop(columns=model.config.target))
 
 
 def split_isolation(run: Run, holdout: Holdout) -> Verdict:

@@ -16,12 +16,15 @@ from ml4_assets.steps.interactions.bin import QuantileBin
 from ml4_assets.steps.interactions.concat import Concat
 
 
+Pair = tuple[str, str]
+
+
 @stored("candidate")
 @dataclass(frozen=True)
 class Candidate:
     """Arithmetic on two numbers, or without an operator, a joint category."""
 
-    pair: tuple[str, str]
+    pair: Pair
     left: str
     right: str
     operator: Operator | None = None
@@ -34,7 +37,7 @@ class Candidate:
         return f"{self.left}{joint}{self.right}"
 
 
-def candidates(draft: Draft, pair: tuple[str, str]) -> list[Candidate] | str:
+def candidates(draft: Draft, pair: Pair) -> list[Candidate] | str:
     """Return what the pair may become, or the reason why nothing."""
     left, right = sorted(pair, key=lambda name: draft.kinds[name] is not Kind.NUMBER)
     columns, settings = draft.sample(pair), draft.cfg.stateful_fe

@@ -10,6 +10,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.selection import Ranker
 from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, factorize
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.splits import Fold
 from ml4_assets.steps.target import Target
 
 
@@ -37,8 +38,32 @@ def boost(
     """Fit a quick LightGBM model in which every class weighs the same."""
     import lightgbm
 
-    y, objective = y[rows], {0: "regression", 2: "binary"}.get(y.n_classes, "multiclass")
-    settings = {
+    y = y[rows]
+    training = lightgbm.Dataset(
+        table.matrix[rows], y.values, weight=_balanced(y), categorical_feature=table.categorical
+    )
+    return lightgbm.train(_settings(y, cfg) | params, training, rounds)
+
+
+def held_out_loss(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config) -> float:
+    """Return the mean log loss or RMSE of quick LightGBM models, each at its best round."""
+    import lightgbm
+
+    losses = []
+    for fold in folds:
+        train, valid = (
+            lightgbm.Dataset(table.matrix[r], y.values[r]) for r in (fold.train, fold.valid)
+        )
+        params = _settings(y[fold.train], cfg) | {"feature_fraction": 0.5, "num_leaves": 15}
+        params |= {"early_stopping_round": 8} | ({} if y.n_classes else {"metric": "rmse"})
+        booster = lightgbm.train(params, train, 150, valid_sets=[valid])
+        losses += booster.best_score["valid_0"].values()
+    return float(np.mean(losses))
+
+
+def _settings(y: Target, cfg: Ml4Config) -> dict[str, object]:
+    objective = {0: "regression", 2: "binary"}.get(y.n_classes, "multiclass")
+    return {
         "objective": objective,
         "num_class": y.n_classes if objective == "multiclass" else 1,
         "learning_rate": 0.15,
@@ -50,12 +75,7 @@ def boost(
         "deterministic": True,
         "force_col_wise": True,
         "verbose": -1,
-        **params,
     }
-    training = lightgbm.Dataset(
-        table.matrix[rows], y.values, weight=_balanced(y), categorical_feature=table.categorical
-    )
-    return lightgbm.train(settings, training, rounds)
 
 
 def importance(ranker: Ranker, data: Dataset, table: Table, cfg: Ml4Config, rounds: int) -> Floats:

@@ -9,6 +9,8 @@ from ml4_assets.archive import stored
 from ml4_assets.ingest.columns import Bools, Floats, Ints
 
 INNER_FOLDS = 4
+# The first block of time has no earlier rows to be encoded from, so blocks are kept small.
+_FORWARD_BLOCKS = 12
 # The earliest share of a forward bag that is only trained on: with less, a fold says little
 # about a model fitted on all rows.
 _BAG_WARM_UP = 0.4
@@ -74,7 +76,8 @@ class Isolation:
         """Return folds that encode each training row at most once, from rows that may inform it."""
         if self.times is None:
             return self._shuffled(INNER_FOLDS)
-        starts = np.linspace(0, 1, INNER_FOLDS + 1, endpoint=False)[1:]
+        n_blocks = _FORWARD_BLOCKS if self.groups is None else INNER_FOLDS + 1
+        starts = np.linspace(0, 1, n_blocks, endpoint=False)[1:]
         return self._forward(list(starts), n_parts=INNER_FOLDS, cover=True)
 
     def sample(self, most: int) -> Ints:

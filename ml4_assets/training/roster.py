@@ -20,7 +20,7 @@ _MEMBERS: dict[Family, list[dict[str, Any]]] = {
     "XGB": [{**_PATIENT, "colsample_bytree": 0.5, "max_bin": 64}],
     "RF": [{**_FOREST, "max_features": "sqrt"}],
     "XT": [_FOREST],
-    "LR": [{"C": 0.1, "max_iter": 100}],
+    "LR": [{"C": 0.03, "max_iter": 100}],
     "KNN": [{"n_neighbors": 25}],
     "NN": [{}],
 }

@@ -136,3 +136,12 @@ def test_overlapping_snapshots_give_the_model_of_their_union():
     cfg = quick(data={"id_column": "order"}, split={"time_column": "day"})
     stacked, union = ml4.fit(pd.concat(snapshots), cfg), ml4.fit(frame, cfg)
     pd.testing.assert_frame_equal(stacked.predict_proba(frame), union.predict_proba(frame))
+
+
+def test_a_row_with_no_label_yet_is_still_history():
+    frame = orders(200).assign(day=pd.date_range("2024-01-01", periods=200))
+    frame.loc[190:, "y"] = None
+    temporal = {"enabled": True, "lag_features": ["price"]}
+    model = ml4.fit(frame, quick(split={"time_column": "day"}, temporal=temporal))
+    row = model.transform(frame.tail(1).assign(day=pd.Timestamp("2025-01-01"))).iloc[0]
+    assert frame["price"].iloc[-1] in row.filter(like="LAG").to_list()

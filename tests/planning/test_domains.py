@@ -37,12 +37,6 @@ def test_account_numbers_are_hashed_first_even_if_no_field_varies():
     assert not set(values(draft, "card")) & set(raw["card"])
 
 
-@pytest.mark.parametrize("declared", [{"key1": "k"}, {"cat_features": ["k"]}])
-@pytest.mark.parametrize("number", ["4111111111111111", "DE89370400440532013000"])
-def test_account_numbers_are_hashed_even_if_declared_as_something_else(declared, number):
-    assert values(planned({"k": [number]}, **declared), "k") != [number]
-
-
 def test_zip_codes_are_matched_and_measured_in_pairs():
     raw = {"bill": ["10001", "2134", "?"], "ship": ["90210", "02134-1234", "10001"]}
     draft = planned(raw, zip_domain=list(raw))

@@ -62,3 +62,12 @@ def test_the_problem_type_is_inferred(labels, problem):
 def test_a_misspelt_drop_is_an_error():
     with pytest.raises(InputError, match=r"no column 'refund'.*'refunded'"):
         data_of({"refunded": CODES}, drop_columns=["refund"])
+
+
+@pytest.mark.parametrize("declared", [{"key1": "k"}, {"cat_features": ["k"]}])
+@pytest.mark.parametrize(
+    ("number", "role"),
+    [("4111111111111111", "creditcard_domain"), ("DE89370400440532013000", "iban_domain")],
+)
+def test_account_numbers_are_recognised_whatever_they_were_declared(declared, number, role):
+    assert getattr(data_of({"k": number}, **declared), role) == ["k"]

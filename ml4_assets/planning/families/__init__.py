@@ -10,6 +10,7 @@ from ml4_assets.planning.families.contrast import plan_contrast
 from ml4_assets.planning.families.domains import plan_domains
 from ml4_assets.planning.families.history import plan_history
 from ml4_assets.planning.families.per_family import plan_per_family
+from ml4_assets.planning.families.places import plan_places
 from ml4_assets.planning.families.preprocessing import plan_preprocessing
 from ml4_assets.planning.families.sampling import plan_sampling
 from ml4_assets.planning.families.scorecard import plan_scorecard
@@ -27,6 +28,7 @@ AFTER_MINING: tuple[Family, ...] = (
     plan_contrast,
     plan_preprocessing,
     plan_twins,
+    plan_places,
     plan_aggregates,
     plan_per_family,
     plan_sampling,

@@ -1,5 +1,6 @@
 from ml4_assets.steps.basic.clean import Clean
 from ml4_assets.steps.basic.select import Select
+from ml4_assets.steps.encoders.nearby import TargetNearby
 from ml4_assets.steps.encoders.target_encode import TargetEncode
 from ml4_assets.steps.interactions.arithmetic import Arithmetic
 from ml4_assets.steps.interactions.bin import QuantileBin
@@ -14,6 +15,7 @@ STEPS = [
     Arithmetic(terms=(("price", "DI", "weight"), ("price", "MU", "weight"))),
     Concat(pairs=(("city", "size"),)),
     QuantileBin(columns=("price",)),
+    TargetNearby(latitude="price", longitude="weight", n_classes=3),
     TargetEncode(columns=("city", "size"), n_classes=3),
     TargetEncode(columns=("city",), encoders=("TE", "ME", "JS", "LO", "CN")),
     TargetEncode(columns=("city",), encoders=("WE", "GM"), n_classes=2),
