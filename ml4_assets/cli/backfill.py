@@ -1,11 +1,10 @@
 """`ml4 backfill`."""
 
-import os
 from pathlib import Path
 
 import click
 
-from ml4_assets.cli.driver import bring_up_to_date
+from ml4_assets.cli.driver import DEFAULT_JOBS, bring_up_to_date
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.summary import summarise
 from ml4_assets.pipeline.operations.experiment import Experiment
@@ -23,7 +22,7 @@ from ml4_assets.pipeline.operations.windows import parse_key
     "-j",
     "--jobs",
     type=click.IntRange(1),
-    default=min(2, os.cpu_count() or 1),
+    default=DEFAULT_JOBS,
     show_default=True,
     help="Runs at a time. They share the cores, and each holds its rows in memory.",
 )

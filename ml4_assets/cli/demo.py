@@ -1,5 +1,6 @@
 """`ml4 demo`."""
 
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
@@ -33,9 +34,9 @@ def command(context: click.Context, home: Path) -> None:
     for month, rows in flights.groupby(flights["time_hour"].dt.strftime("%Y-%m")):
         if not (folder / f"{month}.csv").exists():  # the user may have been trying corrections
             write_table([rows], folder / f"{month}.csv")
-    flags = {"target": "late", "time": "time_hour"}
-    run(start(home, Request(str(folder), name="demo", **flags)))
-    open_experiment(home, Request(str(folder), name="demo_monthly", partition="monthly", **flags))
+    request = Request(str(folder), name="demo", target="late", time="time_hour")
+    run(start(home, request))
+    open_experiment(home, replace(request, name="demo_monthly", partition="monthly"))
     say("\nScoring December's file, to show the output. The model has seen these rows.")
     output, keep = home / "data" / "demo_scores.csv", ("time_hour", "carrier", "flight")
     december = str(folder / "2013-12.csv")

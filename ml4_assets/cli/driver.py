@@ -28,6 +28,9 @@ if TYPE_CHECKING:
 
 Outcome = tuple[Task, Sequence["Fault"], float]
 
+DEFAULT_JOBS = min(2, os.cpu_count() or 1)
+_FEW = 12  # runs that train nothing are over before workers could start
+
 
 def say(message: str) -> None:
     """Report progress on standard error, which leaves standard output for results."""
@@ -45,7 +48,7 @@ def exclusive(experiment: Experiment) -> Iterator[None]:
 
 
 def bring_up_to_date(
-    experiment: Experiment, choose: Callable[[Survey], Scope], jobs: int = 1
+    experiment: Experiment, choose: Callable[[Survey], Scope], jobs: int = DEFAULT_JOBS
 ) -> Scope:
     """Run every task that is due in the chosen scope. Raise at the end if any failed."""
     with exclusive(experiment), ExitStack() as stack:
@@ -59,7 +62,7 @@ def bring_up_to_date(
         while tasks := due(Survey(experiment), scope, lambda t: (t.phase, t.partition) in tried):
             if not tried:
                 stack.enter_context(_recorded(experiment))
-            if pool is None and jobs > 1 and len(tasks) > 1:
+            if not pool and jobs > 1 and len(tasks) > (1 if tasks[0].phase == "train" else _FEW):
                 pool = stack.enter_context(_workers(jobs))
             outcomes = (
                 _side_by_side(experiment, tasks, pool, jobs)

@@ -12,7 +12,7 @@ from ml4_assets.cli.options import home_option
 from ml4_assets.cli.output import write_csv, write_table
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.ingest.reader import find_files, read_batches, read_table
+from ml4_assets.ingest.reader import find_files, read_batches
 from ml4_assets.model import Model
 from ml4_assets.pipeline.operations.champion import chosen_slot, load_model
 from ml4_assets.pipeline.operations.experiment import Experiment
@@ -30,7 +30,6 @@ from ml4_assets.pipeline.operations.redaction import redact
 )
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
 @click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
-@click.option("--history", metavar="FILE", help="Rows since training, for look-backs to see.")
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
 @home_option
 def command(
@@ -55,10 +54,6 @@ def command(
     with warnings.catch_warnings(record=True) as notes:
         if history:
             model = model.with_history(pd.concat(read_batches(history, cfg)))
-        cfg = model.config.model_copy(update=reading)
-    with warnings.catch_warnings(record=True) as notes:
-        if history:
-            model = model.with_history(read_table(history, cfg))
         batches = _scored(model, data, cfg, list(dict.fromkeys(keep)))
         n_rows = write_table(batches, output) if output else write_csv(batches, sys.stdout.buffer)
     for note in notes:

@@ -8,6 +8,7 @@ import dagster as dg
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.pipeline.operations.builder import Attempt
 from ml4_assets.pipeline.operations.products import checks_of
+from ml4_assets.store.slot import WHOLE
 
 REFUSED = "refused_by"
 
@@ -26,7 +27,7 @@ def specs(
                 blocking=check.blocking,
                 partitions_def=partitions,
             )
-            for check in checks_of(asset.path[-1])
+            for check in checks_of(asset.path[-1], partitions is not None)
         ]
 
 
@@ -53,7 +54,7 @@ def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
         )
     # Dagster wants a result for every check of an asset that it materialised.
     judged = {finding.name for finding in attempt.findings}
-    for check in checks_of(attempt.slot.asset):
+    for check in checks_of(attempt.slot.asset, attempt.slot.partition != WHOLE):
         if check.name not in judged:
             yield dg.AssetCheckResult(
                 check_name=check.name, passed=True, description="Skipped: nothing to judge."

@@ -24,7 +24,7 @@ def content_hash(frame: pd.DataFrame) -> str:
         cells = pd.util.hash_pandas_object(column, index=False).to_numpy()
         # NaN has many bit patterns, and the store keeps only that a cell is missing.
         cells = np.where(column.isna(), np.uint64(0), cells)
-        columns.append([str(name), str(column.dtype), hashlib.sha256(cells).hexdigest()])
+        columns.append([str(name), str(column.dtype), hashlib.sha256(cells.data).hexdigest()])
     return hashlib.sha256(json.dumps([len(frame), sorted(columns)]).encode()).hexdigest()
 
 

@@ -66,10 +66,14 @@ def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(mont
 
 def test_tiny_empty_and_unlabelled_windows_of_one_file_block_nothing(empty):
     timeless = orders(1, n_rows=3).drop(columns="placed")
+    placeholder = orders(1, n_rows=2).assign(placed=pd.Timestamp(1900, 1, 1))
     unlabelled = orders(4).drop(columns="returned")
-    empty.save("all", pd.concat([orders(1, n_rows=8), timeless, orders(3), unlabelled]))
+    empty.save(
+        "all", pd.concat([orders(1, n_rows=8), timeless, placeholder, orders(3), unlabelled])
+    )
     empty.configure(split={"time_column": "placed"}, operations={"partition": "monthly"})
-    assert "3 rows with no time" in empty.ml4("run", "orders").stderr
+    notes = empty.ml4("run", "orders").stderr
+    assert ("3 rows with no time" in notes, "2 rows before" in notes) == (True, True)
     assert empty.experiment.stored_keys("predictor") == [APRIL]
     backfill(empty)
     skipped = [empty.slot("predictor", key).require().skipped for key in (JANUARY, FEBRUARY, MARCH)]
@@ -80,6 +84,13 @@ def test_tiny_empty_and_unlabelled_windows_of_one_file_block_nothing(empty):
     ]
     assert empty.slot("holdout_split", APRIL).require().n_rows == 208
     assert empty.slot("predictions", APRIL).require().n_rows == 200
+
+
+def test_a_leak_that_no_partition_is_large_enough_to_show_is_found_in_all_together(empty):
+    frame = pd.concat([orders(month, n_rows=40) for month in (1, 2, 3)])
+    empty.save(1, frame.assign(refund=frame["returned"] == "yes"))
+    empty.configure(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    assert "target_leak failed. 'refund'" in empty.ml4("run", "orders", status=1).stderr
 
 
 def test_weeks_feed_a_monthly_model_no_row_past_its_end(empty):

@@ -53,8 +53,8 @@ def test_changed_rows_reach_every_asset_and_a_setting_only_those_it_concerns(hom
 
 
 def test_flags_are_saved_and_laid_over_the_users_edits(home):
-    home.ml4("run", home.path / "in", "--target", "returned", "--name", "orders", "--drop", "weight",
-             "--time", "placed", "--time-limit", 60)  # fmt: skip
+    flags = "--target returned --name orders --drop weight --time placed --time-limit 60"
+    home.ml4("run", home.path / "in", *flags.split())
     cfg = home.experiment.cfg
     assert (cfg.split.time_column, cfg.training.time_limit) == ("placed", 60)
     assert (cfg.data.drop_columns, cfg.training.models) == (["weight"], ["LR"])

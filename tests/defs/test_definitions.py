@@ -39,7 +39,10 @@ def test_a_broken_experiment_takes_no_other_down(monthly):
 
 
 def test_the_code_location_imports_no_ml_library(monthly):
-    script = "import sys; from ml4_assets.defs.location import defs; defs.get_repository_def(); print(*sys.modules)"
+    script = (
+        "import sys; from ml4_assets.defs.location import defs; "
+        "defs.get_repository_def(); print(*sys.modules)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", script],
         env={"ML4_HOME": monthly.path},

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.errors import InputError
+from ml4_assets.ingest.columns import Times
 from ml4_assets.ingest.reader import read
 from ml4_assets.ingest.values import to_times
 from ml4_assets.pipeline.operations.experiment import Experiment, is_settled, read_config
@@ -124,6 +126,14 @@ def _settled(home: Path, name: str, cfg: Ml4Config) -> Ml4Config:
         times = times[times <= np.datetime64(now())]
         if not len(times):
             raise InputError(f"No row's {column!r} is in the past, so no partition has begun.")
-        first = Windows(cadence, times.min().item()).first
+        first = Windows(cadence, _beginning(times)).first
         cfg = cfg.updated(operations={"first_partition": cfg.operations.first_partition or first})
     return cfg
+
+
+def _beginning(times: Times) -> date:
+    """Return the first day, past any few rows that lie years before the rest, such as 1900-01-01."""
+    days = np.sort(times.astype("datetime64[D]"))
+    gaps = np.flatnonzero(np.diff(days[: len(days) // 20 + 2]) > np.timedelta64(2 * 366, "D"))
+    first: date = days[gaps[-1] + 1 if len(gaps) else 0].item()
+    return first

@@ -14,7 +14,7 @@ from ml4_assets.store.catalogue import STORE
 from ml4_assets.store.slot import WHOLE, Slot
 
 RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
-MEASURES, PREDICTOR = "measures", "predictor"
+HOLDOUT, MEASURES, PREDICTOR = "holdout_split", "measures", "predictor"
 
 
 def read_config(home: Path, name: str) -> Ml4Config:

@@ -7,7 +7,7 @@ from importlib.metadata import version
 from typing import Any
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.pipeline.operations.experiment import CHAMPION, CLEANED, PREDICTIONS, RAW
+from ml4_assets.pipeline.operations.experiment import CHAMPION, CLEANED, HOLDOUT, PREDICTIONS, RAW
 from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.store.manifest import Manifest, digest
@@ -20,6 +20,7 @@ _SECTIONS: dict[str, dict[str, Any]] = {
     PREDICTIONS: {"checks": {"max_drift", "max_decay"}},
     CHAMPION: {},
 }
+_SECTIONS[HOLDOUT]["checks"] = {"allow_leaks"}
 # Where the files are and how many threads work on them changes no result.
 _IRRELEVANT = {"source": {"path"}, "training": {"num_cpus"}}
 

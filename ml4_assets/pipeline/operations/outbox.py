@@ -31,7 +31,7 @@ class Outbox:
 
     def deliver(self, targets: Mapping[str, Callable[[Alert], bool]]) -> int:
         """Offer each alert to the targets that it has yet to reach. Return how many still wait."""
-        n_waiting, down = 0, set()
+        n_waiting, down = 0, set[str]()
         with locked(self._folder / "lock"):
             for path in sorted(self._folder.glob("*.json"), key=lambda path: path.stat().st_mtime):
                 alert = Alert.model_validate_json(path.read_bytes())

@@ -7,7 +7,7 @@ from typing import Any, Self
 import pandas as pd
 
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.pipeline.operations.experiment import CLEANED, PREDICTIONS, RAW
+from ml4_assets.pipeline.operations.experiment import CLEANED, HOLDOUT, PREDICTIONS, RAW
 from ml4_assets.pipeline.operations.redaction import redact
 from ml4_assets.pipeline.stages import STAGES, Check, restore
 from ml4_assets.store.artifact import Artifact
@@ -32,8 +32,10 @@ _CHECKS = {
 }
 
 
-def checks_of(asset: str) -> tuple[Check, ...]:
-    return (*_CHECKS.get(asset, ()), _CHAIN)
+def checks_of(asset: str, partitioned: bool = True) -> tuple[Check, ...]:
+    # Partitions too small to show a leak may show it together.
+    together = _CHECKS[CLEANED] if partitioned and asset == HOLDOUT else ()
+    return (*_CHECKS.get(asset, ()), *together, _CHAIN)
 
 
 def finding(asset: str, verdict: Verdict) -> Finding:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -15,6 +16,7 @@ from ml4_assets.pipeline.operations.champion import crowned, vacancy
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
+    HOLDOUT,
     MEASURES,
     PREDICTIONS,
     PREDICTOR,
@@ -90,6 +92,8 @@ class Workshop:
         run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
         value = stage.compute(run)
         verdicts = tuple(check.judge(run, value) for check in stage.checks)
+        if windows and stage.name == HOLDOUT:  # each partition has had its own warnings
+            verdicts += (replace(target_leak(run.data, self._cfg), warning=False),)
         facts = _facts(stage.name, value, upstream)
         return Product(stage.rows(value), pack(value), verdicts, facts)
 
