@@ -1,6 +1,7 @@
 """`ml4 ui`."""
 
 import os
+import signal
 import socket
 import sys
 from pathlib import Path
@@ -40,4 +41,6 @@ def command(port: int, home: Path) -> None:
     arguments = ["-m", "ml4_assets.defs.location", "--host", _HOST, "--port", str(port)]
     # Dagster imports from its working folder, and lets a .env file there override the home.
     os.chdir(folder)
+    # A shell's background job ignores SIGINT, and Dagster would then ignore SIGTERM as well.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(sys.executable, [*_DAGSTER, "dev", *arguments], environment)

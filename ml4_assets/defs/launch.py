@@ -1,28 +1,32 @@
 """Runs tasks inside a command, recording them in the home's Dagster instance."""
 
-import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
+from sqlalchemy.exc import OperationalError
 
 from ml4_assets.defs.alerts import post_alerts
 from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
 from ml4_assets.defs.jobs import request
 from ml4_assets.defs.runs import COMMAND_TAG, Fault, fail_orphans, faults
+from ml4_assets.errors import InputError
 from ml4_assets.pipeline.operations.experiment import Experiment
 from ml4_assets.pipeline.operations.schedule import Task
 from ml4_assets.resources.notifier import Notifier
-from ml4_assets.store.disk import locked, write_text
+from ml4_assets.store.disk import WriteError, locked, write_text
 
 # Capturing a run's output takes four helper processes, and it is on the user's screen anyway.
 _NO_CAPTURE = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
+_INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
 _DELIVERY_PAUSES = (0, 1, 2)
 
 
@@ -34,16 +38,31 @@ def dagster_home(home: Path) -> Path:
     return settings.parent
 
 
+@contextmanager
+def _recording(home: Path) -> Iterator[None]:
+    """Put the troubles of Dagster's own files, and its word for Ctrl-C, in the user's terms."""
+    try:
+        yield
+    except OperationalError as error:
+        raise WriteError.at(dagster_home(home), error.orig or error) from error
+    except dg.DagsterInvalidConfigError as error:
+        raise InputError(f"Correct or delete {dagster_home(home)}/dagster.yaml. {error}") from error
+    except dg.DagsterExecutionInterruptedError as error:
+        raise KeyboardInterrupt from error
+
+
 @cache
 def instance_of(home: Path) -> dg.DagsterInstance:
     folder = dagster_home(home)
-    with locked(folder / "lock"):  # two first uses at once would both create the tables
+    # Two first uses at once would both create the tables.
+    with locked(folder / "lock"), _recording(home):
         reference = InstanceRef.from_dir(str(folder), overrides={"compute_logs": _NO_CAPTURE})
         return dg.DagsterInstance.from_ref(reference)
 
 
 def prepare(experiment: Experiment) -> None:
-    fail_orphans(instance_of(experiment.home), experiment.name)
+    with _recording(experiment.home):
+        fail_orphans(instance_of(experiment.home), experiment.name)
 
 
 def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> list[Fault]:
@@ -51,19 +70,23 @@ def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> l
     home, asked, instance = experiment.home, request(experiment, task), instance_of(experiment.home)
     definitions = dg.Definitions.merge(shared_definitions(home), experiment_definitions(experiment))
     overrides = {"training": {"num_cpus": num_cpus}} if num_cpus else {}
-    result = definitions.resolve_job_def(str(asked.job_name)).execute_in_process(
-        run_config={
-            "loggers": {
-                "console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}
-            },
-            "resources": {"ml4": {"config": {"home": str(home), "overrides": overrides}}},
-        },
-        instance=instance,
-        partition_key=asked.partition_key,
-        asset_selection=asked.asset_selection,
-        tags={**asked.tags, COMMAND_TAG: "true", "dagster/max_retries": "0"},
-        raise_on_error=False,
-    )
+    config = {
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+        "resources": {"ml4": {"config": {"home": str(home), "overrides": overrides}}},
+    }
+    with _recording(home):
+        result = definitions.resolve_job_def(str(asked.job_name)).execute_in_process(
+            config,
+            instance,
+            asked.partition_key,
+            raise_on_error=False,
+            asset_selection=asked.asset_selection,
+            tags={**asked.tags, COMMAND_TAG: "true", "dagster/max_retries": "0"},
+        )
+    # Dagster records Ctrl-C as a failure and returns, which would let the next task start.
+    errors = [getattr(event.event_specific_data, "error", None) for event in result.all_events]
+    if any(error and error.cls_name in _INTERRUPTS for error in errors):
+        raise KeyboardInterrupt
     notifier = Notifier(home=str(home))
     if notifier.is_on:
         post_alerts(instance, result.dagster_run, notifier)

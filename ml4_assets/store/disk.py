@@ -17,7 +17,7 @@ class WriteError(Ml4Error):
     """The disk is full, or the place is read-only."""
 
     @classmethod
-    def at(cls, path: Path, cause: Exception) -> "WriteError":
+    def at(cls, path: Path, cause: BaseException) -> "WriteError":
         return cls(
             f"Cannot write {path} ({cause}). What was there before is intact. "
             "Free some space (`ml4 prune` removes old models) or make the folder writable, "

@@ -1,9 +1,11 @@
 import io
+import signal
 from datetime import datetime
 
 import numpy as np
 import pandas as pd
 
+from ml4_assets.pipeline import work
 from ml4_assets.pipeline.operations import keys, landing
 from ml4_assets.pipeline.operations.champion import load_model
 from ml4_assets.pipeline.operations.schedule import PHASES
@@ -216,6 +218,17 @@ def test_two_recipes_can_be_compared(monthly):
             f"{sign}Recipe {monthly.slot('recipe', key).require().facts['fingerprint']}"
             in difference
         )
+
+
+def test_ctrl_c_stops_a_backfill_and_the_next_one_resumes(monthly, monkeypatch):
+    monthly.save(2, orders(2, seed=1))
+    monkeypatch.setattr(work, "recipe", lambda run: signal.raise_signal(signal.SIGINT))
+    rebuilt, result = backfill(monthly, status=1)
+    assert "Aborted" in result.stderr
+    assert {key for _, key in rebuilt} == {FEBRUARY}
+    monkeypatch.undo()
+    resumed, _ = backfill(monthly)
+    assert (("predictor", MARCH) in resumed, rebuilt & resumed) == (True, set())
 
 
 def test_workers_build_what_one_process_does(monthly):

@@ -132,7 +132,7 @@ def _settled(home: Path, name: str, cfg: Ml4Config) -> Ml4Config:
 
 
 def _beginning(times: Times) -> date:
-    """Return the first day, past any few rows that lie years before the rest, such as 1900-01-01."""
+    """Return the first day, past a few rows that lie years before the rest, as on 1900-01-01."""
     days = np.sort(times.astype("datetime64[D]"))
     gaps = np.flatnonzero(np.diff(days[: len(days) // 20 + 2]) > np.timedelta64(2 * 366, "D"))
     first: date = days[gaps[-1] + 1 if len(gaps) else 0].item()

@@ -8,7 +8,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -124,7 +124,10 @@ class Landing:
     @cached_property
     def _files(self) -> dict[str, list[tuple[Path, Manifest]]]:
         paths = _folder(self._experiment).glob("*.duckdb")
-        landed = [(path, cached_manifest(path)) for path in paths]
+        try:
+            landed = [(path, cached_manifest(path)) for path in paths]
+        except BrokenChainError as error:  # no asset's fault: the next scan replaces it
+            raise Ml4Error(f"{error.path} {error.fault}. Materialise raw_frame again.") from error
         files = defaultdict(list)
         for path, manifest in sorted(landed, key=lambda pair: Path(pair[1].slot)):
             for partition in manifest.facts["hashes"]:
@@ -195,12 +198,8 @@ def _land(frame: pd.DataFrame, keys: Strings, manifest: Manifest, path: Path) ->
 
 def _retire_strays(experiment: Experiment) -> None:
     """Set aside files whose keys are no partitions any more, since SQL would count them twice."""
+    known = cache(lambda windows: set(windows.up_to(now())) if windows else {WHOLE})
     for path in experiment.folder.glob("[!.]*/*.duckdb"):
-        asset, _, key = path.stem.rpartition(".")
-        windows = experiment.windows(asset or path.parent.name)
-        if windows is None or key == WHOLE:
-            belongs = windows is None and key == WHOLE
-        else:
-            belongs = key >= windows.first and windows.key(key) == key
-        if not belongs:
+        asset, _, key = path.stem.rpartition(".")  # verdicts are named for their asset
+        if key not in known(experiment.windows(asset or path.parent.name)):
             path.replace(path.with_suffix(RETIRED))
