@@ -10,6 +10,7 @@ QUICK = {
         "models": ["GBM"],
         "hyperparameters": {"GBM": [{"num_boost_round": 30, "learning_rate": 0.2}]},
         "num_bag_folds": 2,
+        "num_refits": 1,
         "permutation_importance": False,
     },
     "stateful_fe": {"add_tree_guided_interactions": False},

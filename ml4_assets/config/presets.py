@@ -2,6 +2,8 @@
 
 from typing import Any
 
+_BOOSTER = {"ag.early_stop": 20, "feature_fraction": 0.5, "lambda_l2": 1, "max_bin": 127}
+_PATIENT = {**_BOOSTER, "ag.early_stop": 60, "feature_fraction": 0.35, "learning_rate": 0.03}
 _FAST_PLANNING = {"fs_rankers": ["lgbm"], "fs_noise_probe": False}
 
 PRESETS: dict[str, dict[str, Any]] = {
@@ -10,7 +12,11 @@ PRESETS: dict[str, dict[str, Any]] = {
         "feature_selection": _FAST_PLANNING,
         "encoding": {"strategy": "shared"},
         "stateful_fe": {"tgi_max_final_survivors": 5},
-        "training": {"models": ["GBM"], "hyperparameters": {"GBM": [{"learning_rate": 0.15}]}},
+        "training": {
+            "models": ["GBM"],
+            "num_refits": 1,
+            "hyperparameters": {"GBM": [{**_BOOSTER, "learning_rate": 0.15}]},
+        },
     },
     "large_dataset": {
         "feature_selection": _FAST_PLANNING,
@@ -19,12 +25,23 @@ PRESETS: dict[str, dict[str, Any]] = {
         "training": {
             "models": ["GBM"],
             "num_bag_folds": 2,
-            "hyperparameters": {"GBM": [{"learning_rate": 0.1, "num_leaves": 63}]},
+            "num_refits": 1,
+            "hyperparameters": {
+                "GBM": [
+                    {**_BOOSTER, "learning_rate": 0.12, "num_leaves": 63, "num_boost_round": 400}
+                ]
+            },
         },
     },
     "high_accuracy": {
         "stateful_fe": {"add_tgi_feedback_round": True},
-        "training": {"models": ["GBM", "LR", "XT", "CAT"], "num_refits": 3},
+        "training": {
+            "models": ["GBM", "LR", "XT", "CAT"],
+            "num_refits": 3,
+            "hyperparameters": {
+                "GBM": [_PATIENT, {**_PATIENT, "extra_trees": True, "native_categories": True}]
+            },
+        },
     },
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
     "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},
@@ -40,6 +57,6 @@ PRESETS: dict[str, dict[str, Any]] = {
             "tgi_concat_min_rows_per_level": 20,
         },
         "encoding": {"strategy": "shared"},
-        "training": {"models": ["GBM"], "hyperparameters": {"GBM": [{}]}},
+        "training": {"models": ["GBM"], "num_refits": 1, "hyperparameters": {"GBM": [{}]}},
     },
 }

@@ -69,13 +69,13 @@ class StatefulConfig(Section):
     """Quantile bins of a numeric that is crossed with a category when clustering is off."""
     tgi_concat_max_levels: PositiveInt = 1_000_000
     """The most levels of a joint category."""
-    tgi_concat_min_rows_per_level: PositiveFloat = 1.2
+    tgi_concat_min_rows_per_level: PositiveFloat = 1
     """The fewest rows per level of a joint category, on average."""
     tgi_importance_prune: bool = True
     """Keep only the candidates that a booster uses beside the columns they came from."""
     tgi_max_variants_per_pair: PositiveInt = 1
     """The most operators kept per numeric pair."""
-    tgi_max_final_survivors: NonNegativeInt = 20
+    tgi_max_final_survivors: NonNegativeInt = 25
     """The most mined columns kept."""
     tgi_min_gain: float | None = 0.004
     """The share by which arithmetic, or crosses, must lower held-out loss. `null`: no trial."""

@@ -31,13 +31,13 @@ def with_history(model: "Model", frame: pd.DataFrame) -> "Model":
     for step, inputs in zip(model.chain.steps, model.chain.inputs, strict=True):
         steps.append(step.extended(columns) if isinstance(step, TemporalLags) else step)
         columns = columns.updated(step.transform(columns.only(inputs)), step.dropped_names())
-    fits = model.fits
+    local_chain = model.local_chain
     if model.config.temporal.add_target_lags and model.config.target in named(frame):
         labels = _labels(model, frame)
         rows = np.flatnonzero(~np.isnan(labels))
         columns, y = columns.take(rows), Target(labels[rows], len(model.recipe.classes))
-        fits = tuple(replace(fit, chain=_with_labels(fit.chain, columns, y)) for fit in fits)
-    return replace(model, chain=Chain(tuple(steps)), fits=fits)
+        local_chain = _with_labels(local_chain, columns, y)
+    return replace(model, chain=Chain(tuple(steps)), local_chain=local_chain)
 
 
 def _with_labels(chain: Chain, columns: Columns, y: Target) -> Chain:

@@ -59,7 +59,7 @@ def _f1(truth: Floats, given: Floats, weights: Floats) -> float:
 
 
 def _of_truth(y: Target, scores: Floats) -> Floats:
-    return scores[np.arange(len(y)), y.values.astype(int)]
+    return np.asarray(scores[np.arange(len(y)), y.values.astype(int)])
 
 
 def _log_loss(y: Target, scores: Floats, weights: Floats | None) -> float:

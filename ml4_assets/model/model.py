@@ -1,6 +1,6 @@
 """A fitted model. One array path scores a batch and a single row."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from os import PathLike
@@ -30,16 +30,6 @@ from ml4_assets.steps.chain import Chain
 _CHUNK_ROWS = 100_000
 
 
-@stored("fit")
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """A fitted fold-local chain, and the members that were trained on its columns."""
-
-    chain: Chain
-    members: tuple[Member, ...]
-    weights: tuple[float, ...]
-
-
 @stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
@@ -49,7 +39,10 @@ class Model:
     recipe: FeatureRecipe
     chain: Chain
     """The fitted GLOBAL steps."""
-    fits: tuple[Fit, ...]
+    local_chain: Chain
+    """The fitted FOLD_LOCAL steps."""
+    members: tuple[Member, ...]
+    weights: tuple[float, ...]
     settings: Settings
     profiles: dict[str, Profile]
     measures: dict[str, Any] = field(default_factory=dict)
@@ -112,8 +105,7 @@ class Model:
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the engineered columns, as a scored row gets them."""
-        columns = self.chain.transform(frame_columns(frame, self.input_names))
-        columns = self.fits[0].chain.transform(columns)
+        columns = self.engineer(frame_columns(frame, self.input_names))
         return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
 
     def reasons(self, frame: pd.DataFrame, *, base: bool = False) -> pd.DataFrame:
@@ -159,20 +151,14 @@ class Model:
 
     @property
     def reads_history(self) -> bool:
-        return any(step.reads_history for step in (*self.chain.steps, *self.fits[0].chain.steps))
+        return any(step.reads_history for step in (*self.chain.steps, *self.local_chain.steps))
 
     def degradations(self) -> list[Degradation]:
-        chains = (self.chain, *(fit.chain for fit in self.fits))
-        entries = (entry for chain in chains for entry in chain.degradations())
+        entries = [*self.chain.degradations(), *self.local_chain.degradations()]
         return list(dict.fromkeys([*entries, *self.settings.degradations]))
 
-    def members(self, raw: Columns) -> Iterator[tuple[Member, float, Columns]]:
-        """Yield each member with its weight in the blend and the engineered columns."""
-        columns = self.chain.transform(raw)
-        for fit in self.fits:
-            engineered = fit.chain.transform(columns)
-            for member, weight in zip(fit.members, fit.weights, strict=True):
-                yield member, weight / len(self.fits), engineered
+    def engineer(self, raw: Columns) -> Columns:
+        return self.local_chain.transform(self.chain.transform(raw))
 
     def predict_columns(self, raw: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
@@ -181,8 +167,9 @@ class Model:
         if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
             chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
             return np.vstack([self.predict_columns(raw.take(rows)) for rows in chunks])
+        columns = self.engineer(raw)
         blended = sum(
-            weight * member.predict(columns) for member, weight, columns in self.members(raw)
+            w * m.predict(columns) for m, w in zip(self.members, self.weights, strict=True)
         )
         return self.decision.calibrate(np.asarray(blended))
 

@@ -23,7 +23,8 @@ def contributions(model: "Model", raw: Columns) -> Floats:
     explained = np.ones(raw.n_rows, dtype=int)
     if len(model.recipe.classes) > 2:
         explained = model.predict_columns(raw).argmax(axis=1)
-    for member, weight, columns in model.members(raw):
+    columns = model.engineer(raw)
+    for member, weight in zip(model.members, model.weights, strict=True):
         shares = _shares(member, columns, explained)
         if shares is not None:
             table += weight * shares @ _credit(model, member)

@@ -36,7 +36,7 @@ def points_table(
     calibrated = decision.sharpness * neutral + decision.offsets[-1] - decision.offsets[0]
     base = base_score + per_log_odds * (calibrated + math.log(base_odds))
     rows = [("(base)", "", math.nan, base)]
-    for name, bands, woe in sorted(_bands(model.fits[0].chain), key=lambda found: found[0]):
+    for name, bands, woe in sorted(_bands(model.local_chain), key=lambda found: found[0]):
         moved = decision.sharpness * (_log_odds(member, f"{name}_WE", woe) - neutral)
         rows += zip([name] * len(bands), bands, woe, per_log_odds * moved + 0.0, strict=True)
     return pd.DataFrame(rows, columns=["column", "band", "woe", "points"])
@@ -45,11 +45,11 @@ def points_table(
 def _only_member(model: "Model") -> Member:
     if model.config.constraints.regulated_kind != "scorecard":
         raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
-    members = [member for fit in model.fits for member in fit.members]
+    members = model.members
     if len(members) > 1:
         raise InputError(
             f"The model blends {len(members)} logistic fits, and a blend is not a sum of points. "
-            "Train with training.num_refits at 1 and one set of LR hyperparameters."
+            "Train with one set of LR hyperparameters."
         )
     return members[0]
 

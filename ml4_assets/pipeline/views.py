@@ -1,7 +1,7 @@
 """Each stage's value as the rows that SQL sees."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -94,6 +94,6 @@ def _figures(node: dict[str, object], prefix: str = "") -> Iterator[tuple[str, f
             yield f"{prefix}{key}", float(value)
 
 
-def _table(rows: list[tuple[object, ...]] | list[tuple[str, float]], **dtypes: str) -> pd.DataFrame:
+def _table(rows: Sequence[tuple[object, ...]], **dtypes: str) -> pd.DataFrame:
     """Fix the dtypes, so that a view has one schema even over partitions with no rows."""
     return pd.DataFrame(rows, columns=list(dtypes)).astype(dtypes)

@@ -28,7 +28,7 @@ def as_numbers(column: Column) -> Floats:
     if isinstance(column, Levels):
         return factorize(column).astype(np.float64)
     if column.dtype.kind == "M":
-        return np.asarray((column - np.datetime64(0, "us")) / np.timedelta64(1, "D"))
+        return np.where(np.isnat(column), np.nan, column.astype(np.int64) / 86_400e6)
     return np.asarray(column)
 
 
@@ -46,7 +46,10 @@ def boost(
 
 
 def held_out_loss(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config) -> float:
-    """Return the mean log loss or RMSE of quick LightGBM models, each at its best round."""
+    """Return the mean log loss or RMSE of quick LightGBM models, each at its best round.
+
+    Columns are not subsampled, as that would reward a column for being there twice.
+    """
     import lightgbm
 
     losses = []
@@ -54,7 +57,7 @@ def held_out_loss(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config
         train, valid = (
             lightgbm.Dataset(table.matrix[r], y.values[r]) for r in (fold.train, fold.valid)
         )
-        params = _settings(y[fold.train], cfg) | {"feature_fraction": 0.5, "num_leaves": 15}
+        params = _settings(y[fold.train], cfg) | {"num_leaves": 15, "max_bin": 31}
         params |= {"early_stopping_round": 8} | ({} if y.n_classes else {"metric": "rmse"})
         booster = lightgbm.train(params, train, 150, valid_sets=[valid])
         losses += booster.best_score["valid_0"].values()
@@ -109,7 +112,7 @@ def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -
         }
     )
     model.fit(catboost.Pool(frame, y.values, table.categorical, weight=_balanced(y)))
-    return np.nan_to_num(model.get_feature_importance())
+    return np.asarray(np.nan_to_num(model.get_feature_importance()))
 
 
 def _balanced(y: Target) -> Floats | None:

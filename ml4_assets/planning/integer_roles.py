@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.ingest.columns import Floats, Ints
 
 _KEY_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "unnamed", "nbr"}
 _CODE_WORDS = _KEY_WORDS | {
@@ -28,7 +28,7 @@ def integer_role(name: str, numbers: Floats) -> str:
     return "num_features"
 
 
-def _is_spiky(values: Floats, counts: Floats) -> bool:
+def _is_spiky(values: Floats, counts: Ints) -> bool:
     """Say whether the commonest values tower over their neighbours, as arbitrary codes do.
 
     Neighbouring quantities are about equally common, except where people round.

@@ -34,7 +34,8 @@ def labelled(
     regression = cfg.data.problem_type == "regression"
     labels = to_numbers(target, _mark(cfg, cfg.target)) if regression else read_labels(target)
     times, weights = row_times(frame, cfg), _weights(frame, cfg)
-    rows, left_out = np.arange(len(frame)), {}
+    rows: Ints = np.arange(len(frame))
+    left_out = {}
     if cfg.data.id_column:
         rows = latest_rows(_raw(frame, cfg.data.id_column))
         left_out["replaced"] = len(frame) - len(rows)

@@ -63,4 +63,5 @@ def class_codes(labels: Strings, classes: Sequence[Label]) -> Floats:
     """Return each label's position among the classes, or NaN if it is none of them."""
     positions = {_key(label): code for code, label in enumerate(classes)}
     codes, found = pd.factorize(labels)
-    return np.array([*(positions.get(_key(label), np.nan) for label in found), np.nan])[codes]
+    table = np.array([*(positions.get(_key(label), np.nan) for label in found), np.nan])
+    return np.asarray(table[codes])

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.ingest.columns import Bools, Floats
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import Table, boost, importance, skill
 from ml4_assets.recipe.probe import Probe
@@ -57,7 +57,7 @@ def prune(
     seen = data if fold is None else data.take(fold.train)
     table = Table(seen.columns, names)
     rankers = [r for r in settings.fs_rankers if r == "lgbm" or table.categorical] or ["lgbm"]
-    shares = np.array([importance(ranker, seen, table, cfg, rounds) for ranker in rankers])  # type: ignore[arg-type]
+    shares = np.array([importance(ranker, seen, table, cfg, rounds) for ranker in rankers])
     order, wanted = _fuse(shares, settings.fs_importance_share)
     ranking = [names[i] for i in order]
     kept = [
@@ -82,13 +82,13 @@ def prune(
     return Prune(ranking, {} if probe.reverted else dropped, probe)
 
 
-def _fuse(shares: Floats, coverage: float) -> tuple[list[int], Floats]:
+def _fuse(shares: Floats, coverage: float) -> tuple[list[int], Bools]:
     """Order columns by their best position, so that either ranker can save a column."""
     orders = np.argsort(-shares, axis=1, kind="stable")
     positions = np.argsort(orders, axis=1)
     ranked = np.take_along_axis(shares, orders, axis=1)
     needed = (np.cumsum(ranked, axis=1) - ranked < coverage) & (ranked > 0)
-    wanted = np.take_along_axis(needed, positions, axis=1).any(axis=0)
+    wanted = np.asarray(np.take_along_axis(needed, positions, axis=1).any(axis=0))
     return list(np.lexsort((positions.sum(axis=0), positions.min(axis=0)))), wanted
 
 

@@ -47,8 +47,8 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
         # Whatever else a column is declared to be, account numbers in it must get hashed.
         if name in cfg.data.string_columns() or name in _categorical_by_use(cfg):
             listed = any(name in data[role] for role in _ACCOUNTS)
-            if not listed and (role := domain_role(name, to_levels(_sample(raw)), _ACCOUNTS)):
-                data[role].append(name)
+            if not listed and (found := domain_role(name, to_levels(_sample(raw)), _ACCOUNTS)):
+                data[found].append(name)
     target = frame[cfg.target].array
     data["problem_type"] = data["problem_type"] or _problem_type(cfg.target, target, data)
     if data["problem_type"] == "regression":

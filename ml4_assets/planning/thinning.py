@@ -39,14 +39,17 @@ def thin(
         table = Table(columns, [name for owner in owners for name in views[owner]])
         return held_out_loss(table, data.y, folds, draft.cfg)
 
-    base, refused = loss([]), {}
+    best, accepted, refused = loss([]), list[Candidate](), dict[Pair, str]()
     for sort, group in {
-        "arithmetic": [c for c in kept if c.operator],
         "joint categories": [c for c in kept if not c.operator],
+        "arithmetic": [c for c in kept if c.operator],
     }.items():
-        if group and (gain := 1 - loss(group) / base if base else 0) < least:
+        tried = loss(accepted + group) if group else best
+        if (gain := 1 - tried / best if best else 0) >= least:
+            best, accepted = tried, accepted + group
+        else:
             refused |= {c.pair: f"{sort} lowered held-out loss by {gain:.2%}" for c in group}
-    return [candidate for candidate in kept if candidate.pair not in refused], refused
+    return accepted, refused
 
 
 def _materialise(

@@ -4,7 +4,8 @@ import logging
 from dataclasses import replace
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.model.model import Fit, Model
+from ml4_assets.model.member import Member
+from ml4_assets.model.model import Model
 from ml4_assets.model.profile import Profile
 from ml4_assets.model.settings import Settings
 from ml4_assets.planning.dataset import Dataset
@@ -35,9 +36,10 @@ def train(
         data = data.having(chain.fit_transform(data.columns))
         settings = settings or tune(data, recipe, cfg)
         logger.info("Fitting on all %s rows", f"{len(data):,}")
-        seeds = range(cfg.training.seed, cfg.training.seed + cfg.training.num_refits)
-        fits = tuple(_refit(data, recipe, cfg, settings, seed) for seed in seeds)
-    return Model(cfg.model_copy(deep=True), recipe, chain, fits, settings, profiles)
+        local_chain, blend = _refit(data, recipe, cfg, settings)
+    members, weights = tuple(blend), tuple(blend.values())
+    cfg = cfg.model_copy(deep=True)
+    return Model(cfg, recipe, chain, local_chain, members, weights, settings, profiles)
 
 
 def _profiles(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> dict[str, Profile]:
@@ -51,15 +53,26 @@ def _profiles(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> dict[str,
 
 
 def _refit(
-    data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, settings: Settings, seed: int
-) -> Fit:
-    rows = FoldRows(recipe, replace(data, isolation=replace(data.isolation, seed=seed)))
-    entrants = {entrant.name: entrant for entrant in roster(cfg)}
-    blended, members = [standing for standing in settings.standings if standing.weight], []
-    for standing in blended:
-        entrant = entrants[standing.name]
-        if key := family_class(entrant.family).rounds_key:
-            rounds = Settings.scale_rounds(standing.rounds or 1, settings.n_rows, len(data))
-            entrant = replace(entrant, params={**entrant.params, key: rounds})
-        members.append(fit_member(entrant, rows, cfg, seed)[0])
-    return Fit(rows.chain, tuple(members), tuple(standing.weight for standing in blended))
+    data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, settings: Settings
+) -> tuple[Chain, dict[Member, float]]:
+    """Fit each member of the blend, and each booster several times.
+
+    Every repeat draws new inner folds, which averages out the noise of out-of-fold encodings.
+    What a chain serves comes from all rows and not from those folds, so one serves all repeats.
+    """
+    entrants, blend = {entrant.name: entrant for entrant in roster(cfg)}, {}
+    for repeat in range(cfg.training.num_refits):
+        seed = cfg.training.seed + repeat
+        rows = FoldRows(recipe, replace(data, isolation=replace(data.isolation, seed=seed)))
+        if not repeat:
+            chain = rows.chain
+        for standing in filter(lambda standing: standing.weight, settings.standings):
+            entrant, weight = entrants[standing.name], standing.weight
+            if key := family_class(entrant.family).rounds_key:
+                rounds = Settings.scale_rounds(standing.rounds or 1, settings.n_rows, len(data))
+                entrant = replace(entrant, params={**entrant.params, key: rounds})
+                weight /= cfg.training.num_refits
+            elif repeat:
+                continue
+            blend[fit_member(entrant, rows, cfg, seed)[0]] = weight
+    return chain, blend

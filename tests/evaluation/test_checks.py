@@ -128,7 +128,7 @@ def test_replay_fails_on_a_swapped_predictor(monkeypatch):
 def test_replay_fails_on_swapped_trees():
     data, cfg = rows(orders())
     model, other = ml4.fit(orders(), cfg), ml4.fit(orders(seed=1), cfg)
-    swapped = replace(model, fits=(replace(model.fits[0], members=other.fits[0].members),))
+    swapped = replace(model, members=other.members)
     assert "other predictions" in checks.replay(model, swapped, data).message
 
 

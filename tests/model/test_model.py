@@ -9,6 +9,7 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets.errors import FormatError
+from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model import model as model_module
 from tests.tables import dated, orders, quick
 
@@ -143,7 +144,7 @@ def test_reasons_name_the_planted_driver(model, frame):
 def test_reasons_add_up_to_the_score(problem):
     frame = orders(300, problem)
     model = ml4.fit(frame, quick(stateful_fe={"add_tree_guided_interactions": True}))
-    member, _, columns = next(model.members(model_module.frame_columns(frame, model.input_names)))
+    [member], columns = model.members, model.engineer(frame_columns(frame, model.input_names))
     raw = member.scorer._booster.predict(member.matrix(columns), raw_score=True).reshape(300, -1)
     np.testing.assert_allclose(
         model.reasons(frame, base=True).sum(axis=1), raw.max(axis=1), atol=1e-6

@@ -75,7 +75,7 @@ def test_what_is_no_sum_of_points_is_refused(model):
     with pytest.raises(ml4.InputError, match="Only a scorecard"):
         replace(model, config=plain).points_table()
     with pytest.raises(ml4.InputError, match="blends 2"):
-        replace(model, fits=model.fits * 2).points_table()
+        replace(model, members=model.members * 2).points_table()
     with pytest.raises(ml4.InputError, match="positive"):
         model.points_table(pdo=0)
 

@@ -53,13 +53,19 @@ AWKWARD = {
     "names that differ in case": lambda f: f.rename(columns={"noise": "Price"}),
     "nullable dtypes": lambda f: f.assign(flag=(f["noise"] > 0)).convert_dtypes(),
     "arrow dtypes": lambda f: dated(f).convert_dtypes(dtype_backend="pyarrow"),
-    "categorical dtypes": lambda f: f.astype({"city": "category", "y": "category", "store_id": "category"}),
+    "categorical dtypes": lambda f: f.astype(
+        {"city": "category", "y": "category", "store_id": "category"}
+    ),
     "infinities": lambda f: f.assign(price=f["price"].mask(f.index < 5, np.inf)),
-    "mixed time zones": lambda f: f.assign(at=[f"2024-01-{i % 28 + 1:02}T10:00+0{i % 3}:00" for i in f.index]),
+    "mixed time zones": lambda f: f.assign(
+        at=[f"2024-01-{i % 28 + 1:02}T10:00+0{i % 3}:00" for i in f.index]
+    ),
     "a repeated index": lambda f: f.set_axis([0] * len(f)),
-    "more columns than rows": lambda f: f.head(40).join(pd.DataFrame(np.random.default_rng(0).random((40, 90)))),
+    "more columns than rows": lambda f: f.head(40).join(
+        pd.DataFrame(np.random.default_rng(0).random((40, 90)))
+    ),
     "twenty rows": lambda f: f.head(20),
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("change", AWKWARD.values(), ids=AWKWARD)

@@ -103,3 +103,12 @@ def test_the_feedback_round_finds_pairs_that_were_crowded_out():
     assert width(add_tgi_feedback_round=True) > first
     assert width(add_tgi_feedback_round=True, tgi_round2_max_candidates=0) == first
     assert width(add_tgi_feedback_round=True, tgi_feedback_top_operand_fraction=0.1) == first
+
+
+def test_columns_that_do_not_lower_held_out_loss_are_refused():
+    X, _ = table()
+    y = X["a"] + np.random.default_rng(1).normal(size=N)
+    found = mined(X, y, tgi_min_gain=0.02)
+    assert not found.chosen
+    assert all("held-out loss" in reason for reason in found.refused.values())
+    assert names(X, y, tgi_min_gain=None)

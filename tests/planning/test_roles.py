@@ -21,7 +21,11 @@ def data_of(columns, y=None, **data):
     [
         ("weight", RNG.normal(size=N), "num_features"),
         ("age", RNG.poisson(40, N), "num_features"),
-        ("area", np.where(RNG.random(N) < 0.6, RNG.poisson(15, N) * 100, RNG.poisson(1500, N)), "num_features"),
+        (
+            "area",
+            np.where(RNG.random(N) < 0.6, RNG.poisson(15, N) * 100, RNG.poisson(1500, N)),
+            "num_features",
+        ),
         ("amount", RNG.normal(size=N).round(2).astype(str), "num_features"),
         ("city", RNG.choice(["Oslo", "Lima"], N), "cat_features"),
         ("manager", CODES, "cat_features"),
@@ -32,7 +36,7 @@ def data_of(columns, y=None, **data):
         ("order_id", np.arange(N), "drop_columns"),
         ("reference", [f"ord-{i:x}7" for i in range(N)], "drop_columns"),
     ],
-)  # fmt: skip
+)
 def test_a_role_is_inferred(name, values, role):
     assert getattr(data_of({name: values}), role) == [name]
 

@@ -10,6 +10,7 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.archive import pack
 from ml4_assets.errors import TrainingError
+from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model.files import restore
 from ml4_assets.model.scorers import by_slot
 from ml4_assets.training import families
@@ -46,7 +47,8 @@ def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatc
     assert model.measures["holdout"].get("roc_auc", 1) > 0.65
     assert model.measures["holdout"].get("r2", 1) > 0.2
 
-    member, _, columns = next(model.members(_raw(model, orders(50, problem, seed=1))))
+    [member] = model.members
+    columns = model.engineer(frame_columns(orders(50, problem, seed=1), model.input_names))
     autogluon, rows = trained[-1]
     matrix = member.matrix(columns)
     expected = autogluon.predict_proba(cls._frame(matrix, rows.codes))
@@ -55,12 +57,6 @@ def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatc
     if family not in ("KNN", "NN"):
         total, predicted = member.scorer.contributions(matrix).sum(axis=2), by_slot(expected, 50)
         np.testing.assert_allclose(_link(total, family, problem), predicted, atol=1e-5)
-
-
-def _raw(model, frame):
-    from ml4_assets.ingest.frames import frame_columns
-
-    return frame_columns(frame, model.input_names)
 
 
 def _link(scores, family, problem):

@@ -60,17 +60,20 @@ def test_sample_weights_steer_the_fit():
     assert weighted.predict(frame).mean() < 1.5 < 4 < plain.predict(frame).mean()
 
 
-def test_the_blend_favours_the_better_family_and_refits_are_averaged():
-    model = ml4.fit(
-        orders(problem="regression"), quick(training={"models": ["GBM", "LR"], "num_refits": 2})
-    )
+def test_the_blend_favours_the_better_family():
+    model = ml4.fit(orders(problem="regression"), quick(training={"models": ["GBM", "LR"]}))
     board = model.measures["leaderboard"]
     assert [line["model"] for line in board] == ["WeightedEnsemble", "LR", "GBM"]
     assert (
         board[0]["optimistic_bag_score"]
         <= min(line["optimistic_bag_score"] for line in board) + 1e-9
     )
-    assert len(model.fits) == 2
+
+
+def test_refits_of_a_booster_differ_and_share_its_weight():
+    model = ml4.fit(orders(), quick(training={"num_refits": 3}))
+    assert model.weights == pytest.approx([1 / 3] * 3)
+    assert len({member.scorer.native for member in model.members}) == 3
 
 
 def test_running_out_of_time_is_reported():

@@ -20,8 +20,7 @@ def replay(trained: Model, reloaded: Model, data: Dataset) -> Verdict:
     if (reloaded.input_names, reloaded.recipe) != (trained.input_names, trained.recipe):
         return _failure("has another recipe")
     raw = frame_columns(frame, trained.input_names)
-    expected, actual = (next(model.members(raw))[2] for model in (trained, reloaded))
-    if moved := differing(expected, actual):
+    if moved := differing(trained.engineer(raw), reloaded.engineer(raw)):
         return _failure(f"gives other values for {quoted(moved)}", moved)
     batch = trained.predict_columns(raw)
     if not np.allclose(reloaded.predict_columns(raw), batch, rtol=TOLERANCE, atol=TOLERANCE):

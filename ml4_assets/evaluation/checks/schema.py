@@ -21,7 +21,7 @@ def schema_contract(raw: pd.DataFrame, cfg: Ml4Config) -> Verdict:
     typed = [name for name in (*clean.numbers, *clean.dates) if name in raw]
     cells = Columns({name: raw[name].array for name in typed}, len(raw))
     findings, changed = {}, []
-    for name, values in cleaner(cfg, typed).transform(cells).items():
+    for name, values in Columns(cleaner(cfg, typed).transform(cells), len(raw)).items():
         if len(rows := unreadable(cells[name], values)):
             share = len(rows) / (len(rows) + pd.notna(values).sum())
             changed += [name] if share > cfg.checks.max_unreadable_share else []

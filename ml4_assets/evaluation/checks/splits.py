@@ -1,6 +1,6 @@
 """Checks on what the two sides of a split share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -59,7 +59,7 @@ def split_duplicates(data: Dataset, holdout: Holdout, cfg: Ml4Config) -> Verdict
     rng = np.random.default_rng(0)
     by_chance = {name: rng.permutation(column) for name, column in values.items()}
 
-    def repeated(columns: dict[str, object]) -> float:
+    def repeated(columns: Mapping[str, object]) -> float:
         hashes = pd.util.hash_pandas_object(pd.DataFrame(columns), index=False)
         return float(hashes.iloc[holdout.fold.valid].isin(hashes.iloc[holdout.fold.train]).mean())
 
