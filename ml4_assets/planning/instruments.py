@@ -45,8 +45,8 @@ def boost(
     return lightgbm.train(_settings(y, cfg) | params, training, rounds)
 
 
-def held_out_loss(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config) -> float:
-    """Return the mean log loss or RMSE of quick LightGBM models, each at its best round.
+def held_out_losses(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config) -> Floats:
+    """Return each judged row's log loss or squared error, under quick early-stopped models.
 
     Columns are not subsampled, as that would reward a column for being there twice.
     """
@@ -54,14 +54,15 @@ def held_out_loss(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config
 
     losses = []
     for fold in folds:
-        train, valid = (
-            lightgbm.Dataset(table.matrix[r], y.values[r]) for r in (fold.train, fold.valid)
-        )
-        params = _settings(y[fold.train], cfg) | {"num_leaves": 15, "max_bin": 31}
-        params |= {"early_stopping_round": 8} | ({} if y.n_classes else {"metric": "rmse"})
-        booster = lightgbm.train(params, train, 150, valid_sets=[valid])
-        losses += booster.best_score["valid_0"].values()
-    return float(np.mean(losses))
+        matrix, truth = table.matrix[fold.valid], y[fold.valid]
+        params = _settings(y[fold.train], cfg)
+        params |= {"num_leaves": 15, "max_bin": 31, "early_stopping_round": 8}
+        train = lightgbm.Dataset(table.matrix[fold.train], y.values[fold.train])
+        booster = lightgbm.train(params, train, 150, [lightgbm.Dataset(matrix, truth.values)])
+        predicted = booster.predict(matrix).reshape(len(matrix), -1).T
+        errors = np.abs(truth.slots() - predicted).max(axis=0)
+        losses.append(-np.log1p(-errors.clip(max=1 - 1e-6)) if y.n_classes else errors**2)
+    return np.concatenate(losses)
 
 
 def _settings(y: Target, cfg: Ml4Config) -> dict[str, object]:

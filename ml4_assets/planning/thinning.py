@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.ingest.columns import Columns, Floats
 from ml4_assets.planning.candidates import Candidate, Pair, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import twin_encoder
-from ml4_assets.planning.instruments import Table, boost, held_out_loss
+from ml4_assets.planning.instruments import Table, boost, held_out_losses
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.chain import Chain
 
@@ -34,21 +34,24 @@ def thin(
     # Trees gain on their training rows from any column, so each sort must also pass a trial.
     folds = folds[: -(-_TRIAL_ROWS // len(folds[0].valid))]
 
-    def loss(candidates: list[Candidate]) -> float:
+    def losses(candidates: list[Candidate]) -> Floats:
         owners = [*operands, *(candidate.name for candidate in candidates)]
         table = Table(columns, [name for owner in owners for name in views[owner]])
-        return held_out_loss(table, data.y, folds, draft.cfg)
+        return held_out_losses(table, data.y, folds, draft.cfg)
 
-    best, accepted, refused = loss([]), list[Candidate](), dict[Pair, str]()
+    best, accepted, refused = losses([]), list[Candidate](), dict[Pair, str]()
     for sort, group in {
         "joint categories": [c for c in kept if not c.operator],
         "arithmetic": [c for c in kept if c.operator],
     }.items():
-        tried = loss(accepted + group) if group else best
-        if (gain := 1 - tried / best if best else 0) >= least:
+        tried = losses(accepted + group) if group else best
+        gains = (best - tried) / (best.mean() or 1)
+        if (gain := gains.mean()) - gains.std() / len(gains) ** 0.5 >= least:
             best, accepted = tried, accepted + group
         else:
-            refused |= {c.pair: f"{sort} lowered held-out loss by {gain:.2%}" for c in group}
+            refused |= {
+                c.pair: f"{sort}: no sure gain in held-out loss ({gain:.2%})" for c in group
+            }
     return accepted, refused
 
 
