@@ -78,7 +78,7 @@ class StatefulConfig(Section):
     tgi_max_final_survivors: NonNegativeInt = 25
     """The most mined columns kept."""
     tgi_min_gain: float | None = 0.002
-    """The least fall in held-out loss, less its standard error, to mint for. `null`: no trial."""
+    """The least fall in held-out loss, less two standard errors, to mint. `null`: no trial."""
     add_tgi_feedback_round: bool = False
     """Mine again over the operands whose engineered columns ranked best."""
     tgi_feedback_top_operand_fraction: Share = 0.5

@@ -1,5 +1,7 @@
 """Give a role to every column that the user left undeclared."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -119,11 +121,21 @@ def _sample(raw: Raw) -> Raw:
     return raw[:: len(raw) // _SAMPLE_ROWS + 1]
 
 
+def _spelled(find: Callable[[str, Raw], str | None], name: str, raw: Raw) -> str | None:
+    """A sample can rule a kind out, but only the whole column can settle its spelling."""
+    with suppress(InputError):
+        if len(raw) > _SAMPLE_ROWS and find(name, _sample(raw)) is None:
+            return None
+    return find(name, raw)
+
+
 def _is_date(name: str, raw: Raw, data: dict[str, Any]) -> bool:
     """Say whether the column holds dates, noting their format if they are text."""
     if pd.api.types.is_datetime64_any_dtype(raw) or name in data["date_formats"]:
         return True
-    if not pd.api.types.is_numeric_dtype(raw) and (found := spelling.date_format(name, raw)):
+    if not pd.api.types.is_numeric_dtype(raw) and (
+        found := _spelled(spelling.date_format, name, raw)
+    ):
         data["date_formats"][name] = found
     return name in data["date_formats"]
 
@@ -133,7 +145,7 @@ def _is_number(name: str, raw: Raw, data: dict[str, Any]) -> bool:
     typed = pd.api.types.is_numeric_dtype(raw) or pd.api.types.is_timedelta64_dtype(raw)
     if typed or name in data["decimal_marks"]:
         return True
-    if found := spelling.decimal_mark(name, raw):
+    if found := _spelled(spelling.decimal_mark, name, raw):
         data["decimal_marks"][name] = found
     return name in data["decimal_marks"]
 

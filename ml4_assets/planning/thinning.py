@@ -46,7 +46,7 @@ def thin(
     }.items():
         tried = losses(accepted + group) if group else best
         gains = (best - tried) / (best.mean() or 1)
-        if (gain := gains.mean()) - gains.std() / len(gains) ** 0.5 >= least:
+        if (gain := gains.mean()) - 2 * gains.std() / len(gains) ** 0.5 >= least:
             best, accepted = tried, accepted + group
         else:
             refused |= {
