@@ -6,8 +6,8 @@ from typing import Any
 import dagster as dg
 from pydantic import Field, PrivateAttr
 
-from ml4_assets.pipeline.operations.builder import Attempt, Builder
-from ml4_assets.pipeline.operations.experiment import RAW, Experiment
+from ml4_assets.pipeline.operations.builder import Builder
+from ml4_assets.pipeline.operations.experiment import Experiment
 from ml4_assets.pipeline.operations.landing import scan
 
 SCANNED_TAG = "ml4/scanned"
@@ -26,11 +26,11 @@ class Experiments(dg.ConfigurableResource):  # type: ignore[type-arg]
 
     _builders: dict[str, Builder] = PrivateAttr(default_factory=dict)
 
-    def build(self, name: str, asset: str, partition: str, scanned: bool) -> Attempt:
+    def builder(self, name: str, scanned: bool) -> Builder:
+        """Return the run's one builder for an experiment, having read the source if need be."""
         if name not in self._builders:
             experiment = Experiment.load(Path(self.home), name).overridden(self.overrides)
+            if not scanned:
+                scan(experiment)
             self._builders[name] = Builder(experiment)
-        builder = self._builders[name]
-        if asset == RAW and not scanned:
-            scan(builder.experiment)
-        return builder.build(asset, partition, self.force)
+        return self._builders[name]

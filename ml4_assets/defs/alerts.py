@@ -1,7 +1,6 @@
 """Turns failed checks and failed runs into alerts."""
 
 import time
-from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -36,27 +35,26 @@ def alert_sensor(context: dg.SensorEvaluationContext, ml4_notifier: Notifier) ->
 
 
 def post_alerts(instance: dg.DagsterInstance, run: dg.DagsterRun, notifier: Notifier) -> None:
-    names = experiments_in(instance, run) & set(experiment_names(Path(notifier.home)))
-    partition = run.tags.get("dagster/partition")
-    for name, incident, title, lines in _troubles(instance, run, names):
+    def post(incident: str, name: str, partition: str | None, title: str, lines: list[str]) -> None:
         place = f"{name}, partition {partition}" if partition else name
         body = "\n".join([f"Experiment: {place}", *lines, f"Run: {notifier.link(run.run_id)}"])
         notifier.post(Alert(incident=incident, title=f"{place}: {title}", body=body))
 
-
-def _troubles(
-    instance: dg.DagsterInstance, run: dg.DagsterRun, names: set[str]
-) -> Iterator[tuple[str, str, str, list[str]]]:
+    names = experiments_in(instance, run) & set(experiment_names(Path(notifier.home)))
     for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION):
         check = entry.get_dagster_event().asset_check_evaluation_data
         name, facts = check.asset_key.path[0], {k: v.value for k, v in check.metadata.items()}
         if name in names and not check.passed and facts.get("incident"):
             verb = "failed" if check.severity is dg.AssetCheckSeverity.ERROR else "warns"
-            lines = [f"Check: {check.check_name}, on {check.asset_key.path[-1]}"]
+            lines = [
+                f"Check: {check.check_name}, on {check.asset_key.path[-1]}",
+                str(facts["message"]),
+            ]
             if isinstance(facts["columns"], list) and facts["columns"]:
-                lines.append(f"Columns: {quoted(facts['columns'])}")
+                lines.insert(1, f"Columns: {quoted(facts['columns'])}")
             incident = f"{facts['incident']} {check.check_name}"
-            yield name, incident, f"{check.check_name} {verb}", [*lines, str(facts["message"])]
+            post(incident, name, check.partition, f"{check.check_name} {verb}", lines)
     # A run that failed on a check has had its alert.
     if names and (causes := [f.message for f in faults(instance, run.run_id) if not f.is_check]):
-        yield ", ".join(sorted(names)), run.run_id, "a run failed", causes
+        partition = run.tags.get("dagster/partition")
+        post(run.run_id, ", ".join(sorted(names)), partition, "a run failed", causes)

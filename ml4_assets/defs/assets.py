@@ -7,9 +7,10 @@ from typing import Any
 import dagster as dg
 
 from ml4_assets.defs import checks, metadata
-from ml4_assets.defs.partitions import all_up_to, partitions_of
+from ml4_assets.defs.partitions import model_before, partitions_of
 from ml4_assets.errors import Ml4Error
 from ml4_assets.pipeline.operations import keys
+from ml4_assets.pipeline.operations.builder import Attempt
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -32,7 +33,9 @@ def assets_of(experiment: Experiment) -> list[dg.AssetsDefinition]:
     def on(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetDep:
         return dg.AssetDep([experiment.name, asset], partition_mapping=mapping)
 
-    history = on(CLEANED, all_up_to(experiment.data_windows))
+    # A stage reads every partition so far, but Dagster is told of its own window alone: told of
+    # all, it would stretch each backfill to today. `Builder.catch_up` sees to the others.
+    history = on(CLEANED)
     graph = {
         RAW: ("The source's rows, as they were read.", []),
         CLEANED: ("The columns that the config needs, typed and tidied, row for row.", [on(RAW)]),
@@ -46,7 +49,7 @@ def assets_of(experiment: Experiment) -> list[dg.AssetsDefinition]:
     if experiment.data_windows:
         graph[PREDICTIONS] = (
             "Each partition's rows, scored by a model that never saw them.",
-            [on(CLEANED), on(PREDICTOR, all_up_to(experiment.training_windows, end_offset=-1))],
+            [on(CLEANED), on(PREDICTOR, model_before(experiment.cfg.operations))],
         )
     return [_asset(experiment, name, *details) for name, details in graph.items()]
 
@@ -70,8 +73,12 @@ def _asset(
     )
     def build(context: dg.AssetExecutionContext, ml4: Experiments) -> Iterator[Any]:
         partition = context.partition_key if partitions else WHOLE
+        planned = SCANNED_TAG in context.run.tags
         try:
-            attempt = ml4.build(experiment.name, name, partition, SCANNED_TAG in context.run.tags)
+            builder = ml4.builder(experiment.name, scanned=planned)
+            for earlier in () if planned else builder.catch_up(name, partition):
+                _report_aside(context, earlier, experiment)
+            attempt = builder.build(name, partition, ml4.force)
         except Ml4Error as error:
             raise failure(error) from None
         if artifact := attempt.artifact:
@@ -83,6 +90,27 @@ def _asset(
         yield from checks.results(attempt)
 
     return build
+
+
+def _report_aside(
+    context: dg.AssetExecutionContext, attempt: Attempt, experiment: Experiment
+) -> None:
+    """Put on record a frame that a step built on its way, as its own run would have."""
+    slot = attempt.slot
+    if artifact := attempt.artifact:
+        version = {"dagster/data_version": keys.data_version(slot.asset, artifact.manifest)}
+        described = metadata.describe(slot, artifact, experiment.cfg)
+        context.log_event(
+            dg.AssetMaterialization(
+                [slot.experiment, slot.asset],
+                metadata=described,
+                partition=slot.partition,
+                tags=version,
+            )
+        )
+    for evaluation in checks.evaluations(attempt):
+        context.log_event(evaluation)
+    checks.fail_if_refused(attempt)
 
 
 def broken_asset(name: str, error: Ml4Error) -> dg.AssetsDefinition:

@@ -2,12 +2,14 @@
 
 import warnings
 from collections.abc import Iterator
+from typing import Any
 
 import dagster as dg
 
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.pipeline.operations.builder import Attempt
 from ml4_assets.pipeline.operations.products import checks_of
+from ml4_assets.store.manifest import Finding
 from ml4_assets.store.slot import WHOLE
 
 REFUSED = "refused_by"
@@ -34,24 +36,8 @@ def specs(
 def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
     """Report each finding, then fail the step if the asset was refused."""
     for finding in attempt.findings:
-        yield dg.AssetCheckResult(
-            check_name=finding.name,
-            passed=finding.passed,
-            severity=dg.AssetCheckSeverity.ERROR if finding.blocks else dg.AssetCheckSeverity.WARN,
-            description=escaped(finding.message),
-            metadata={
-                "message": finding.message,
-                "columns": list(finding.columns),
-                "incident": attempt.incident or "",
-            },
-        )
-    if failed := [finding for finding in attempt.findings if finding.blocks]:
-        causes = " ".join(f"{finding.name} failed. {finding.message}" for finding in failed)
-        raise dg.Failure(
-            f"{attempt.slot} was not published: {causes}",
-            {REFUSED: [finding.name for finding in failed]},
-            allow_retries=False,
-        )
+        yield dg.AssetCheckResult(**_fields(attempt, finding))
+    fail_if_refused(attempt)
     # Dagster wants a result for every check of an asset that it materialised.
     judged = {finding.name for finding in attempt.findings}
     for check in checks_of(attempt.slot.asset, attempt.slot.partition != WHOLE):
@@ -59,3 +45,35 @@ def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
             yield dg.AssetCheckResult(
                 check_name=check.name, passed=True, description="Skipped: nothing to judge."
             )
+
+
+def evaluations(attempt: Attempt) -> Iterator[dg.AssetCheckEvaluation]:
+    """Report the findings on an asset that is not the running step's own."""
+    slot = attempt.slot
+    for finding in attempt.findings:
+        key = dg.AssetKey([slot.experiment, slot.asset])
+        yield dg.AssetCheckEvaluation(key, partition=slot.partition, **_fields(attempt, finding))
+
+
+def fail_if_refused(attempt: Attempt) -> None:
+    if failed := [finding for finding in attempt.findings if finding.blocks]:
+        causes = " ".join(f"{finding.name} failed. {finding.message}" for finding in failed)
+        raise dg.Failure(
+            f"{attempt.slot} was not published: {causes}",
+            {REFUSED: [finding.name for finding in failed]},
+            allow_retries=False,
+        )
+
+
+def _fields(attempt: Attempt, finding: Finding) -> dict[str, Any]:
+    return {
+        "check_name": finding.name,
+        "passed": finding.passed,
+        "severity": dg.AssetCheckSeverity.ERROR if finding.blocks else dg.AssetCheckSeverity.WARN,
+        "description": escaped(finding.message),
+        "metadata": {
+            "message": finding.message,
+            "columns": list(finding.columns),
+            "incident": attempt.incident or "",
+        },
+    }

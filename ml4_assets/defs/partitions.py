@@ -1,10 +1,12 @@
 """Time windows in Dagster's terms."""
 
+import math
 import warnings
 
 import dagster as dg
 
-from ml4_assets.pipeline.operations.windows import Windows, now
+from ml4_assets.config.operations import OperationsConfig
+from ml4_assets.pipeline.operations.windows import Windows
 
 _CRON = {
     "daily": "0 0 * * *",
@@ -12,7 +14,7 @@ _CRON = {
     "monthly": "0 0 1 * *",
     "quarterly": "0 0 1 1,4,7,10 *",
 }
-_MARGIN = 400  # windows that may pass before the definitions are loaded again
+_DAYS = {"daily": 1, "weekly": 7, "monthly": 31, "quarterly": 92}
 
 
 def partitions_of(windows: Windows | None) -> dg.TimeWindowPartitionsDefinition | None:
@@ -24,13 +26,12 @@ def partitions_of(windows: Windows | None) -> dg.TimeWindowPartitionsDefinition 
     )
 
 
-def all_up_to(windows: Windows | None, end_offset: int = 0) -> dg.PartitionMapping | None:
-    """Map a partition to every upstream one from the first. Dagster has no unbounded offset."""
-    if windows is None:
-        return None
+def model_before(operations: OperationsConfig) -> dg.PartitionMapping:
+    """Reach from a data partition back into the training window before its own."""
+    data, training = _DAYS[operations.partition or "monthly"], _DAYS[operations.training_cadence]
+    # Dagster counts offsets in the downstream asset's windows.
+    reach = math.ceil(training / data)
     with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
         return dg.TimeWindowPartitionMapping(
-            start_offset=-len(windows.up_to(now())) - _MARGIN,
-            end_offset=end_offset,
-            allow_nonexistent_upstream_partitions=True,
+            start_offset=-reach, end_offset=-1, allow_nonexistent_upstream_partitions=True
         )

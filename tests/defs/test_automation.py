@@ -110,7 +110,7 @@ def test_warnings_and_failed_runs_are_sent_once_the_target_is_up(monthly, webhoo
     frame.loc[5, "price"] = "ask"
     monthly.save(3, frame)
     materialise(monthly, ["raw_frame"], MARCH)
-    materialise(monthly, ["holdout_split"], MARCH)
+    materialise(monthly, ["holdout_split"], MARCH, overrides={"typo": {}})
     assert "0 alerts" not in tick(monthly, "ml4_alerts").skip_message
     webhook.is_up = True
     for _ in range(2):

@@ -1,15 +1,18 @@
 import subprocess
 import sys
+from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
+import pytest
+from dagster._core.execution.asset_backfill import AssetBackfillData
 
 import ml4_assets as ml4
 from ml4_assets.defs.launch import instance_of
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import faults
-from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
+from tests.cli.homes import APRIL, FEBRUARY, MARCH, orders
 
 ROOT = Path(__file__).parents[2]
 
@@ -60,22 +63,37 @@ def test_the_checkout_has_the_dagster_settings_that_new_homes_get():
     assert "telemetry:\n  enabled: false" in shipped
 
 
-def test_a_model_depends_on_every_month_so_far_and_predictions_on_earlier_models(monthly):
+@pytest.mark.parametrize(
+    ("cadence", "last", "last_scored"),
+    [("monthly", FEBRUARY, MARCH), ("daily", "2024-02-29", "2024-03-31")],
+)
+def test_a_backfill_from_the_ui_ends_with_the_window_after_its_range(
+    monthly, cadence, last, last_scored
+):
+    monthly.configure(operations={"partition": cadence})
     graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
-
-    def parents(asset, parent):
-        child, up = (graph.get(dg.AssetKey(["orders", name])) for name in (asset, parent))
-        mapped = graph.get_partition_mapping(
-            child.key, up.key
-        ).get_upstream_mapped_partitions_result_for_partitions(
-            child.partitions_def.subset_with_partition_keys([MARCH]),
-            child.partitions_def,
-            up.partitions_def,
+    with dg.partition_loading_context(datetime.now(UTC), instance_of(monthly.path)):
+        backfill = AssetBackfillData.from_asset_partitions(
+            graph,
+            partition_names=monthly.experiment.data_windows.up_to(last),
+            asset_selection=list(graph.materializable_asset_keys),
+            dynamic_partitions_store=instance_of(monthly.path),
+            backfill_start_timestamp=datetime.now(UTC).timestamp(),
+            all_partitions=False,
         )
-        return sorted(mapped.partitions_subset.get_partition_keys())
+    subsets = backfill.target_subset.partitions_subsets_by_asset_key
+    ends = {key.path[1]: max(subset.get_partition_keys()) for key, subset in subsets.items()}
+    assert (ends["predictor"], ends["predictions"]) == (FEBRUARY, last_scored)
 
-    assert parents("predictor", "cleaned_frame") == [JANUARY, FEBRUARY, MARCH]
-    assert parents("predictions", "predictor") == [JANUARY, FEBRUARY]
+
+def test_a_run_launched_alone_ingests_the_months_that_it_needs(monthly):
+    monthly.save(2, orders(2, n_rows=100))
+    assert materialise(monthly, ["holdout_split"], MARCH).success
+    assert monthly.slot("holdout_split", MARCH).require().n_rows == 500
+    latest = instance_of(monthly.path).get_latest_materialization_event(
+        dg.AssetKey(["orders", "cleaned_frame"])
+    )
+    assert latest.asset_materialization.partition == FEBRUARY
 
 
 def test_a_run_launched_alone_does_not_train_on_a_failed_month(monthly):
@@ -86,7 +104,7 @@ def test_a_run_launched_alone_does_not_train_on_a_failed_month(monthly):
     assert (check.check_name, check.partition) == ("schema_contract", FEBRUARY)
     alone = materialise(monthly, ["raw_frame", "cleaned_frame", "holdout_split"], APRIL)
     [fault] = faults(instance_of(monthly.path), alone.run_id)
-    assert f"raw_frame at {FEBRUARY} failed schema_contract" in fault.message
+    assert f"raw_frame at {FEBRUARY} was not published: schema_contract" in fault.message
     assert monthly.slot("holdout_split", APRIL).manifest() is None
 
 

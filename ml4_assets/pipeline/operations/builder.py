@@ -1,6 +1,7 @@
 """Builds one asset from the store, and judges it before anything is published."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.experiment import CLEANED, PREDICTIONS, RAW, Experiment
 from ml4_assets.pipeline.operations.products import Product, finding
 from ml4_assets.pipeline.operations.survey import Survey
 from ml4_assets.store.artifact import Artifact, BrokenChainError
@@ -51,6 +52,17 @@ class Builder:
             # The verdict falls on the damaged file, which may be an input, so that it is rebuilt.
             self._slot_at(error.path).refuse({}, broken)
             return Attempt(slot, broken, None, _incident(self._slot_at(error.path), {}))
+
+    def catch_up(self, asset: str, partition: str) -> Iterator[Attempt]:
+        """Ingest and publish the partitions that an asset reads and no run has ingested yet."""
+        if partition == WHOLE or asset in (RAW, CLEANED):
+            return
+        survey = Survey(self.experiment)
+        for key in [partition] if asset == PREDICTIONS else survey.feeding(partition):
+            for frame in [name for name in (RAW, CLEANED) if not survey.current(name, key)]:
+                attempt = self.build(frame, key)
+                attempt.publish()
+                yield attempt
 
     def _build(self, slot: Slot, force: bool) -> Attempt:
         survey, stored = Survey(self.experiment), slot.manifest(verify=True)

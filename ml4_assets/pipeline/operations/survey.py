@@ -80,13 +80,14 @@ class Survey:
             return self.experiment.slot(asset, partition).manifest(True) if verify else manifest
         return None
 
+    def feeding(self, training_key: str) -> list[str]:
+        """Return the data partitions that a training window needs: none after the last row."""
+        return [key for key in self.experiment.feeding(training_key) if key <= (self._newest or "")]
+
     def history(self, training_key: str) -> dict[str, Manifest]:
         """Describe the cleaned partitions with rows that a training window learns from."""
         if training_key not in self._history:
-            feeding = self.experiment.feeding(training_key)
-            cleaned = {
-                key: self.require(CLEANED, key) for key in feeding if key <= (self._newest or "")
-            }
+            cleaned = {key: self.require(CLEANED, key) for key in self.feeding(training_key)}
             self._history[training_key] = {k: found for k, found in cleaned.items() if found.n_rows}
         return self._history[training_key]
 
