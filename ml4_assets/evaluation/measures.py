@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+from ml4_assets.evaluation.curves import curves
 from ml4_assets.evaluation.importance import permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
 from ml4_assets.model import Model
@@ -48,6 +49,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
             "holdout_coverage": scored.coverage(),
             "radius": decision.radius,
         },
+        "curves": curves(scored, [str(label) for label in recipe.classes]),
         "importance": permutation_importance(model, held) if wanted else {},
         "feature_engineering": _feature_engineering(recipe, selection),
         "degradations": [
