@@ -52,6 +52,7 @@ _UNGROUP = str.maketrans("", "", ",. '")
 _EPOCH = datetime(1970, 1, 1)
 _EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+_GROUPED_CODE = re.compile(r"[1-9]\d{0,2}([,.' \u202f])\d{3}(?:\1\d{3})*")
 _ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4})(?:[T ]|$)")
 _CLOCK = re.compile(
     r"(?:T|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s?(?:([AP])\.?M\.?)?"
@@ -102,6 +103,11 @@ def level(cell: Any) -> str | None:
     if whole := _WHOLE.fullmatch(text):
         return whole[1] or text_of(float(text))
     return text
+
+
+def ungrouped(code: str) -> str:
+    """Undo the thousands separators that a spreadsheet puts into a code such as 98136."""
+    return re.sub(r"\D", "", code) if _GROUPED_CODE.fullmatch(code) else code
 
 
 def is_placeholder(cell: Any) -> bool:

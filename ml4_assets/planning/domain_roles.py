@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.ingest.columns import Levels
 from ml4_assets.steps.stateless.account import unspaced
 from ml4_assets.steps.stateless.address import ABBREVIATIONS
@@ -127,7 +128,7 @@ def _is_zip(sample: _Sample) -> bool:
 
     # Four in ten five-digit numbers are ZIP codes, as are as many German or French postcodes.
     if sample.named("zip|zipcode|postal|postalcode|postcode|post code"):
-        return sample.mostly(ZIP_CODE.fullmatch) and sample.mostly(is_real)
+        return sample.mostly(lambda v: ZIP_CODE.fullmatch(ungrouped(v))) and sample.mostly(is_real)
     if sample.shaped(r"\d{5}-\d{4}"):
         return sample.mostly(is_real, 0.9)
     if len(sample.values) < 30 or not sample.shaped(r"\d{5}(?:-\d{4})?", 0.85):

@@ -6,7 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from ml4_assets.archive import stored
+from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.ingest.columns import Ints, Levels
+
+_PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
 @stored("vocabulary")
@@ -58,10 +61,10 @@ class Vocabulary:
 
     @cached_property
     def _folded(self) -> dict[str, int]:
-        """Lets `DAY` find `Day`, unless case told two of the training levels apart."""
+        """Lets `DAY` find `Day` and `1,017` find `1017`, unless that merges training levels."""
         folded = {_fold(key): position for key, position in self._index.items()}
         return folded if len(folded) == len(self.keys) else {}
 
 
 def _fold(value: str) -> str:
-    return unicodedata.normalize("NFKC", value).casefold()
+    return ungrouped(unicodedata.normalize("NFKC", value).casefold().translate(_PLAIN))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.ingest.columns import Columns
 from ml4_assets.ingest.values import to_numbers
 from ml4_assets.recipe import Leakage, Locus, Output
@@ -75,5 +76,5 @@ class OrdinalEncode(LabelFreeStep):
             ranked = rank_levels(column.values, ranks, self.unknown_value)
             produced[f"{name}_ORD"] = column.numbers(ranked)
         for name in self.numeric:
-            produced[f"{name}_ORD"] = to_numbers(columns.levels(name).compact())
+            produced[f"{name}_ORD"] = to_numbers(columns.levels(name).compact().map(ungrouped))
         return produced

@@ -32,7 +32,7 @@ class Concat(LabelFreeStep):
         for left, right in self.pairs:
             width = len(spelled[right])
             joint = (operands[left].codes + 1).astype(np.int64) * width + operands[right].codes + 1
-            codes, distinct = pd.factorize(joint)
+            codes, distinct = pd.factorize(joint) if len(joint) > 1 else (joint * 0, joint)
             values = spelled[left][distinct // width] + "$" + spelled[right][distinct % width]
             produced[f"{left}${right}"] = Levels(codes.astype(np.int32), values)
         return produced

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
+from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.steps.stateless.parser import Parser, Record, schema_of
 
 # A code that was stored as an integer has lost up to two leading zeros.
@@ -28,7 +29,7 @@ _UNKNOWN = Zip()
 
 
 def read_zip(value: str) -> Zip:
-    found = ZIP_CODE.fullmatch(value)
+    found = ZIP_CODE.fullmatch(ungrouped(value))
     return _directory().get(found[1].zfill(5), _UNKNOWN) if found else _UNKNOWN
 
 
