@@ -14,6 +14,7 @@ _COMMANDS = {
     "predict": "Score a file with the champion.",
     "inspect": "Show how a file is read, and the role of each column.",
     "explain": "Print a recipe, or compare two.",
+    "report": "Write one HTML page about a model and its partitions.",
     "sql": "Query the store.",
     "backfill": "Build the partitions that are missing or stale.",
     "promote": "Pin the champion, or roll it back.",

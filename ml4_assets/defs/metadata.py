@@ -2,6 +2,7 @@
 
 import math
 import re
+from base64 import b64encode
 from typing import Any
 
 import dagster as dg
@@ -29,6 +30,7 @@ def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
         secret = [*cfg.data.creditcard_domain, *cfg.data.iban_domain]
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     return {
+        **_pictures(slot, artifact, cfg),
         **facts,
         "dagster/row_count": manifest.n_rows,
         "dagster/column_schema": dg.TableSchema(columns),
@@ -41,6 +43,18 @@ def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
 def escaped(text: str) -> str:
     """Make text show as it is in Markdown: no links, images, HTML or table cells."""
     return re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.MetadataValue[str]]:
+    from ml4_assets.pipeline.report.pictures import pictures_of  # loading definitions draws nothing
+
+    # The UI shows SVG only as an image.
+    return {
+        f"picture.{name}": dg.MetadataValue.md(
+            f"![{name}](data:image/svg+xml;base64,{b64encode(redact(svg).encode()).decode()})"
+        )
+        for name, svg in pictures_of(slot, artifact, cfg).items()
+    }
 
 
 def _table(rows: pd.DataFrame) -> str:

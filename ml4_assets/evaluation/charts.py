@@ -58,7 +58,7 @@ def bar_chart(title: str, note: str, bars: Sequence[Bar], full: float | None = N
     full, width = full or max(bar.value for bar in shown), _WIDTH - 2 * _MARGIN
     for row, bar in enumerate(shown):
         y, figure = _TOP + 10 + row * _BAR_PITCH, bar.remark or figure_of(bar.value)
-        length = width * bar.value / full if bar.value > 0 else 0
+        length = width * min(bar.value / full, 1) if bar.value > 0 else 0
         parts += [
             _clipped(_MARGIN, y, width - _LETTER * len(figure) - 8, bar.label),
             _text(_WIDTH - _MARGIN, y, figure, "end", _FAINT),

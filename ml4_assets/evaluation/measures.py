@@ -49,7 +49,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
             "holdout_coverage": scored.coverage(),
             "radius": decision.radius,
         },
-        "curves": curves(scored, [str(label) for label in recipe.classes]),
+        "curves": curves(scored, [f"class {label}" for label in recipe.classes]),
         "importance": permutation_importance(model, held) if wanted else {},
         "feature_engineering": _feature_engineering(recipe, selection),
         "degradations": [

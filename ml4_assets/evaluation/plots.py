@@ -55,9 +55,8 @@ def of_drift(shifts: pd.DataFrame, limit: float, partition: str) -> Pictures:
         Bar(name, psi, f"{psi:.3f}, weight {weight:.0%}", alarming=psi > limit and weight > 0)
         for name, psi, weight in shifts[["column_name", "psi", "weight"]].itertuples(index=False)
     ]
-    note = f"Stability index against the training rows, weightiest first. The limit is {limit}."
-    full = max(limit, shifts["psi"].max())
-    return {"drift": bar_chart(f"Drift in {partition}", note, bars, full)}
+    note = f"Stability index against the training rows. Half a bar is the limit, {limit}."
+    return {"drift": bar_chart(f"Drift in {partition}", note, bars, 2 * limit)}
 
 
 def of_trend(name: str, note: str, table: pd.DataFrame, limit: float | None = None) -> Pictures:
@@ -97,7 +96,7 @@ def _calibration(curves: list[Curve], measures: Measures) -> str:
 def _residuals(curves: list[Curve], _: Measures) -> str:
     x = Axis.spanning("prediction", curves[0]["x"])
     y = Axis.spanning("label minus prediction", [0, *(v for curve in curves for v in curve["y"])])
-    note = "The holdout in tenths, by prediction. Eight errors in ten lie between the outer lines."
+    note = "The holdout in tenths, by prediction. 80% of errors lie within the outer lines."
     return _curves("Residuals", note, x, y, curves, slope=0)
 
 
