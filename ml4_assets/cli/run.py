@@ -30,6 +30,16 @@ from ml4_assets.pipeline.operations.schedule import Scope
 @click.option(
     "--time-limit", type=click.FloatRange(0, min_open=True), metavar="S", help="Seconds to train."
 )
+@click.option(
+    "--set",
+    "settings",
+    metavar="KEY=VALUE",
+    multiple=True,
+    help="Any setting: split.label_delay=30d.",
+)
+@click.option(
+    "--as-of", metavar="WHEN", help="When the labels were exported. Saved; `now` clears it."
+)
 @click.option("--name", metavar="NAME", help="The experiment's name. Default: the stem of DATA.")
 @home_option
 def command(data: str, home: Path, **flags: Any) -> None:
@@ -53,6 +63,8 @@ def start(home: Path, request: Request) -> Experiment:
 
 
 def run(experiment: Experiment) -> None:
+    if as_of := experiment.cfg.operations.as_of:
+        say(f"Note: labels are taken as of {as_of}. `--as-of now` clears that.")
     scope = bring_up_to_date(
         experiment, lambda survey: Scope.between(survey, survey.landing.newest())
     )

@@ -60,6 +60,19 @@ class Ml4Config(Section):
             document[name] = {**document.get(name, {}), **keys}
         return self._checked(document)
 
+    def with_setting(self, text: str) -> Self:
+        """Return a copy with one key set, given as `section.key=VALUE` with the value in YAML."""
+        try:
+            path, value = text.split("=", 1)
+            section, key = path.strip().split(".")
+            parsed = yaml.safe_load(value)
+        except (ValueError, yaml.YAMLError) as error:
+            raise InputError(
+                f"Cannot read the setting {text!r}. Write section.key=VALUE with the value in "
+                """YAML, as in 'data.date_formats={day: "%d/%m/%Y"}'."""
+            ) from error
+        return self.updated(**{section: {key: parsed}})
+
     @classmethod
     def from_yaml(cls, text: str) -> Self:
         try:

@@ -1,5 +1,6 @@
 """Decides an experiment's dialect, roles and first partition, once, into its YAML file."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -36,6 +37,9 @@ class Request:
     partition: str | None = None
     preset: str | None = None
     time_limit: float | None = None
+    as_of: str | None = None
+    settings: Sequence[str] = ()
+    """Any other setting, as `section.key=YAML`."""
 
     def over(self, cfg: Ml4Config) -> Ml4Config:
         """Lay the flags that were given over a config."""
@@ -46,10 +50,13 @@ class Request:
             },
             "split": {"time_column": self.time, "group_column": self.group},
             "training": {"time_limit": self.time_limit},
-            "operations": {"partition": self.partition},
+            "operations": {"partition": self.partition, "as_of": self.as_of},
         }
         given = {name: {k: v for k, v in keys.items() if v} for name, keys in flags.items()}
-        return cfg.updated(**PRESETS[self.preset or "default"]).updated(**given)
+        cfg = cfg.updated(**PRESETS[self.preset or "default"]).updated(**given)
+        for setting in self.settings:
+            cfg = cfg.with_setting(setting)
+        return cfg
 
 
 def open_experiment(home: Path, request: Request) -> tuple[Experiment, bool]:
@@ -64,7 +71,13 @@ def open_experiment(home: Path, request: Request) -> tuple[Experiment, bool]:
     cfg = request.over(saved)
     # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
     if cfg != saved or not is_settled(cfg) or not Experiment(home, name, cfg).folder.exists():
-        cfg = _settled(home, name, cfg)
+        try:
+            cfg = _settled(home, name, cfg)
+        except InputError as error:
+            # A remedy may name a setting before there is a YAML file to put it in.
+            if key := re.search(r"\b(?:data|source)\.[a-z]+_[a-z]+|source\.sheet", str(error)):
+                raise InputError(f"{error} On the command line: --set {key[0]}=...") from error
+            raise
     if cfg != saved:
         path = config_path(home, name)
         if path.exists():
