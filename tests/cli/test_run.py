@@ -21,7 +21,9 @@ def rebuilt_by_a_run(home):
 
 def test_the_champion_is_the_model_that_fit_gives(home):
     frame = ml4.read_table(home.path / "in")
-    fitted = ml4.fit(frame, ml4.Ml4Config(**CHEAP, data={"target_column": "returned"}))
+    # The recipe records how the files spell dates, which a typed frame no longer shows.
+    data = {"target_column": "returned", "date_formats": home.experiment.cfg.data.date_formats}
+    fitted = ml4.fit(frame, ml4.Ml4Config(**CHEAP, data=data))
     champion = load_model(home.slot("champion"))
     assert home.sql("SELECT DISTINCT fingerprint FROM orders.recipe") == [
         (fitted.recipe.fingerprint,)
