@@ -11,6 +11,10 @@ _CODE_WORDS = _KEY_WORDS | {
     *("code", "zip", "zipcode", "postcode", "sku"),
     *("type", "category", "class", "status", "segment"),
 }
+_QUANTITY_WORDS = {
+    *("amount", "price", "cost", "total", "count", "quantity", "qty", "units"),
+    *("distance", "area", "size", "weight", "age", "year", "days", "time", "duration"),
+}
 _UNIQUE = 0.98
 
 
@@ -23,7 +27,8 @@ def integer_role(name: str, numbers: Floats) -> str:
     values, counts = np.unique(numbers, return_counts=True)
     if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and _words(name) & _KEY_WORDS:
         return "drop_columns"
-    if len(values) > 2 and (_words(name) & _CODE_WORDS or _is_spiky(values, counts)):
+    arbitrary = not _words(name) & _QUANTITY_WORDS and _is_spiky(values, counts)
+    if len(values) > 2 and (_words(name) & _CODE_WORDS or arbitrary):
         return "cat_features"
     return "num_features"
 

@@ -28,6 +28,7 @@ def data_of(columns, y=None, **data):
         ),
         ("amount", RNG.normal(size=N).round(2).astype(str), "num_features"),
         ("city", RNG.choice(["Oslo", "Lima"], N), "cat_features"),
+        ("route_distance", CODES, "num_features"),
         ("manager", CODES, "cat_features"),
         ("storeId", RNG.integers(9, size=N), "cat_features"),
         ("when", pd.date_range("2020-01-01", periods=N), "date_columns"),
