@@ -1,5 +1,6 @@
 """Runs tasks inside a command, recording them in the home's Dagster instance."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
+from dagster._check import CheckError
 from dagster._core.instance.ref import InstanceRef
 from sqlalchemy.exc import OperationalError
 
@@ -15,7 +17,7 @@ from ml4_assets.defs.alerts import post_alerts
 from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
 from ml4_assets.defs.jobs import request
 from ml4_assets.defs.runs import COMMAND_TAG, Fault, fail_orphans, faults
-from ml4_assets.errors import InputError
+from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.pipeline.operations.experiment import Experiment
 from ml4_assets.pipeline.operations.schedule import Task
 from ml4_assets.resources.notifier import Notifier
@@ -38,6 +40,12 @@ def dagster_home(home: Path) -> Path:
     return settings.parent
 
 
+def _postgres_errors() -> tuple[type[Exception], ...]:
+    """The library is optional, and can have raised only if the settings made Dagster load it."""
+    module = sys.modules.get("dagster_postgres.utils")
+    return (module.DagsterPostgresException,) if module else ()
+
+
 @contextmanager
 def _recording(home: Path) -> Iterator[None]:
     """Put the troubles of Dagster's own files, and its word for Ctrl-C, in the user's terms."""
@@ -45,8 +53,15 @@ def _recording(home: Path) -> Iterator[None]:
         yield
     except OperationalError as error:
         raise WriteError.at(dagster_home(home), error.orig or error) from error
+    except _postgres_errors() as error:
+        raise Ml4Error(
+            f"Cannot use the PostgreSQL server that {dagster_home(home)}/dagster.yaml names. "
+            f"Start it or correct its URL. {getattr(error.__cause__, 'orig', error)}"
+        ) from error
     except dg.DagsterInvalidConfigError as error:
-        raise InputError(f"Correct or delete {dagster_home(home)}/dagster.yaml. {error}") from error
+        raise InputError(
+            f"Correct {dagster_home(home)}/dagster.yaml, or set the variables it reads. {error}"
+        ) from error
     except dg.DagsterExecutionInterruptedError as error:
         raise KeyboardInterrupt from error
 
@@ -57,7 +72,15 @@ def instance_of(home: Path) -> dg.DagsterInstance:
     # Two first uses at once would both create the tables.
     with locked(folder / "lock"), _recording(home):
         reference = InstanceRef.from_dir(str(folder), overrides={"compute_logs": _NO_CAPTURE})
-        return dg.DagsterInstance.from_ref(reference)
+        try:
+            return dg.DagsterInstance.from_ref(reference)
+        except CheckError as error:
+            if not isinstance(missing := error.__context__, ModuleNotFoundError):
+                raise
+            raise InputError(
+                f"{folder}/dagster.yaml needs {missing.name}. Install it: "
+                "ml4-assets[celery] has what PostgreSQL and Celery need."
+            ) from error
 
 
 def prepare(experiment: Experiment) -> None:

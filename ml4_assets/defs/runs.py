@@ -1,6 +1,7 @@
 """What Dagster's records say about runs."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
@@ -17,6 +18,7 @@ _UNFINISHED = [
     dg.DagsterRunStatus.STARTING,
     dg.DagsterRunStatus.STARTED,
 ]
+_RETRY_WAIT = timedelta(minutes=5)  # a retry comes in seconds, or never
 
 
 @dataclass(frozen=True)
@@ -36,13 +38,17 @@ def experiments_in(instance: dg.DagsterInstance, run: dg.DagsterRun) -> set[str]
 
 
 def is_busy(instance: dg.DagsterInstance, name: str) -> bool:
-    """Tell whether a run or a backfill is working on the experiment."""
+    """Tell whether a run or a backfill is working on the experiment, or about to be retried."""
     from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
 
     backfills = instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]))
     if any(key.path[0] == name for fill in backfills for key in fill.asset_selection or ()):
         return True
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+    failed = dg.RunsFilter(
+        statuses=[dg.DagsterRunStatus.FAILURE], updated_after=datetime.now(UTC) - _RETRY_WAIT
+    )
+    runs = [run for run in instance.get_runs(failed) if run.is_complete_and_waiting_to_retry]
+    runs += instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
     return any(name in experiments_in(instance, run) for run in runs)
 
 
