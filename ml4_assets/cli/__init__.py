@@ -12,6 +12,7 @@ _COMMANDS = {
     "demo": "Train and score on shipped flight data, with no set-up.",
     "run": "Train on a file, a folder or a glob, or run a saved experiment.",
     "predict": "Score a file with the champion.",
+    "evaluate": "Say how good the model is, in total and by segment.",
     "inspect": "Show how a file is read, and the role of each column.",
     "explain": "Print a recipe, or compare two.",
     "report": "Write one HTML page about a model and its partitions.",

@@ -7,7 +7,8 @@ import click
 
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.model.files import restore
+from ml4_assets.pipeline.operations.champion import chosen_model, load_model
 from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
 from ml4_assets.pipeline.operations.products import value_of
 from ml4_assets.pipeline.operations.survey import Survey
@@ -20,14 +21,29 @@ from ml4_assets.recipe import FeatureRecipe
 @click.option("--model", "key", metavar="KEY", help="This partition's recipe, not the champion's.")
 @click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two partitions' recipes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the recipe as JSON.")
+@click.option(
+    "--points",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write a scorecard's points table to this CSV file.",
+)
 @home_option
 def command(
-    name: str, key: str | None, diff: tuple[str, str] | None, as_json: bool, home: Path
+    name: str,
+    key: str | None,
+    diff: tuple[str, str] | None,
+    as_json: bool,
+    points: Path | None,
+    home: Path,
 ) -> None:
     """Print the champion's recipe: every step, where it runs, and why it is there."""
     experiment = Experiment.named(home, name)
     show = FeatureRecipe.to_json if as_json else FeatureRecipe.explain
-    if diff:
+    if points:
+        if points.suffix.lower() != ".csv":
+            raise InputError(f"The points table is CSV. End the name {points} in .csv.")
+        table = restore(chosen_model(experiment, key)[0].files).points_table(csv=points)
+        click.echo(f"Wrote the points of {len(table) - 1:,} bands to {points}.", err=True)
+    elif diff:
         old, new = (show(_recipe(experiment, key)).splitlines() for key in diff)
         click.echo(
             "\n".join(unified_diff(old, new, *diff, lineterm="")) or "The recipes are equal."
@@ -37,6 +53,9 @@ def command(
 
 
 def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
+    if "@" in key:
+        cited: FeatureRecipe = restore(experiment.record.model(key).files).recipe
+        return cited
     slot = experiment.slot("recipe", parse_key(experiment.training_windows, key))
     artifact = slot.load()
     if artifact.manifest.skipped:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.spreadsheet import inert
+from ml4_assets.ingest.export import inert
 from ml4_assets.store.disk import replacing
 
 

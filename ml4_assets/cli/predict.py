@@ -2,21 +2,37 @@
 
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import click
+import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.output import write_csv, write_table
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError, quoted
+from ml4_assets.errors import InputError, Ml4Warning, quoted
+from ml4_assets.evaluation.drift import drift
 from ml4_assets.ingest.reader import find_files, read_batches
 from ml4_assets.model import Model
-from ml4_assets.pipeline.operations.champion import chosen_slot, load_model
+from ml4_assets.model.files import restore
+from ml4_assets.pipeline.operations.champion import chosen_model
 from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.pipeline.operations.identity import plain
+from ml4_assets.pipeline.operations.issued import note_scores
+from ml4_assets.pipeline.operations.reasons import top_reasons
 from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.pipeline.operations.windows import now
+from ml4_assets.store.disk import WriteError
+from ml4_assets.store.record import Issue
+
+_DRIFT_ROWS = 20_000
+
+Pairs = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
+"""Each batch with its scores."""
 
 
 @click.command()
@@ -29,48 +45,113 @@ from ml4_assets.pipeline.operations.redaction import redact
     help="A .csv or .parquet file. Default: CSV on standard output.",
 )
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
+@click.option(
+    "--reasons", type=click.IntRange(1), metavar="K", help="Add each row's top K reasons."
+)
+@click.option("--uncertainty", is_flag=True, help="Add an interval, or the plausible classes.")
 @click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
+@click.option("--no-record", is_flag=True, help="Keep these scores off the record.")
 @home_option
 def command(
     name: str,
     data: str,
     output: Path | None,
     keep: Sequence[str],
+    reasons: int | None,
+    uncertainty: bool,
     key: str | None,
     history: str | None,
+    no_record: bool,
     home: Path,
 ) -> None:
-    """Score the rows of DATA, in their order."""
+    """Score the rows of DATA, in their order. Scores of rows that have an id go on record."""
     experiment = Experiment.named(home, name)
     inputs = [file for source in (data, history) if source for file in find_files(source)]
     if output and output.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{output} is also the input. Write the scores to another file.")
-    slot = chosen_slot(experiment, key)
-    model = load_model(slot)
-    # How files are read can be corrected in the YAML file without training again.
-    reading = {"source": experiment.cfg.source, "checks": experiment.cfg.checks}
-    cfg = model.config.model_copy(update=reading)
-    with warnings.catch_warnings(record=True) as notes:
+    artifact, window = chosen_model(experiment, key)
+    model = restore(artifact.files)
+    model = replace(model, config=(cfg := reading_config(model, experiment)))
+    with relayed_warnings(), experiment.record.issuing(artifact, window) as issue:
         if history:
             model = model.with_history(pd.concat(read_batches(history, cfg)))
-        batches = _scored(model, data, cfg, list(dict.fromkeys(keep)))
-        n_rows = write_table(batches, output) if output else write_csv(batches, sys.stdout.buffer)
-    for note in notes:
-        click.echo(f"Warning: {redact(str(note.message))}", err=True)
-    click.echo(
-        f"Scored {n_rows:,} rows with {slot}" + (f" into {output}." if output else "."), err=True
+        batches = _watched(read_batches(data, cfg), model)
+        if model.reads_history:  # a row's lags may come from anywhere in the file
+            batches = iter([pd.concat(batches)])
+        pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty)
+        if cfg.data.id_column and not no_record:
+            pairs = _recorded(pairs, issue, cfg, at_once=output is None)
+        tables = (table for _, table in pairs)
+        n_rows = write_table(tables, output) if output else write_csv(tables, sys.stdout.buffer)
+    place = f" into {output}." if output else "."
+    click.echo(f"Scored {n_rows:,} rows with the model {issue.model_id}{place}", err=True)
+
+
+def reading_config(model: Model, experiment: Experiment) -> Ml4Config:
+    """Return a model's config, with what the YAML file can correct without training again."""
+    cfg = experiment.cfg
+    data = model.config.data.model_copy(update={"id_column": cfg.data.id_column})
+    return model.config.model_copy(
+        update={"source": cfg.source, "checks": cfg.checks, "data": data}
     )
 
 
-def _scored(model: Model, data: str, cfg: Ml4Config, keep: list[str]) -> Iterator[pd.DataFrame]:
-    batches = read_batches(data, cfg)
-    if model.reads_history:  # a row's lags may come from anywhere in the file
-        batches = iter([pd.concat(batches)])
+@contextmanager
+def relayed_warnings() -> Iterator[None]:
+    with warnings.catch_warnings(record=True) as notes:
+        yield
+    for note in notes:
+        click.echo(f"Warning: {redact(str(note.message))}", err=True)
+
+
+def _watched(batches: Iterable[pd.DataFrame], model: Model) -> Iterator[pd.DataFrame]:
+    """Warn at the end if a uniform sample of all the rows has drifted from training."""
+    rng, sample, lots = np.random.default_rng(0), list[pd.DataFrame](), np.empty(0)
+    for batch in batches:
+        yield batch
+        lots = np.append(lots, rng.random(len(batch)))
+        drawn = np.argsort(lots)[:_DRIFT_ROWS]
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            sample, lots = [pd.concat([*sample, batch]).take(drawn)], lots[drawn]
+    if sample and not (verdict := drift(model, sample[0])).passed:
+        warnings.warn(f"The rows have drifted. {verdict.message}", Ml4Warning, stacklevel=1)
+
+
+def _scored(
+    batches: Iterable[pd.DataFrame],
+    model: Model,
+    model_id: str,
+    keep: Sequence[str],
+    reasons: int | None,
+    uncertainty: bool,
+) -> Pairs:
+    keep = list(dict.fromkeys(keep))
     for batch in batches:
         if missing := [name for name in keep if name not in batch]:
             raise InputError.missing_columns(missing, batch.columns)
-        scores = model.score(batch)
+        scores = model.score(batch, uncertainty=uncertainty).assign(model_id=model_id)
+        if reasons:
+            scores = pd.concat([scores, top_reasons(model, batch, reasons)], axis=1)
         if taken := [name for name in keep if name in scores]:
             raise InputError(f"{quoted(taken)} is a column of the output. Rename it to keep it.")
-        yield pd.concat([batch[keep], scores], axis=1)
+        yield batch, pd.concat([batch[keep], scores], axis=1)
+
+
+def _recorded(pairs: Pairs, issue: Issue, cfg: Ml4Config, at_once: bool) -> Pairs:
+    """Put scores on record before anyone can see them: a batch at a time, or a file's together."""
+    moment, name, n_nameless = now(), cfg.data.id_column, 0
+    try:
+        for batch, table in pairs:
+            ids = plain(batch[name]) if name in batch else np.full(len(batch), None)
+            n_nameless += int(pd.isna(ids).sum())
+            note_scores(issue, ids, table.loc[:, "prediction":], cfg, moment=moment)
+            if at_once:
+                issue.commit()
+            yield batch, table
+        issue.commit()
+    except WriteError as error:
+        raise WriteError(f"{error} To score without a record, add --no-record.") from error
+    if n_nameless:
+        message = f"{n_nameless:,} rows have no {name!r}, so their scores are not on record."
+        warnings.warn(message, Ml4Warning, stacklevel=1)

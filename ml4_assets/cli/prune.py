@@ -22,7 +22,7 @@ from ml4_assets.pipeline.operations.pruning import litter, prunable
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @home_option
 def command(name: str, keep: int, dry_run: bool, home: Path) -> None:
-    """Remove old fitted models. The champion, recipes, measures and predictions all stay."""
+    """Remove old fitted models. The champion stays, and so does any model that a score cites."""
     experiment = Experiment.named(home, name)
     with exclusive(experiment):
         slots, leftovers = prunable(experiment, keep), litter(experiment)

@@ -10,7 +10,7 @@ import duckdb
 
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.spreadsheet import inert
+from ml4_assets.ingest.export import inert
 from ml4_assets.store.catalogue import open_views
 
 

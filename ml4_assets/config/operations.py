@@ -1,9 +1,9 @@
 """How an experiment runs over time."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal, Self, get_args
 
-from pydantic import model_validator
+from pydantic import field_validator, model_validator
 
 from ml4_assets.config.section import Duration, Section
 
@@ -21,6 +21,10 @@ class OperationsConfig(Section):
     """How often a model is trained. Default: monthly, or as `partition` if that is longer."""
     exclude_partitions: list[date] = []
     """A day in each window whose rows nothing may use, such as one that fails a check for good."""
+    frozen_recipe: date | None = None
+    """A day or a month in the training window whose plan all later windows refit."""
+    as_of: datetime | None = None
+    """When the labels were exported: later ones are not final. A window's end wins if earlier."""
     promotion: Literal["automatic", "manual"] = "automatic"
     """With `manual`, only `ml4 promote` changes the champion."""
     automate: bool = True
@@ -31,6 +35,22 @@ class OperationsConfig(Section):
     @property
     def training_cadence(self) -> Cadence:
         return self.retrain or ("quarterly" if self.partition == "quarterly" else "monthly")
+
+    @field_validator("frozen_recipe", mode="before")
+    @classmethod
+    def _month_as_its_first_day(cls, key: object) -> object:
+        return f"{key}-01" if isinstance(key, str) and key.count("-") == 1 else key
+
+    @field_validator("as_of", mode="before")
+    @classmethod
+    def _written_as_a_moment(cls, moment: object) -> object:
+        if moment is None or moment == "now":
+            return None
+        try:
+            read = datetime.fromisoformat(str(moment))
+        except ValueError:
+            raise ValueError("write a moment such as 2024-03-31 or 2024-03-31T18:00") from None
+        return read.astimezone(UTC).replace(tzinfo=None) if read.tzinfo else read
 
     @model_validator(mode="after")
     def _retrain_no_oftener_than_rows_arrive(self) -> Self:

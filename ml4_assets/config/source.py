@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, PositiveInt, field_validator
 
-from ml4_assets.config.section import Section
+from ml4_assets.config.section import Section, Share
 
 
 class SourceConfig(Section):
@@ -13,6 +13,10 @@ class SourceConfig(Section):
 
     path: str | None = None
     """A file, a folder or a glob. A relative path starts at the home."""
+    labels: str | None = None
+    """A file, a folder or a glob with the id and the target, joined on `data.id_column`."""
+    max_overlap: Share = 0.02
+    """Without an id, `snapshot_overlap` fails when files share more of their rows than this."""
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     """What separates fields. A file whose header does not hold it is read by its own."""
     encoding: str = "cp1252"

@@ -1,22 +1,26 @@
 """Tables out, for people who open them in a spreadsheet."""
 
+import re
 from os import PathLike
-
-import pandas as pd
+from typing import TYPE_CHECKING, TypeVar
 
 from ml4_assets.errors import InputError
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+if TYPE_CHECKING:
+    import pandas as pd
+
+_Cell = TypeVar("_Cell")
+_FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?$)")
 
 
-def as_text(cell: object) -> object:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def inert(cell: _Cell) -> _Cell | str:
+    """Put an apostrophe before text that would be read as a formula. Signed numbers are not."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
-def write_csv(frame: pd.DataFrame, path: str | PathLike[str]) -> None:
+def write_csv(frame: "pd.DataFrame", path: str | PathLike[str]) -> None:
     try:
         # Without the byte-order mark, Excel garbles accents.
-        frame.map(as_text).rename(columns=as_text).to_csv(path, index=False, encoding="utf-8-sig")
+        frame.map(inert).rename(columns=inert).to_csv(path, index=False, encoding="utf-8-sig")
     except OSError as error:
         raise InputError(f"{path} cannot be written: {error}. Choose another path.") from error

@@ -93,6 +93,16 @@ def read_partition(path: Path, partition: str) -> pd.DataFrame:
         return _rows(connection, f"WHERE {frames.PARTITION_COLUMN} = {literal(partition)}")
 
 
+def read_columns(path: Path, names: Sequence[str]) -> pd.DataFrame:
+    """Read each row's partition and those of ``names`` that are there, in DuckDB's own types."""
+    with _reading(path) as connection:
+        [(layout,)] = connection.execute("SELECT layout FROM manifest").fetchall()
+        places = {n: f"#{at}" for at, n in enumerate(frames.names_in(layout), 1) if n in names}
+        selected = ", ".join([*places.values(), frames.PARTITION_COLUMN])
+        table = connection.sql(f'SELECT {selected} FROM "rows"').to_arrow_table()
+    return table.rename_columns([*places, frames.PARTITION_COLUMN]).to_pandas()
+
+
 @contextmanager
 def _reading(path: Path) -> Iterator[Connection]:
     try:

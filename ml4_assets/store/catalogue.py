@@ -1,32 +1,46 @@
 """SQL views over the store: a schema for each experiment, and a view for each asset."""
 
 import glob
+import json
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 import duckdb
 
 from ml4_assets.store.database import Connection, connect, created, identifier, literal, opened
-from ml4_assets.store.disk import locked
+from ml4_assets.store.disk import locked, write_text
 
 STORE = "store"
 FILE = "catalogue.duckdb"
-
-View = tuple[str, str]
+SCORES, SCORING_MODELS = "scores", "scoring_models"
+_LABELS = "labels.json"
 
 
 def open_views(home: Path) -> Connection:
     """Query the store without opening the catalogue file, which a notebook may have locked."""
     connection = connect()
-    _define(connection, _views(home), literal(glob.escape(str(home))))
+    _define(connection, _views(home, literal(glob.escape(str(home)))))
     return connection
+
+
+def describe_labels(
+    folder: Path, id_column: str | None, target: str, time: str | None, delay: timedelta
+) -> None:
+    """Note how an experiment's view `outcomes` finds labels, and when they are final."""
+    path = folder / _LABELS
+    text = json.dumps(id_column and [id_column, target, time, delay.total_seconds()])
+    if text != (path.read_text() if path.exists() else "null"):
+        write_text(path, text)
+        refresh(folder.parents[1])
 
 
 def refresh(home: Path) -> None:
     """Rewrite the catalogue file if assets have come or gone. New partitions need no rewrite."""
     with locked(home / STORE / ".catalogue.lock"):
-        views, here = _views(home), literal(glob.escape(str(home)))
-        if _defined(home) == (str(home), views):
+        here = literal(glob.escape(str(home)))
+        wanted = json.dumps(sorted(_views(home, here).items()))
+        if _defined(home) == wanted:
             return
         # A view cannot ask where its own file is. The default temporary folder lies beside that
         # file, and gives it away: so a home that was moved or copied reads its own store.
@@ -35,29 +49,52 @@ def refresh(home: Path) -> None:
         root = f"CASE WHEN {spill} LIKE '%_{FILE}.tmp' THEN {beside} "
         root += f"WHEN {spill} = '{FILE}.tmp' THEN '.' ELSE {here} END"
         with created(home / FILE) as connection:
-            _define(connection, views, root)
-            connection.execute("CREATE TABLE home AS SELECT ? AS path", [str(home)])
+            _define(connection, _views(home, root))
+            connection.execute("CREATE TABLE home AS SELECT ? AS views", [wanted])
 
 
-def _views(home: Path) -> set[View]:
-    folders = (home / STORE).glob("[!.]*/[!.]*/")
-    return {(path.parent.name, path.name) for path in folders if any(path.glob("*.duckdb"))}
+def _views(home: Path, root: str) -> dict[tuple[str, str], str]:
+    """Return the query of each view, by schema and name."""
+    views = {}
+    for path in (home / STORE).glob("[!.]*/[!.]*/"):
+        if any(path.glob("*.duckdb")):
+            experiment, asset = path.parent.name, path.name
+            files = literal(f"/{STORE}/{glob.escape(experiment)}/{glob.escape(asset)}/*.duckdb")
+            views[experiment, asset] = (
+                f"FROM read_duckdb({root} || {files}, table_name = 'rows', union_by_name = true)"
+            )
+    for path in (home / STORE).glob(f"[!.]*/{_LABELS}"):
+        name, labels = path.parent.name, json.loads(path.read_text())
+        scores, rows = views.get((name, SCORES)), views.get((name, "cleaned_frame"))
+        if labels and scores and rows:
+            views[name, "outcomes"] = _outcomes(scores, rows, *labels)
+    return views
 
 
-def _defined(home: Path) -> tuple[str, set[View]] | None:
+def _outcomes(
+    scores: str, rows: str, id_column: str, target: str, time: str | None, delay: float
+) -> str:
+    final = "true"
+    if time:
+        final = f"epoch(r.{identifier(time)}) + {float(delay)} <= epoch_ms(now()) / 1000"
+    return (
+        f"SELECT s.*, CASE WHEN {final} THEN r.{identifier(target)} END AS label "
+        f"FROM ({scores}) s LEFT JOIN ({rows}) r ON r.{identifier(id_column)} = s.row_id"
+    )
+
+
+def _defined(home: Path) -> str | None:
     with suppress(duckdb.Error), opened(home / FILE) as connection:
-        [(path,)] = connection.execute("FROM home").fetchall()
-        views = "SELECT schema_name, view_name FROM duckdb_views WHERE database_name = 'file'"
-        return path, set(connection.execute(views).fetchall())
+        [(views,)] = connection.execute("FROM home").fetchall()
+        return str(views)
     return None
 
 
-def _define(connection: Connection, views: set[View], root: str) -> None:
-    for experiment, asset in sorted(views):
-        files = literal(f"/{STORE}/{glob.escape(experiment)}/{glob.escape(asset)}/*.duckdb")
+def _define(connection: Connection, views: dict[tuple[str, str], str]) -> None:
+    for (experiment, name), query in sorted(views.items()):
         # Bound at each query, so that one damaged file spoils only the view that reads it.
         connection.execute(
             f"CREATE SCHEMA IF NOT EXISTS {identifier(experiment)}; "
-            f"CREATE VIEW {identifier(experiment)}.{identifier(asset)} WITH (defer_binding) AS "
-            f"FROM read_duckdb({root} || {files}, table_name = 'rows', union_by_name = true)"
+            f"CREATE VIEW {identifier(experiment)}.{identifier(name)} WITH (defer_binding) AS "
+            + query
         )

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from ml4_assets.errors import Ml4Error
 
-_ASIDE = ".aside"
+ASIDE = ".aside"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
@@ -28,7 +28,7 @@ class WriteError(Ml4Error):
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a place beside ``path`` to write to, and rename it into place if all goes well."""
-    aside = path.with_name(f".{uuid4().hex}{_ASIDE}")
+    aside = path.with_name(f".{uuid4().hex}{ASIDE}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -69,4 +69,4 @@ def locked(path: Path, wait: bool = True) -> Iterator[bool]:
 def abandoned(folder: Path) -> list[Path]:
     """Find what killed writers left behind, sparing whatever a live one may still be writing."""
     horizon = time.time() - _ABANDONED_AFTER_SECONDS
-    return [path for path in folder.rglob(f".*{_ASIDE}*") if path.stat().st_mtime < horizon]
+    return [path for path in folder.rglob(f".*{ASIDE}*") if path.stat().st_mtime < horizon]

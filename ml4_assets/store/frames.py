@@ -13,6 +13,8 @@ import pyarrow.compute as pc
 from ml4_assets.errors import InputError
 
 PARTITION_COLUMN = "partition_key"
+# Not 0, which is what the number 0 hashes to.
+_MISSING = np.uint64(0x9E3779B97F4A7C15)
 
 
 def content_hash(frame: pd.DataFrame) -> str:
@@ -23,7 +25,7 @@ def content_hash(frame: pd.DataFrame) -> str:
             column = column.map(_plain, na_action="ignore")
         cells = pd.util.hash_pandas_object(column, index=False).to_numpy()
         # NaN has many bit patterns, and the store keeps only that a cell is missing.
-        cells = np.where(column.isna(), np.uint64(0), cells)
+        cells = np.where(column.isna(), _MISSING, cells)
         columns.append([str(name), str(column.dtype), hashlib.sha256(cells.data).hexdigest()])
     return hashlib.sha256(json.dumps([len(frame), sorted(columns)]).encode()).hexdigest()
 
@@ -67,6 +69,12 @@ def to_frame(table: pa.Table, layout: bytes) -> pd.DataFrame:
         if dtype != _spelled(frame[at].dtype)
     }
     return (frame.astype(unlike) if unlike else frame).set_axis(original["names"], axis=1)
+
+
+def names_in(layout: bytes) -> list[str]:
+    """Return the original names of a table's columns, in order."""
+    names: list[str] = json.loads(pa.ipc.open_stream(layout).schema.metadata[b"ml4"])["names"]
+    return names
 
 
 def stack(frames: list[pd.DataFrame]) -> pd.DataFrame:

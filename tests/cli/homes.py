@@ -75,7 +75,10 @@ class Home:
     def files(self):
         """Tell each published file's version, to see what a command rebuilt."""
         paths = self.path.glob("store/orders/[!.]*/*.duckdb")
-        return {(p.parent.name, p.stem): p.read_bytes() for p in paths if p.parent.name != "checks"}
+        others = ("checks", "scores", "scoring_models")
+        return {
+            (p.parent.name, p.stem): p.read_bytes() for p in paths if p.parent.name not in others
+        }
 
     def rebuilt_since(self, before):
         return {place for place, content in self.files().items() if before.get(place) != content}

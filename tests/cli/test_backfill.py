@@ -40,9 +40,9 @@ def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_befor
 def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly, monkeypatch):
     rebuilt, result = backfill(monthly)
     assert (rebuilt, "up to date" in result.stderr) == (set(), True)
-    reads, read = [], landing.read
+    reads, read = [], landing.read_source
     monkeypatch.setattr(
-        landing, "read", lambda path, cfg: reads.append(path.name) or read(path, cfg)
+        landing, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
     )
     monthly.save(2, orders(2, seed=1))
     rebuilt, _ = backfill(monthly)

@@ -25,7 +25,7 @@ def test_scores_keep_the_order_of_rows_across_batches(home, tmp_path, monkeypatc
         pd.read_csv(output, dtype={"code": str}) if suffix == "csv" else pd.read_parquet(output)
     )
     expected = load_model(home.slot("champion")).score(frame)
-    assert list(scores) == ["code", "prediction", "proba_no", "proba_yes"]
+    assert list(scores) == ["code", "prediction", "proba_no", "proba_yes", "model_id"]
     assert scores["code"].fillna("").tolist() == frame["code"].fillna("").tolist()
     assert scores["prediction"].tolist() == expected["prediction"].tolist()
     np.testing.assert_allclose(scores["proba_yes"], expected["proba_yes"])
@@ -43,7 +43,7 @@ def test_a_file_of_no_rows_gives_a_header(home, tmp_path):
     orders().head(0).to_csv(tmp_path / "new.csv", index=False)
     assert (
         home.ml4("predict", "orders", tmp_path / "new.csv").stdout
-        == "prediction,proba_no,proba_yes\n"
+        == "prediction,proba_no,proba_yes,model_id\n"
     )
 
 

@@ -82,3 +82,8 @@ def test_the_content_hash_follows_rows_and_not_column_order():
     assert content_hash(frame) == content_hash(frame[["b", "a"]].set_axis([7, 8]))
     changes = [frame[::-1], frame.fillna({"b": "None"}), frame.rename(columns={"a": "c"})]
     assert len({content_hash(other) for other in [frame, *changes]}) == 4
+
+
+def test_a_blank_that_becomes_zero_changes_the_hash():
+    blank, zero = pd.DataFrame({"y": [1.0, None]}), pd.DataFrame({"y": [1.0, 0.0]})
+    assert content_hash(blank) != content_hash(zero)

@@ -25,7 +25,8 @@ def pin(experiment: Experiment, predictor: Slot) -> None:
 
 
 def crowned(predictor: Artifact, key: str) -> Product:
-    facts = {"model": key, "fingerprint": predictor.manifest.facts["fingerprint"]}
+    known = predictor.manifest.facts
+    facts = {"model": key} | {name: known.get(name) for name in ("fingerprint", "learned_until")}
     return Product(predictor.rows.assign(model=key), predictor.files, facts=facts)
 
 
@@ -49,6 +50,15 @@ def chosen_slot(experiment: Experiment, key: str | None) -> Slot:
             f"`ml4 backfill {experiment.name}` trains the rest."
         )
     return slot
+
+
+def chosen_model(experiment: Experiment, key: str | None) -> tuple[Artifact, str]:
+    """Return a model and its window. ``key`` may also be an id from the record of scores."""
+    if key and "@" in key:
+        return experiment.record.model(key), key.partition("@")[0]
+    slot = chosen_slot(experiment, key)
+    artifact = _fitted(slot)
+    return artifact, artifact.manifest.inputs.get("model", slot.partition)
 
 
 def vacancy(experiment: Experiment) -> str:

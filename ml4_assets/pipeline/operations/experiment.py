@@ -6,15 +6,20 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Any, Self
 
+import pandas as pd
+
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.pipeline.operations.home import config_path, require, safe_name
 from ml4_assets.pipeline.operations.windows import Windows
 from ml4_assets.store.catalogue import STORE
+from ml4_assets.store.record import Record
 from ml4_assets.store.slot import WHOLE, Slot
 
 RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
 HOLDOUT, MEASURES, PREDICTOR = "holdout_split", "measures", "predictor"
+RECIPE = "recipe"
+PLANNING = ("selection_survivors", "tgi_pairs", RECIPE)
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
@@ -94,6 +99,10 @@ class Experiment:
     def slot(self, asset: str, partition: str = WHOLE) -> Slot:
         return Slot(self.home, self.name, asset, partition)
 
+    @property
+    def record(self) -> Record:
+        return Record(self.home, self.name)
+
     def stored_keys(self, asset: str) -> list[str]:
         """Return the keys that have a file, oldest first."""
         return sorted(path.stem for path in (self.folder / asset).glob("*.duckdb"))
@@ -104,6 +113,24 @@ class Experiment:
         if not (data and training):
             return [WHOLE]
         return data.up_to(training.end(training_key) - timedelta(days=1))
+
+    def within(self, cleaned: pd.DataFrame, training_key: str) -> pd.DataFrame:
+        """Cut off the rows of a week that runs past a training window's end."""
+        if (windows := self.training_windows) is None:
+            return cleaned
+        return cleaned[cleaned[self.cfg.split.time_column] < windows.end(training_key)]
+
+    def planned_by(self, training_key: str) -> str | None:
+        """Return the earlier window whose frozen recipe a window refits, if there is one."""
+        day, windows = self.cfg.operations.frozen_recipe, self.training_windows
+        if day is None:
+            return None
+        if windows is None or windows.key(day) < windows.first:
+            raise InputError(
+                f"operations.frozen_recipe is {day}, which is in no partition of {self.name}. "
+                "Name a training window, or remove the setting."
+            )
+        return windows.key(day) if windows.key(day) < training_key else None
 
     def excludes(self, partition: str) -> bool:
         data = self.data_windows

@@ -22,7 +22,7 @@ _SECTIONS: dict[str, dict[str, Any]] = {
 }
 _SECTIONS[HOLDOUT]["checks"] = {"allow_leaks"}
 # Where the files are and how many threads work on them changes no result.
-_IRRELEVANT = {"source": {"path"}, "training": {"num_cpus"}}
+_IRRELEVANT = {"source": {"path", "labels"}, "training": {"num_cpus"}}
 
 
 def settings(cfg: Ml4Config, asset: str) -> dict[str, str]:
@@ -44,10 +44,12 @@ def data_version(asset: str, manifest: Manifest) -> str:
 def as_of(cfg: Ml4Config, frames: Iterable[Manifest], end: datetime | None) -> datetime | None:
     """Return the moment at which the labels of cleaned frames must be final, if not all are.
 
-    It is the window's end. Before that it moves once a day, and the build key with it.
+    It is the window's end, or `operations.as_of` if that is earlier. Until then it moves once a
+    day, and the build key with it.
     """
     last_times = [found.facts["last_time"] for found in frames if "last_time" in found.facts]
-    moment = min(now(), end or datetime.max)
+    end = min(end or datetime.max, cfg.operations.as_of or datetime.max)
+    moment = min(now(), end)
     if all(datetime.fromisoformat(last) + cfg.split.label_delay <= moment for last in last_times):
         return None
     return moment if moment == end else datetime.combine(moment, time.min)

@@ -22,6 +22,7 @@ _CHECKS = {
         Check(
             "schema_contract", True, "Every column that the config needs is there, and of its kind."
         ),
+        Check("snapshot_overlap", True, "Without an id, no file repeats the rows of the others."),
     ),
     CLEANED: (Check("target_leak", True, "No single column all but is the label."),),
     **{stage.name: stage.checks for stage in STAGES},

@@ -119,7 +119,8 @@ def _tasks(survey: Survey, scope: Scope, phase: str) -> Iterator[Task]:
     if phase == "promote" and not survey.experiment.stored_keys(PREDICTOR):
         return
     revived = _pruned_scorers(survey, scope) if phase == "train" else set()
-    for key in sorted({*partitions, *revived}):
+    frozen = map(survey.experiment.planned_by, partitions if phase == "train" else ())
+    for key in sorted({*partitions, *revived, *filter(None, frozen)}):
         # Frames are checked whenever they are loaded. Reading every old one here would be slow.
         verify = phase in ("train", "promote") or key == partitions[-1]
         stale = {name for name in PHASES[phase] if not survey.current(name, key, verify)}

@@ -9,9 +9,11 @@ from ml4_assets.pipeline.operations import keys
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
+    PLANNING,
     PREDICTIONS,
     PREDICTOR,
     RAW,
+    RECIPE,
     Experiment,
 )
 from ml4_assets.pipeline.operations.landing import Landing
@@ -58,6 +60,9 @@ class Survey:
             return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
         if asset == CHAMPION:
             return self._champion_inputs()
+        if frozen := self.experiment.planned_by(partition):
+            plan = self.require(RECIPE, frozen)  # so that no stage starts before there is one
+            own |= {"frozen": plan.build_key} if asset in PLANNING else {}
         return own | {
             CLEANED: _together(self.history(partition)),
             "as_of": str(self.as_of(partition)),

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from ml4_assets.archive import pack
-from ml4_assets.errors import TooFewRowsError
+from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.pipeline.cleaning import clean_frame
@@ -18,12 +18,15 @@ from ml4_assets.pipeline.operations.experiment import (
     CLEANED,
     HOLDOUT,
     MEASURES,
+    PLANNING,
     PREDICTIONS,
     PREDICTOR,
     RAW,
+    RECIPE,
     Experiment,
 )
 from ml4_assets.pipeline.operations.forward import score_partition
+from ml4_assets.pipeline.operations.overlap import snapshot_overlap
 from ml4_assets.pipeline.operations.products import Product, value_of
 from ml4_assets.pipeline.operations.survey import STAGE, NotReadyError, Survey
 from ml4_assets.pipeline.stages import Run, Stage
@@ -58,7 +61,10 @@ class Workshop:
             raise TooFewRowsError(
                 f"{self._experiment.source} has no rows." if partition == WHOLE else _NO_ROWS
             )
-        return Product(rows, verdicts=(schema_contract(rows, self._cfg),))
+        if not (schema := schema_contract(rows, self._cfg)).passed:
+            return Product(rows, verdicts=(schema,))
+        overlap = snapshot_overlap(rows, survey.landing.sizes(partition), self._cfg)
+        return Product(rows, verdicts=(schema, overlap))
 
     def _cleaned(self, raw: Artifact) -> Product:
         if raw.manifest.skipped:
@@ -90,23 +96,42 @@ class Workshop:
             }
         run = self._runs[rows_key]
         run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
-        value = stage.compute(run)
+        frozen = self._experiment.planned_by(partition) if stage.name in PLANNING else None
+        value = self._frozen(survey, stage.name, frozen, run) if frozen else stage.compute(run)
         verdicts = tuple(check.judge(run, value) for check in stage.checks)
         if windows and stage.name == HOLDOUT:  # each partition has had its own warnings
             verdicts += (replace(target_leak(run.data, self._cfg), warning=False),)
-        facts = _facts(stage.name, value, upstream)
+        facts = _facts(stage.name, value, upstream, run)
         return Product(stage.rows(value), pack(value), verdicts, facts)
+
+    def _frozen(self, survey: Survey, asset: str, key: str, run: Run) -> Any:
+        artifact, remedy = (
+            self._input(survey, asset, key),
+            "Choose a later operations.frozen_recipe.",
+        )
+        if artifact.manifest.skipped:
+            raise InputError(f"{key} has no recipe. {artifact.manifest.skipped} {remedy}")
+        value = value_of(artifact)
+        if asset == RECIPE and value.classes != run.data.classes:
+            raise InputError(
+                f"The recipe of {key} is for the classes {quoted(value.classes)}, and the labels "
+                f"are now {quoted(run.data.classes)}. {remedy}"
+            )
+        return value
 
     def _predictions(self, survey: Survey, partition: str, inputs: dict[str, str]) -> Product:
         cleaned = self._input(survey, CLEANED, partition)
         if cleaned.manifest.skipped or "model" not in inputs:
             return Product.skipping(cleaned.manifest.skipped or "No earlier window has a model.")
-        model, key = value_of(self._predictor(inputs)), inputs["model"]
+        predictor, key = self._predictor(inputs), inputs["model"]
+        model = value_of(predictor)
         windows, interim = self._experiment.training_windows, survey.interim(key, partition)
         if windows and interim and model.reads_history:
             rows = self._stacked(survey, interim)
             model = model.with_history(rows[rows[self._cfg.split.time_column] >= windows.end(key)])
-        return score_partition(cleaned.rows, model, key, self._cfg, survey.labels_as_of(partition))
+        with self._experiment.record.issuing(predictor, key) as issue:
+            as_of = survey.labels_as_of(partition)
+            return score_partition(cleaned.rows, partition, model, issue, self._cfg, as_of)
 
     def _champion(self, inputs: dict[str, str]) -> Product:
         if "model" not in inputs:
@@ -118,9 +143,7 @@ class Workshop:
 
     def _frame(self, survey: Survey, partition: str) -> pd.DataFrame:
         frame = self._stacked(survey, survey.history(partition))
-        if windows := self._experiment.training_windows:  # a week may run past the month's end
-            frame = frame[frame[self._cfg.split.time_column] < windows.end(partition)]
-        return frame.reset_index(drop=True)
+        return self._experiment.within(frame, partition).reset_index(drop=True)
 
     def _stacked(self, survey: Survey, partitions: Iterable[str]) -> pd.DataFrame:
         return stack([self._input(survey, CLEANED, key).rows for key in partitions])
@@ -141,14 +164,15 @@ class Workshop:
         return artifact
 
 
-def _facts(asset: str, value: Any, upstream: dict[str, Artifact]) -> dict[str, Any]:
-    if asset == "recipe":
+def _facts(asset: str, value: Any, upstream: dict[str, Artifact], run: Run) -> dict[str, Any]:
+    if asset == RECIPE:
         return {"fingerprint": value.fingerprint, "n_features": len(value.features())}
     if asset == MEASURES:
         return {f"holdout.{name}": figure for name, figure in value["holdout"].items()}
     if asset == PREDICTOR:
-        findings = upstream[MEASURES].manifest.findings
+        findings, times = upstream[MEASURES].manifest.findings, run.data.isolation.times
         return {
+            "learned_until": None if times is None else float(times.max()),
             "fingerprint": value.recipe.fingerprint,
             "beats_baseline": all(f.passed for f in findings if f.name == "beats_baseline"),
         }
