@@ -23,9 +23,7 @@ def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
     if manifest.skipped:
         return {"skipped": manifest.skipped, "build_key": manifest.build_key}
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
-    facts = {
-        k: v for k, v in manifest.facts.items() if not isinstance(v, float) or math.isfinite(v)
-    }
+    facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
     if slot.asset in (RAW, CLEANED, PREDICTIONS):
         secret = [*cfg.data.creditcard_domain, *cfg.data.iban_domain]
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
@@ -43,6 +41,11 @@ def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
 def escaped(text: str) -> str:
     """Make text show as it is in Markdown: no links, images, HTML or table cells."""
     return re.sub(r"[\\`*_\[\]<>|~&#!$]", r"\\\g<0>", " ".join(text.split()))
+
+
+def _is_shown(fact: object) -> bool:
+    """A list holds a figure for each column, and is drawn instead."""
+    return math.isfinite(fact) if isinstance(fact, float) else not isinstance(fact, list)
 
 
 def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.MetadataValue[str]]:

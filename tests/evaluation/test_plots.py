@@ -105,6 +105,16 @@ def test_a_trend_keeps_each_figure_over_its_partition():
     assert plots.of_trend("rmse", "", table[["c"]]) == {}
 
 
+def test_drift_marks_only_columns_that_moved_and_matter():
+    shifts = pd.DataFrame(
+        {"column_name": list("abc"), "psi": [3, 3, 0.25], "weight": [0.5, 0, 0.5]}
+    )
+    svg = plots.of_drift(shifts, 0.25, "2024-03-01")["drift"]
+    moved, idle, steady = elements(svg, "rect")[2::2]
+    assert moved.get("fill") != idle.get("fill") == steady.get("fill")
+    assert float(moved.get("width")) == 2 * float(steady.get("width"))
+
+
 def test_pairs_say_which_were_minted_and_noise_names_only_losers():
     pairs = pd.DataFrame(
         {"left_column": "a", "right_column": ["b", "c"], "score": [0.2, 0.7], "minted": [None, "x"]}

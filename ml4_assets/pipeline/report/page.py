@@ -97,5 +97,5 @@ def _trend_pictures(
     note = "The stability index, weighted by importance. The dashed line is the limit."
     pictures |= plots.of_trend("Drift", note, trend[["drift"]], experiment.cfg.checks.max_drift)
     if newest := max(scored, default=None):
-        pictures |= drift_of(experiment.slot(PREDICTIONS, newest), scored[newest], experiment.cfg)
+        pictures |= drift_of(newest, scored[newest], experiment.cfg)
     return pictures
