@@ -37,14 +37,14 @@ def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
     """Report each finding, then fail the step if the asset was refused."""
     for finding in attempt.findings:
         yield dg.AssetCheckResult(**_fields(attempt, finding))
-    fail_if_refused(attempt)
-    # Dagster wants a result for every check of an asset that it materialised.
+    # Dagster shows a check with no result as failed.
     judged = {finding.name for finding in attempt.findings}
     for check in checks_of(attempt.slot.asset, attempt.slot.partition != WHOLE):
         if check.name not in judged:
             yield dg.AssetCheckResult(
                 check_name=check.name, passed=True, description="Skipped: nothing to judge."
             )
+    fail_if_refused(attempt)
 
 
 def evaluations(attempt: Attempt) -> Iterator[dg.AssetCheckEvaluation]:
