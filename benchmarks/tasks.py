@@ -10,7 +10,7 @@ from sklearn import metrics
 METRICS = {"binary": "roc_auc", "multiclass": "log_loss", "regression": "rmse"}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     folder: Path
     target: str

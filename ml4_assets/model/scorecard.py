@@ -12,6 +12,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Columns, Floats
 from ml4_assets.model.member import Member
 from ml4_assets.model.scorers import Linear
+from ml4_assets.recipe import Output
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.encoders.coarse_class import CoarseClass
 from ml4_assets.steps.encoders.target_encode import TargetEncode
@@ -27,24 +28,33 @@ def points_table(
 
     A row's score is the base plus one band of each column. At ``base_score`` the calibrated odds
     against the positive class are ``base_odds`` to 1, and they double every ``pdo`` points.
+    A regression's points are in the target's units, and add up to the prediction.
     """
     if base_odds <= 0 or pdo <= 0:
         raise InputError(f"base_odds and pdo must be positive, not {base_odds} and {pdo}.")
     member, decision = _only_member(model), model.decision
-    per_log_odds = -pdo / math.log(2)
-    neutral = _log_odds(member, "", np.zeros(1))[0]
-    calibrated = decision.sharpness * neutral + decision.offsets[-1] - decision.offsets[0]
-    base = base_score + per_log_odds * (calibrated + math.log(base_odds))
+    neutral = _raw_scores(member, "", np.zeros(1))[0]
+    scale, base = 1.0, neutral
+    if member.n_classes:
+        per_log_odds = -pdo / math.log(2)
+        calibrated = decision.sharpness * neutral + decision.offsets[-1] - decision.offsets[0]
+        scale = per_log_odds * decision.sharpness
+        base = base_score + per_log_odds * (calibrated + math.log(base_odds))
     rows = [("(base)", "", math.nan, base)]
-    for name, bands, woe in sorted(_bands(model.local_chain), key=lambda found: found[0]):
-        moved = decision.sharpness * (_log_odds(member, f"{name}_WE", woe) - neutral)
-        rows += zip([name] * len(bands), bands, woe, per_log_odds * moved + 0.0, strict=True)
+    for output, bands, woe in sorted(_bands(model.local_chain), key=lambda found: found[0].sources):
+        points = scale * (_raw_scores(member, output.name, woe) - neutral) + 0.0
+        rows += zip(output.sources * len(bands), bands, woe, points, strict=True)
     return pd.DataFrame(rows, columns=["column", "band", "woe", "points"])
 
 
 def _only_member(model: "Model") -> Member:
     if model.config.constraints.regulated_kind != "scorecard":
         raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
+    if len(model.recipe.classes) > 2:
+        raise InputError(
+            "Three or more classes have no single score to give points for. Use `reasons`, or "
+            "train a scorecard on one class against the rest."
+        )
     members = model.members
     if len(members) > 1:
         raise InputError(
@@ -54,27 +64,31 @@ def _only_member(model: "Model") -> Member:
     return members[0]
 
 
-def _log_odds(member: Member, feature: str, woe: Floats) -> Floats:
+def _raw_scores(member: Member, feature: str, woe: Floats) -> Floats:
     """Score rows that hold these weights in one feature, and no evidence in the others."""
     cells = {name: woe if name == feature else np.zeros(len(woe)) for name in member.features}
     columns = Columns(cells, len(woe))
-    if not isinstance(member.scorer, Linear):  # no column varied
-        rates = member.predict(columns)
-        return np.asarray(np.log(rates[:, 1] / rates[:, 0]))
-    return np.asarray(member.scorer.contributions(member.matrix(columns)).sum(axis=(1, 2)))
+    if isinstance(member.scorer, Linear):
+        return np.asarray(member.scorer.contributions(member.matrix(columns)).sum(axis=(1, 2)))
+    constant = member.predict(columns)  # no column varied
+    return np.asarray(
+        np.log(constant[:, 1] / constant[:, 0]) if member.n_classes else constant[:, 0]
+    )
 
 
-def _bands(chain: Chain) -> Iterator[tuple[str, list[str], Floats]]:
+def _bands(chain: Chain) -> Iterator[tuple[Output, list[str], Floats]]:
     for step in chain.steps:
         if isinstance(step, CoarseClass):
-            for name, edges in step.edges_.items():
+            for output in step.outputs():
+                edges = step.edges_[output.name]
                 ends = [
                     repr(end).removesuffix(".0") for end in (-math.inf, *edges.tolist(), math.inf)
                 ]
                 ranges = [f"({low}, {high}]" for low, high in pairwise(ends)]
-                yield name, [*ranges, "(missing)"], step.woe_[name]
+                yield output, [*ranges, "(missing)"], step.woe_[output.name]
         elif isinstance(step, TargetEncode):
-            for name, (vocabulary, (woe,)) in step.tables_.items():
+            for output in step.outputs():
+                vocabulary, (woe,) = step.tables_[output.sources[0]]
                 order = np.argsort(vocabulary.keys)
                 bands = [*vocabulary.keys[order], "(missing)", "(other)"]
-                yield name, bands, woe[[*order, vocabulary.missing, vocabulary.unseen]]
+                yield output, bands, woe[[*order, vocabulary.missing, vocabulary.unseen]]

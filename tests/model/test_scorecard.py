@@ -98,3 +98,19 @@ def test_a_pinned_column_cannot_be_turned_round_by_its_coefficient():
     proxy = table[table.column == "proxy"][:-1]
     assert (np.diff(proxy.woe) > 0).any()
     assert (np.diff(proxy.points) <= 0).all()
+
+
+def test_a_regressions_points_add_up_to_its_prediction():
+    model = fit(FRAME.assign(default=RISK), monotone={"debt": 1})
+    rows, table = FRAME.drop(columns="default").head(30), model.points_table()
+    totals = [points_by_hand(table, row) for _, row in rows.iterrows()]
+    np.testing.assert_allclose(totals, model.predict(rows), atol=1e-4)
+    assert table.points[table.column == "debt"][:-1].is_monotonic_increasing
+    assert model.measures["holdout"]["r2"] > 0.2
+
+
+def test_three_classes_train_but_have_no_points():
+    model = fit(FRAME.assign(default=np.digitize(RISK, [-1, 1.5])))
+    assert model.measures["holdout"]["roc_auc"] > 0.6
+    with pytest.raises(ml4.InputError, match="no single score"):
+        model.points_table()

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 
-from ml4_assets.errors import InputError
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.chain import Chain
@@ -19,7 +18,7 @@ def weights(monotone=(), **constraints):
     plan_scorecard(draft)
     chain = Chain.of(draft.steps[1:2])
     chain.steps[0].fit(draft.data.columns, draft.data.y)
-    return chain.steps[0].woe_["x"][:-1]
+    return chain.steps[0].woe_["x_WE"][:-1]
 
 
 def test_the_model_reads_weights_of_evidence_alone_and_no_card_number():
@@ -39,7 +38,9 @@ def test_a_pinned_direction_wins_over_the_rows():
     assert len(weights({"x": -1})) == 1
 
 
-@pytest.mark.parametrize("n_classes", [0, 3])
-def test_only_a_binary_target_has_a_scorecard(n_classes):
-    with pytest.raises(InputError, match="two classes"):
-        plan_scorecard(draft_of(RAW, n_classes=n_classes, data=ROLES))
+@pytest.mark.parametrize(("n_classes", "width"), [(0, 1), (3, 3)])
+def test_other_targets_get_evidence_per_slot(n_classes, width):
+    binary, other = (draft_of(RAW, n_classes=n, data=ROLES) for n in (2, n_classes))
+    plan_scorecard(binary)
+    plan_scorecard(other)
+    assert len(other.kinds) == width * len(binary.kinds)

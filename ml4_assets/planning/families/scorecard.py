@@ -10,12 +10,6 @@ from ml4_assets.steps.encoders.target_encode import TargetEncode
 
 def plan_scorecard(draft: Draft) -> None:
     cfg = draft.cfg
-    if draft.n_classes != 2:
-        found = f"{draft.n_classes} classes" if draft.n_classes else "a regression"
-        raise InputError(
-            f"A scorecard needs a target with two classes, not {found}. "
-            "Make the target binary, or remove constraints.regulated_kind."
-        )
     # The points table lists every level, so account numbers stay out of it.
     barred = {cfg.split.time_column, *cfg.data.creditcard_domain, *cfg.data.iban_domain}
     numbers = tuple(
@@ -38,13 +32,18 @@ def plan_scorecard(draft: Draft) -> None:
                 directions=pinned,
                 max_bands=cfg.constraints.coarse_max_bands,
                 min_share=cfg.constraints.coarse_min_share,
+                n_classes=draft.n_classes,
             ),
             "A few bands per numeric, whose evidence runs one way.",
         )
     if categories:
         draft.add(
-            TargetEncode(columns=categories, encoders=("WE",), n_classes=2),
-            "The evidence of each level, with the rare ones pooled.",
+            TargetEncode(
+                columns=categories,
+                encoders=("WE" if draft.n_classes else "ME",),
+                n_classes=draft.n_classes,
+            ),
+            "The evidence of each level, with little weight on the rare ones.",
         )
     draft.add(
         Select(drop=raw),

@@ -10,14 +10,18 @@ from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
 from ml4_assets.steps.encoders.estimators import WOE_MIN_ROWS, weight_of_evidence
 from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
-from ml4_assets.steps.target import Target
+from ml4_assets.steps.target import Target, slot_names
 
 _PRE_BINS = 100
 
 
 @dataclass(kw_only=True)
 class CoarseClass(TargetAwareStep):
-    """`<NUM>_WE`: the weight of evidence of the number's band. Missing is a band of its own."""
+    """`<NUM>_WE`: the weight of evidence of the number's band. Missing is a band of its own.
+
+    With three or more classes, each has its own bands: `<NUM>_WE_<slot>`. In a regression, the
+    evidence is the band's mean less the overall mean, shrunk alike.
+    """
 
     kind = "coarse_class"
 
@@ -26,23 +30,32 @@ class CoarseClass(TargetAwareStep):
     """A column that is not listed takes the direction that fits its rows better."""
     max_bands: int = 8
     min_share: float = 0.05
+    n_classes: int = 2
 
     def outputs(self) -> list[Output]:
-        return [Output(name=f"{name}_WE", sources=(name,)) for name in self.columns]
+        return [Output(name=name, sources=(column,)) for column, name, _ in self._slots()]
 
     def fit(self, columns: Columns, y: Target) -> None:
         self.edges_: dict[str, Floats] = {}
-        """The upper end, inclusive, of each band but the last."""
+        """For each output, the upper end, inclusive, of each band but the last."""
         self.woe_: dict[str, Floats] = {}
         """One weight per band, lowest numbers first, then that of missing."""
-        for name in self.columns:
-            self.edges_[name], self.woe_[name] = self._band(name, columns[name], y.values)
+        slots = y.slots()
+        for column, name, slot in self._slots():
+            self.edges_[name], self.woe_[name] = self._band(column, columns[column], slots[slot])
 
     def transform(self, columns: Columns) -> Produced:
         return {
-            f"{name}_WE": self.woe_[name][_locate(columns[name], edges)]
-            for name, edges in self.edges_.items()
+            name: self.woe_[name][_locate(columns[column], self.edges_[name])]
+            for column, name, _ in self._slots()
         }
+
+    def _slots(self) -> list[tuple[str, str, int]]:
+        return [
+            (column, name, slot)
+            for column in self.columns
+            for slot, name in enumerate(slot_names(f"{column}_WE", self.n_classes))
+        ]
 
     def _band(self, name: str, numbers: Floats, y: Floats) -> tuple[Floats, Floats]:
         # Not interpolated, so that a points table shows values that the column really takes.
@@ -57,7 +70,11 @@ class CoarseClass(TargetAwareStep):
         while True:
             band_of_bin = np.searchsorted(starts, np.arange(len(rows)), "right") - 1
             bands = np.append(band_of_bin, len(starts))[bins]
-            woe = weight_of_evidence(bands, np.bincount(bands, minlength=len(starts) + 1), y)
+            counts = np.bincount(bands, minlength=len(starts) + 1)
+            if self.n_classes:
+                woe = weight_of_evidence(bands, counts, y)
+            else:
+                woe = np.bincount(bands, y - y.mean(), len(counts)) / (counts + WOE_MIN_ROWS)
             # Shrinkage pulls a small band further toward zero, which can carry it past the next.
             rises = sign * np.diff(woe[:-1])
             if (rises > 0).all():

@@ -26,8 +26,8 @@ def test_bands_are_monotone_few_and_large(seed, n_rows, sign, max_bands, min_sha
     x = rng.normal(size=n_rows).round(seed % 3)
     y = np.sin(seed % 4 * x) + rng.normal(size=n_rows) > 0.5
     step = fitted(x, y, directions={"x": sign}, max_bands=max_bands, min_share=min_share)
-    sizes = np.bincount(np.searchsorted(step.edges_["x"], x))
-    assert len(sizes) == len(step.woe_["x"]) - 1 <= max_bands
+    sizes = np.bincount(np.searchsorted(step.edges_["x_WE"], x))
+    assert len(sizes) == len(step.woe_["x_WE"]) - 1 <= max_bands
     assert sizes.min() >= min_share * n_rows
     swept = step.transform(Columns({"x": np.linspace(-5, 5, 200)}))["x_WE"]
     assert (sign * np.diff(swept) >= 0).all()
@@ -36,7 +36,7 @@ def test_bands_are_monotone_few_and_large(seed, n_rows, sign, max_bands, min_sha
 def test_a_small_band_that_shrinkage_carries_past_its_neighbour_is_joined_to_it():
     x = np.repeat([0.0, 1, 2], [500, 480, 20])
     y = np.concatenate([np.arange(n) < k for n, k in [(500, 50), (480, 384), (20, 17)]])
-    assert len(fitted(x, y, min_share=0.01).edges_["x"]) == 1
+    assert len(fitted(x, y, min_share=0.01).edges_["x_WE"]) == 1
 
 
 @pytest.mark.parametrize("sign", [1, -1])
