@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO, cast
@@ -48,7 +49,14 @@ def find_files(source: Source) -> list[Path]:
         raise InputError(
             f"There is no table at {str(source)!r}. Name a file, a folder of tables or a glob."
         )
-    return sorted(files)
+    return sorted(files, key=lateness)
+
+
+def lateness(path: str | Path) -> list[list[str | int]]:
+    """Order files by name, with digits as numbers. A copy or a touch would change their times."""
+    split = [re.split(r"(\d+)", part) for part in Path(path).with_suffix("").parts]
+    runs = [[int(run) if at % 2 else run for at, run in enumerate(part)] for part in split]
+    return [*runs, [str(path)]]
 
 
 def _in_use(file: Path, parts: tuple[str, ...]) -> bool:

@@ -15,7 +15,6 @@ from ml4_assets.steps.interactions.arithmetic import Arithmetic
 from ml4_assets.steps.interactions.bin import QuantileBin
 from ml4_assets.steps.interactions.concat import Concat
 
-
 Pair = tuple[str, str]
 
 

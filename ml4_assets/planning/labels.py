@@ -1,5 +1,6 @@
 """Class labels: the user's own spellings, and the codes 0..K-1 that stand for them."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from ml4_assets.ingest.values import Raw, distinct
 
 # "None" is not among these: as a label it is usually a class, as in None, Minor, Major.
 _NO_LABEL = frozenset({"", "nan", "null", "n/a", "#n/a", "<na>", "?"})
+_WHOLE = re.compile(r"(-?[0-9]+)\.0+")
 
 
 def read_labels(raw: Raw) -> Strings:
@@ -35,6 +37,8 @@ def _plain(value: object) -> Label | None:
     if isinstance(value, bool | int | float):
         return value
     text = str(value).strip()
+    if whole := _WHOLE.fullmatch(text):  # how pandas writes integers beside a blank
+        return int(whole[1])
     return None if text.casefold() in _NO_LABEL else text
 
 

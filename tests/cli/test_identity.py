@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.ingest.files import lateness
 from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.identity import lateness
 from ml4_assets.pipeline.operations.landing import Landing, UnsettledError, scan
 from ml4_assets.pipeline.operations.overlap import snapshot_overlap
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, orders
@@ -98,6 +98,15 @@ def test_labels_are_joined_and_reach_only_their_own_partition(empty):
     after = landed(empty)
     assert after.rows(JANUARY)["returned"].fillna("").tolist() == ["no", "yes", "yes", ""]
     assert (after.hashes(JANUARY) != before[0], after.hashes(FEBRUARY)) == (True, before[1])
+
+
+def test_a_first_run_finds_the_target_in_the_labels_file(empty):
+    frame = numbered(1)
+    empty.save(1, frame.drop(columns="returned"))
+    frame[["order", "returned"]][:49:-1].to_csv(empty.path / "labels.csv", index=False)
+    empty.configure(data={"id_column": "order"}, source={"labels": "labels.csv"})
+    assert "50 no label" in empty.ml4("run", "orders").stdout
+    assert "150 rows" in empty.ml4("evaluate", "orders", empty.path / "in").stdout
 
 
 def test_the_daemon_waits_for_a_labels_file_too(empty, monkeypatch):

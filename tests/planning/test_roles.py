@@ -54,6 +54,7 @@ def test_a_declared_role_stands():
     [
         (RNG.choice(["Yes", "yes ", "no", None], N), "binary"),
         (RNG.choice([0.0, 1.0, np.nan], N), "binary"),
+        (RNG.choice(["0", "1", "0.0", "1.0"], N), "binary"),
         (RNG.choice(["None", "Minor", "Major"], N), "multiclass"),
         (RNG.integers(1, 6, N), "multiclass"),
         (RNG.integers(100, size=N), "regression"),

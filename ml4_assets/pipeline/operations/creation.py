@@ -17,6 +17,7 @@ from ml4_assets.ingest.reader import read
 from ml4_assets.ingest.values import to_times
 from ml4_assets.pipeline.operations.experiment import Experiment, is_settled, read_config
 from ml4_assets.pipeline.operations.home import config_path, find, require, safe_name
+from ml4_assets.pipeline.operations.sources import with_labels
 from ml4_assets.pipeline.operations.windows import Windows, now
 from ml4_assets.planning.roles import resolve
 from ml4_assets.store.disk import write_text
@@ -127,7 +128,7 @@ def _settled(home: Path, name: str, cfg: Ml4Config) -> Ml4Config:
     if not cfg.source.path:
         raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
     reading = read(Experiment(home, name, cfg).source, cfg)
-    frame = reading.frame(keep_unreadable=True)
+    frame = with_labels(reading.frame(keep_unreadable=True), Experiment(home, name, cfg))
     cfg = resolve(frame, reading.freeze(cfg))
     if not cfg.input_columns():
         raise InputError("No column is left to learn from. Drop fewer, or add some to the table.")

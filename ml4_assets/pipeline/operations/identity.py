@@ -1,7 +1,5 @@
 """Which row is which, across exports that overlap and labels that come apart from them."""
 
-import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,13 +13,6 @@ from ml4_assets.planning.labels import read_labels
 
 # A few labels may be withdrawn. Many mean that an older export was taken for a later one.
 _MOST_WITHDRAWN = 10
-
-
-def lateness(path: str | Path) -> list[list[str | int]]:
-    """Order files by name, with digits as numbers. A copy or a touch would change their times."""
-    split = [re.split(r"(\d+)", part) for part in Path(path).with_suffix("").parts]
-    runs = [[int(run) if at % 2 else run for at, run in enumerate(part)] for part in split]
-    return [*runs, [str(path)]]
 
 
 def standing_rows(rows: pd.DataFrame) -> pd.DataFrame:

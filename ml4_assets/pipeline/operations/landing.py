@@ -16,10 +16,9 @@ import pandas as pd
 
 from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.ingest.columns import Strings, Times
-from ml4_assets.ingest.files import find_files
+from ml4_assets.ingest.files import find_files, lateness
 from ml4_assets.ingest.values import to_times
 from ml4_assets.pipeline.operations.experiment import RAW, Experiment
-from ml4_assets.pipeline.operations.identity import lateness
 from ml4_assets.pipeline.operations.keys import settings
 from ml4_assets.pipeline.operations.sources import (
     Export,

@@ -12,13 +12,13 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.ingest.blocks import Block
 from ml4_assets.ingest.columns import Strings
-from ml4_assets.ingest.files import find_files, folder_columns
+from ml4_assets.ingest.files import find_files, folder_columns, lateness
 from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.ingest.kinds import Declared
 from ml4_assets.ingest.reader import Reading, read
 from ml4_assets.ingest.stacking import aligned_blocks
 from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.identity import labels_for, lateness, plain
+from ml4_assets.pipeline.operations.identity import labels_for, plain
 from ml4_assets.store.frames import stack
 
 
