@@ -41,6 +41,14 @@ def test_planted_interactions_are_minted_and_crosses_get_twins():
     assert {"a_DI_b", "item$shop", "item$shop_TE", "item$shop_CN"} <= set(columns)
 
 
+def test_a_lone_twin_takes_the_place_of_its_joint_category():
+    train, cfg = rows()
+    cfg.target_encoding.regression_target_encoders = ["TE"]
+    columns = plan_rows(train, cfg).columns()
+    assert "item$shop_TE" in columns
+    assert "item$shop" not in columns
+
+
 def test_mining_can_be_turned_off():
     assert not names(add_tree_guided_interactions=False)
 

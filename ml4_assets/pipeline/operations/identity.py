@@ -1,6 +1,5 @@
 """Which row is which, across exports that overlap and labels that come apart from them."""
 
-
 import numpy as np
 import pandas as pd
 

@@ -12,7 +12,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.ingest.blocks import Block
 from ml4_assets.ingest.columns import Strings
-from ml4_assets.ingest.files import find_files, folder_columns, lateness
+from ml4_assets.ingest.files import find_files, folder_columns
 from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.ingest.kinds import Declared
 from ml4_assets.ingest.reader import Reading, read
@@ -59,7 +59,7 @@ def label_files(experiment: Experiment) -> list[Path]:
     files = find_files(experiment.home / Path(cfg.source.labels).expanduser())
     if both := set(files) & set(find_files(experiment.source)):
         raise InputError(f"{min(both)} is in source.path and in source.labels. Keep them apart.")
-    return sorted(files, key=lateness)
+    return files
 
 
 def read_label_file(experiment: Experiment, file: Path) -> Export:

@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ml4_assets.config.target_encoding import EncoderCode
 from ml4_assets.planning.draft import Draft
-from ml4_assets.recipe import Kind
+from ml4_assets.recipe import Kind, Locus
+from ml4_assets.steps.basic.select import Select
 from ml4_assets.steps.encoders.target_encode import TargetEncode
+from ml4_assets.steps.interactions.concat import Concat
 
 
 def twin_codes(draft: Draft) -> tuple[EncoderCode, ...]:
@@ -39,3 +41,7 @@ def plan_twins(draft: Draft) -> None:
             twin_encoder(draft, names, codes),
             "Numeric twins of each categorical; training rows are encoded out of fold.",
         )
+        joint = {o.name for step in draft.steps if step.kind == Concat.kind for o in step.outputs}
+        if len(codes) == 1 and (replaced := tuple(name for name in names if name in joint)):
+            reason = "A joint category's only twin takes its place."
+            draft.add(Select(drop=replaced), reason, locus=Locus.FOLD_LOCAL)
