@@ -17,7 +17,7 @@ def examples(page):
 
 
 @pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flights = pd.read_parquet(files("ml4_assets.cli") / "demo_data/flights.parquet")

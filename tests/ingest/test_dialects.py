@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import warnings
 from datetime import datetime
 
 import pandas as pd
@@ -199,11 +200,11 @@ def test_any_table_comes_back_from_any_dialect(
 
 
 @settings(quick, max_examples=150)
-@pytest.mark.filterwarnings("ignore::ml4_assets.ingest.reader.ReadWarning")
 @given(st.binary(max_size=20) | st.text('a1,;."\n\r /-é\0', max_size=30))
 def test_any_bytes_give_a_table_or_a_message(save, content):
     try:
-        columns = read_table(save(content)).columns
+        with warnings.catch_warnings(action="ignore", category=ReadWarning):
+            columns = read_table(save(content)).columns
     except InputError as error:
         columns = pd.Index([str(error)])
     assert columns.is_unique

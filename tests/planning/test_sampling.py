@@ -60,7 +60,7 @@ def test_smote_invents_numbers_but_not_codes_or_gaps():
 
 
 def test_smote_stays_among_the_nearest_neighbours():
-    x = np.array([0, 1, 100, 101, *[-50] * 60], dtype=np.float32)[:, np.newaxis]
+    x = np.array([0, 1, 100, 101, *range(-110, -50)], dtype=np.float32)[:, np.newaxis]
     rows = TrainingRows(x, Target((x[:, 0] >= 0).astype(float), 2))
 
     def bridges(neighbors):

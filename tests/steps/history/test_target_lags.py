@@ -46,10 +46,10 @@ def test_only_the_labels_within_reach_are_kept():
 
 
 def test_training_rows_see_labels_as_stale_as_a_later_batch_does():
-    times = np.arange(100.0)
+    times = np.arange(240.0)
     lags = trained(times, times)[LAG]
     assert np.isnan(lags[:20]).all()
-    assert set(lags[80:]) == {75, 76}
+    assert set(lags[220:]) == {215, 216}
 
 
 @given(st.lists(st.integers(0, 30), min_size=40, max_size=40), st.integers(0, 39))
