@@ -14,6 +14,7 @@ from ml4_assets.ingest.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.clean import cleaner
 from ml4_assets.planning.labels import class_codes, find_classes, read_labels
+from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.target import Target
 
@@ -132,6 +133,7 @@ def _classes(labels: Raw, cfg: Ml4Config) -> tuple[Label, ...]:
             f"{cfg.target!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES}. Merge "
             "the rare ones, or set data.problem_type to regression if these are quantities."
         )
+    require_width(twin_width(cfg, len(classes)))
     return classes
 
 

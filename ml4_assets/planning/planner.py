@@ -19,9 +19,8 @@ from ml4_assets.planning.monotone import directions
 from ml4_assets.planning.pruning import Prune
 from ml4_assets.planning.roles import resolve
 from ml4_assets.planning.selection import Selection, select
+from ml4_assets.planning.width import require_width
 from ml4_assets.recipe import FeatureRecipe, Kind
-
-MAX_FEATURES = 10_000
 
 
 class RecipePlanner:
@@ -69,7 +68,7 @@ def plan_recipe(
     add_mined(draft, mined)
     for family in families.AFTER_MINING:
         family(draft)
-    _require_sane_width(draft)
+    require_width(len(draft.recipe().features()))
 
     settings = cfg.feature_selection
     wide = len(draft.of_kind(Kind.NUMBER)) > settings.fs_min_features
@@ -116,11 +115,3 @@ def _guard_monotone(draft: Draft) -> None:
         if name not in draft.monotone and not draft.monotone.keys().isdisjoint(provenance[name])
     ]
     drop_columns(draft, derived, "monotone_guard", "These could undo a monotone constraint.")
-
-
-def _require_sane_width(draft: Draft) -> None:
-    if (width := len(draft.recipe().features())) > MAX_FEATURES:
-        raise InputError(
-            f"The recipe would build {width:,} columns, and the limit is {MAX_FEATURES:,}. Lower "
-            "feature_selection.fs_max_features, or use fewer target encoders or classes."
-        )

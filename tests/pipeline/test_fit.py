@@ -86,6 +86,12 @@ REFUSED = {
     "More than one column is named 'price'": (lambda f: f.rename(columns={"noise": "price"}), {}),
     "'city_TE' is taken": (lambda f: f.rename(columns={"noise": "city_TE"}), {}),
     "the limit is 100": (lambda f: f.assign(y=[f"class {i}" for i in f.index]), {}),
+    "the limit is 10,000": (
+        lambda f: f.assign(y=(f.index // 2).map("c{}".format)).join(
+            pd.DataFrame({f"c{i}": f["city"] for i in range(99)})
+        ),
+        {},
+    ),
     "too few groups": (lambda f: grouped(f, 1), {"split": {"group_column": "user"}}),
     "distinct times": (lambda f: dated(f, 1), {"split": {"time_column": "day"}}),
     "no column 'user'": (lambda f: f, {"split": {"group_column": "user"}}),
