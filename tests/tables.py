@@ -47,5 +47,5 @@ def dated(frame, days=120, seed=0):
     return frame.assign(day=pd.Timestamp("2024-01-01") + pd.to_timedelta(offsets, unit="D"))
 
 
-def grouped(frame, n_groups=100, seed=0):
+def grouped(frame, n_groups=100, seed=7):
     return frame.assign(user=np.random.default_rng(seed).integers(n_groups, size=len(frame)))

@@ -14,10 +14,11 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Columns, Floats
 from ml4_assets.ingest.export import write_csv
-from ml4_assets.ingest.frames import frame_columns, record_columns
+from ml4_assets.ingest.frames import record_columns
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
+from ml4_assets.model.intake import typed_columns
 from ml4_assets.model.member import Member
 from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
@@ -105,7 +106,7 @@ class Model:
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Return the engineered columns, as a scored row gets them."""
-        columns = self.engineer(frame_columns(frame, self.input_names))
+        columns = self.engineer(self._typed(frame))
         return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
 
     def reasons(self, frame: pd.DataFrame, *, base: bool = False) -> pd.DataFrame:
@@ -114,7 +115,7 @@ class Model:
         Contributions are in the target's units, or in log-odds of the positive class (multiclass:
         of the predicted one). With ``base``, a column `(base)` holds the score they start from.
         """
-        table = contributions(self, frame_columns(frame, self.input_names))
+        table = contributions(self, self._typed(frame))
         names = [*self.input_names, "(base)"]
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
 
@@ -173,8 +174,11 @@ class Model:
         )
         return self.decision.calibrate(np.asarray(blended))
 
+    def _typed(self, frame: pd.DataFrame) -> Columns:
+        return typed_columns(frame, self.chain.steps[0], self.config.checks.max_unreadable_share)
+
     def _scores(self, frame: pd.DataFrame) -> Floats:
-        return self.predict_columns(frame_columns(frame, self.input_names))
+        return self.predict_columns(self._typed(frame))
 
     @cached_property
     def _proba_names(self) -> list[str]:

@@ -43,7 +43,7 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
             for role in _infer(name, raw, data, cfg, is_time=name in time_columns):
                 data[role].append(name)
         elif name in cfg.data.date_columns:
-            _is_date(name, raw, data)
+            _is_date(name, raw, data, expected=True)
         elif name in cfg.data.num_features:
             _is_number(name, raw, data)
         # Whatever else a column is declared to be, account numbers in it must get hashed.
@@ -85,7 +85,7 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
         return ["cat_features"]
-    if _is_date(name, raw, data):
+    if _is_date(name, raw, data, expected=is_time):
         return ["date_columns"]
     if is_time and not _is_number(name, raw, data):
         raise InputError(
@@ -129,13 +129,15 @@ def _spelled(find: Callable[[str, Raw], str | None], name: str, raw: Raw) -> str
     return find(name, raw)
 
 
-def _is_date(name: str, raw: Raw, data: dict[str, Any]) -> bool:
-    """Say whether the column holds dates, noting their format if they are text."""
+def _is_date(name: str, raw: Raw, data: dict[str, Any], expected: bool) -> bool:
+    """Say whether the column holds dates, noting their format if they are not typed.
+
+    Only where dates are ``expected`` is a number such as 20240131 taken for one.
+    """
     if pd.api.types.is_datetime64_any_dtype(raw) or name in data["date_formats"]:
         return True
-    if not pd.api.types.is_numeric_dtype(raw) and (
-        found := _spelled(spelling.date_format, name, raw)
-    ):
+    possible = expected or not pd.api.types.is_numeric_dtype(raw)
+    if possible and (found := _spelled(spelling.date_format, name, raw)):
         data["date_formats"][name] = found
     return name in data["date_formats"]
 

@@ -54,6 +54,14 @@ def test_a_missing_column_is_named(model, frame):
         model.predict_one({key: value for key, value in ROW.items() if key != "city"})
 
 
+def test_unreadable_cells_are_reported_and_many_are_refused(model, frame):
+    with pytest.warns(ml4.Ml4Warning, match="1 cells of 'price'"):
+        strayed = model.predict_proba(frame.head(1).assign(price="ask"))
+    assert strayed.equals(model.predict_proba(frame.head(1).assign(price=None)))
+    with pytest.raises(ml4.InputError, match="'day' cannot be read as the dates"):
+        model.predict(frame.assign(day=frame["day"].dt.strftime("%m.%d.%y")))
+
+
 def test_a_row_alone_is_that_row_in_a_batch(model, frame, monkeypatch):
     batch = model.score(frame)
     for row, record in enumerate(frame.head(20).to_dict("records")):

@@ -113,6 +113,12 @@ def test_rows_with_no_time_are_counted_and_time_may_be_a_plain_number():
     assert (split["policy"], split["left_out"]) == ("forward", {"no_time": 7})
 
 
+def test_a_time_column_of_compact_integers_is_dates():
+    frame = dated(orders()).assign(day=lambda f: f["day"].dt.strftime("%Y%m%d").astype(int))
+    model = ml4.fit(frame, quick(split={"time_column": "day", "label_delay": "2d"}))
+    assert model.transform(frame.head(1).assign(day=20240229))["day_DAY"].item() == 29
+
+
 def late_labels():
     """A year in which positives are known at once, and negatives after 30 days."""
     frame = dated(orders(12_000), days=366)
