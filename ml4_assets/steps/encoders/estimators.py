@@ -28,7 +28,7 @@ def sigmoid_means(
 ) -> Floats:
     """Return ``TargetEncoder``'s table for every slot.
 
-    The default recipe fits thousands of these, and the library's own group-by costs 30 times more
+    The default recipe fits thousands of these, and the library's own group-by costs far more
     than counting. So rows are counted here, and the library weighs the counts.
     """
     weight = _target_encoder(min_samples_leaf, smoothing)._weighting(counts) * (counts > 0)
