@@ -91,7 +91,7 @@ def text_of(cell: Any) -> str | None:
 
 def level(cell: Any) -> str | None:
     """Read a cell as a trimmed string, so that ``1``, ``1.0`` and ``" 1"`` are one level."""
-    text = (text_of(cell) or "").strip()
+    text = (cell if type(cell) is str else text_of(cell) or "").strip()
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).replace("\u00a0", " ")
     if len(text) <= 5:
@@ -100,7 +100,7 @@ def level(cell: Any) -> str | None:
             return None
         if lowered in ("true", "false"):
             return lowered
-    if whole := _WHOLE.fullmatch(text):
+    if ("." in text or "+" in text) and (whole := _WHOLE.fullmatch(text)):
         return whole[1] or text_of(float(text))
     return text
 

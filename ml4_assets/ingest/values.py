@@ -9,14 +9,18 @@ import pyarrow.compute as pc
 
 from ml4_assets.ingest.cells import is_placeholder, level, moment, number
 from ml4_assets.ingest.columns import Floats, Ints, Levels, Times, finite
+from ml4_assets.ingest.distinct import FEW_CELLS, Raw, distinct
 
-Raw = Any
-"""Cells as users hold them: a NumPy, pandas or Arrow array, or a column that is already typed."""
-
-# Up to here, reading every cell is quicker than finding the distinct ones.
-_FEW = 64
-_ROWS = np.arange(_FEW)
-_ROWS.flags.writeable = False
+__all__ = [
+    "Raw",
+    "distinct",
+    "each_number",
+    "each_time",
+    "to_levels",
+    "to_numbers",
+    "to_times",
+    "unreadable",
+]
 
 
 def to_levels(raw: Raw) -> Levels:
@@ -25,7 +29,7 @@ def to_levels(raw: Raw) -> Levels:
         return raw
     codes, cells = distinct(raw)
     levels = Levels.of(map(level, cells))
-    return Levels(levels.codes[codes], levels.values)
+    return Levels(levels.codes.take(codes), levels.values)
 
 
 def to_numbers(raw: Raw, decimal_mark: str = ".") -> Floats:
@@ -63,40 +67,9 @@ def _overflows(cell: object) -> bool:
     return bool(np.any(np.isnan(finite(value)) & ~np.isnan(value)))
 
 
-def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
-    """Return each row's position in a list of cells that has few repeats. -1 is the last."""
-    if isinstance(raw, Levels):
-        return raw.codes, [*raw.values, None]
-    if isinstance(raw, pd.Series | pd.Index):
-        raw = raw.array
-    if type(raw) is pd.arrays.NumpyExtensionArray:
-        raw = np.asarray(raw)
-    if isinstance(raw, list | tuple):
-        raw = np.fromiter(raw, dtype=object, count=len(raw))
-    if isinstance(raw, np.ndarray) and len(raw) <= _FEW:
-        return _ROWS[: len(raw)], list(raw)
-    if isinstance(getattr(raw, "dtype", None), pd.ArrowDtype):
-        raw = pa.array(raw)
-    if isinstance(raw, pa.Array | pa.ChunkedArray):
-        if pa.types.is_string(raw.type):
-            encoded = pa.chunked_array(raw).dictionary_encode().combine_chunks()
-            cells = encoded.dictionary.to_numpy(zero_copy_only=False)
-            return encoded.indices.fill_null(-1).to_numpy(), [*cells.tolist(), None]
-        return distinct(raw.to_pylist())
-    if _kind(raw) in "OUST" and not isinstance(raw.dtype, pd.CategoricalDtype):
-        raw = np.asarray(raw, dtype=object)
-        # pandas would take True for 1, and end a string at its first NUL.
-        try:
-            return distinct(pa.array(raw, pa.string(), from_pandas=True))
-        except (pa.ArrowException, UnicodeError, TypeError):
-            return np.arange(len(raw)), raw.tolist()
-    codes, values = pd.factorize(raw)
-    return codes, [*values, None]
-
-
 def each_number(cells: list[Any], decimal_mark: str) -> Floats:
     """Read each cell as a number, however large."""
-    if len(cells) <= _FEW:
+    if len(cells) <= FEW_CELLS:
         return np.array([number(cell, decimal_mark) for cell in cells], dtype=np.float64)
     # Arrow reads bare numbers as `number` does, twenty times as fast.
     texts = pa.array([c if type(c) is str and c.isascii() else "" for c in cells], pa.string())

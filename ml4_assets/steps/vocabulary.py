@@ -45,7 +45,7 @@ class Vocabulary:
     def locate(self, column: Levels) -> Ints:
         """Return each row's position."""
         if column.values is self._source:
-            return self._positions[column.codes]
+            return self._positions.take(column.codes)
         find = self._index.get
         found = [find(value, -1) for value in column.values]
         if -1 in found:

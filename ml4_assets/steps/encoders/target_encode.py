@@ -75,11 +75,11 @@ class TargetEncode(TargetAwareStep):
             positions = vocabulary.locate(columns.levels(name))
             encoded = np.full((len(served), columns.n_rows), np.nan)
             for fold, targets in zip(inner.folds, slots, strict=True):
-                fitting, held = positions[fold.train], positions[fold.valid]
+                fitting, held = positions.take(fold.train), positions.take(fold.valid)
                 counts = np.bincount(fitting, minlength=vocabulary.size)
                 tables = [self._tables(code, fitting, counts, targets) for code in self.encoders]
                 for values, table in zip(encoded, np.vstack(tables), strict=True):
-                    values[fold.valid] = table[held]
+                    values[fold.valid] = table.take(held)
             produced.update(zip(self._names[name], encoded, strict=True))
             if "CN" in self.encoders and not inner.isolated:
                 # Among exchangeable rows a count needs no folds, only the row itself left out: it
