@@ -25,6 +25,7 @@ COUNTED_TIMES = {
 }
 """Date formats that count from an origin: microseconds per unit, and the origin in units."""
 
+_FLOATS = (float, np.floating)
 _NO_LEVEL = NULLS | {"none"}
 _PLACEHOLDER = re.compile(
     rf"[-–—?*._#/\s]*|[{CURRENCIES}]\s*-+|\(?(?:n[./]?[ad]\.?|nat|nil|missing|unknown|"
@@ -65,19 +66,21 @@ def text_of(cell: Any) -> str | None:
     """Write any value as text, with nothing rounded. Return ``None`` for a missing one."""
     if isinstance(cell, str):
         return str.__str__(cell)
-    if isinstance(cell, float | np.floating):
+    if type(cell) is int:
+        return str(cell)
+    if cell is None:
+        return None
+    if isinstance(cell, _FLOATS):
         cell = float(cell)
         return None if cell != cell else str(int(cell)) if cell.is_integer() else repr(cell)
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
-    if isinstance(cell, int):
-        return str(cell)
     if isinstance(cell, Mapping):
         return json.dumps(cell, default=text_of, ensure_ascii=False)
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
         tokens = [text_of(item) or "" for item in cell]
         return "|".join(sorted(tokens) if isinstance(cell, set | frozenset) else tokens)
-    if cell is None or pd.isna(cell):
+    if pd.isna(cell):
         return None
     if isinstance(cell, Decimal):
         whole = cell.is_finite() and cell == int(cell)
@@ -123,7 +126,7 @@ def number(cell: Any, decimal_mark: str = ".") -> float:
     if not isinstance(cell, str):
         if isinstance(cell, int) and cell.bit_length() < 1000:
             return float(cell)
-        return number(text_of(cell) or "")
+        return math.nan if cell is None else number(text_of(cell) or "")
     text = cell.strip() if cell.isascii() else cell.strip().translate(_TYPOGRAPHY)
     found = _NUMBERS[decimal_mark].fullmatch(text)
     if not found:

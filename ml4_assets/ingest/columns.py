@@ -1,6 +1,6 @@
 """The plain arrays that steps transform: numbers, times, and factorised strings."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -16,7 +16,7 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
 
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_FLOAT32_MAX = np.array(np.finfo(np.float32).max, dtype=np.float64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class Levels:
 
     A slice shares ``values`` with the whole, so it may list values that none of its rows holds.
     Whatever a step learns must come from the codes.
+
+    Look codes up with ``table.take(codes)``: for 32-bit codes it is twice as quick as indexing.
     """
 
     codes: Ints
@@ -52,28 +54,29 @@ class Levels:
 
     def compact(self) -> "Levels":
         """Drop the values that no row holds, so that work per value is not wasted on them."""
-        held = self.counts() > 0
-        if held.all():
+        counts = self.counts()
+        if np.count_nonzero(counts) == len(counts):
             return self
-        return Levels(np.append(np.cumsum(held) - 1, -1)[self.codes], self.values[held])
+        held = counts > 0
+        return Levels(np.append(np.cumsum(held) - 1, -1).take(self.codes), self.values[held])
 
     def numbers(
         self, per_value: Sequence[float | None] | Floats, missing: float = np.nan
     ) -> Floats:
         """Spread one number per value over the rows."""
-        return np.append(np.asarray(per_value, dtype=np.float64), missing)[self.codes]
+        return np.concatenate((np.asarray(per_value, dtype=np.float64), [missing])).take(self.codes)
 
     def relabel(self, per_value: Iterable[str | None]) -> "Levels":
         """Replace each value, merging those that become equal."""
         new = Levels.of([*per_value, None])
-        return Levels(new.codes[self.codes], new.values)
+        return Levels(new.codes.take(self.codes), new.values)
 
     def map(self, function: Callable[[str], str | None]) -> "Levels":
-        return self.relabel(map(function, self.values))
+        return self.relabel(map(function, self.values.tolist()))
 
     def strings(self) -> Strings:
         """Return one string, or ``None``, per row."""
-        return np.concatenate([self.values, np.array([None])])[self.codes]
+        return np.concatenate([self.values, np.array([None])]).take(self.codes)
 
 
 Column = Floats | Times | Levels
@@ -97,6 +100,9 @@ class Columns(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self._columns)
 
+    def items(self) -> ItemsView[str, Any]:
+        return self._columns.items()
+
     def numbers(self, name: str) -> Floats:
         column: Floats = self._columns[name]
         return column
@@ -109,11 +115,11 @@ class Columns(Mapping[str, Any]):
         column: Levels = self._columns[name]
         return column
 
-    def only(self, names: Iterable[str]) -> "Columns":
-        return Columns({name: self._columns[name] for name in names}, self.n_rows)
+    def only(self, names: Iterable[str]) -> Self:
+        return type(self)({name: self._columns[name] for name in names}, self.n_rows)
 
-    def take(self, rows: Ints) -> "Columns":
-        return Columns({name: column[rows] for name, column in self._columns.items()}, len(rows))
+    def take(self, rows: Ints) -> Self:
+        return type(self)({name: column[rows] for name, column in self.items()}, len(rows))
 
     def updated(self, added: Mapping[str, Any], without: Iterable[str] = ()) -> "Columns":
         columns = Columns(self._columns, self.n_rows)
@@ -125,7 +131,7 @@ class Columns(Mapping[str, Any]):
     def matrix(self, names: Sequence[str]) -> NDArray[np.float32]:
         """Stack numeric columns for a model. What overflows float32 is missing."""
         with np.errstate(over="ignore"):
-            stacked = np.array([self._columns[name] for name in names], dtype=np.float32)
+            stacked = np.array(list(map(self._columns.__getitem__, names)), dtype=np.float32)
         stacked[np.isinf(stacked)] = np.nan
         return stacked.reshape(len(names), self.n_rows).T
 
@@ -143,7 +149,9 @@ class Columns(Mapping[str, Any]):
 
 def finite(numbers: Floats) -> Floats:
     """Make infinities, and what would become one in float32, missing."""
-    return np.where(np.abs(numbers) <= _FLOAT32_MAX, numbers, np.nan)
+    kept = numbers.astype(np.float64)
+    kept[np.abs(kept) > _FLOAT32_MAX] = np.nan
+    return kept
 
 
 def is_missing(column: Column) -> Bools:

@@ -42,7 +42,8 @@ def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
     if raw.dtype.kind in "OUST" and not isinstance(raw.dtype, pd.CategoricalDtype):
         return _of_objects(np.ascontiguousarray(raw, dtype=object))
     codes, values = pd.factorize(raw)
-    return codes, [*values, None]
+    # Python's numbers are quicker to parse than NumPy's, but `tolist` would garble NumPy's times.
+    return codes, [*(values.tolist() if raw.dtype.kind in "biuf" else values), None]
 
 
 def _of_text(text: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[Any]]:

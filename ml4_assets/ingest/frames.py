@@ -30,8 +30,8 @@ def frame_columns(frame: pd.DataFrame, names: Iterable[str]) -> Columns:
 
 def record_columns(record: Mapping[Any, object], names: Iterable[str]) -> Columns:
     found = _locate(names, record)
-    cells = np.fromiter((record[key] for key in found.values()), dtype=object, count=len(found))
-    return Columns(dict(zip(found, cells.reshape(-1, 1), strict=True)), 1)
+    cells = np.fromiter(map(record.__getitem__, found.values()), dtype=object, count=len(found))
+    return Columns(dict(zip(found, cells[:, np.newaxis], strict=False)), 1)
 
 
 def _locate(names: Iterable[str], present: Any) -> dict[str, Any]:

@@ -35,9 +35,7 @@ def to_levels(raw: Raw) -> Levels:
 def to_numbers(raw: Raw, decimal_mark: str = ".") -> Floats:
     """Read cells as numbers. What is no finite number is missing."""
     if _kind(raw) in "biuf":
-        if isinstance(raw, np.ndarray):
-            return finite(raw.astype(np.float64, copy=False))
-        return finite(raw.to_numpy(dtype=np.float64, na_value=np.nan))
+        return finite(raw if isinstance(raw, np.ndarray) else raw.to_numpy(float, na_value=np.nan))
     codes, cells = distinct(raw)
     return finite(each_number(cells, decimal_mark))[codes]
 
@@ -54,12 +52,12 @@ def to_times(raw: Raw, date_format: str | None = None) -> Times:
 
 def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
     """Return the rows whose cell is no spelling of missing, and yet gave no value."""
-    lost = np.flatnonzero(np.isnan(typed))
+    lost = np.isnan(typed).nonzero()[0]
     if not len(lost):
         return lost
     codes, cells = distinct(raw.take(lost) if hasattr(raw, "take") else raw[lost])
     excused = [is_placeholder(cell) or _overflows(cell) for cell in cells]
-    return lost[np.flatnonzero(~np.array(excused)[codes])]
+    return lost[~np.array(excused)[codes]]
 
 
 def _overflows(cell: object) -> bool:

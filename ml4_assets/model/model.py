@@ -14,11 +14,10 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Columns, Floats
 from ml4_assets.ingest.export import write_csv
-from ml4_assets.ingest.frames import record_columns
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
-from ml4_assets.model.intake import typed_columns
+from ml4_assets.model.intake import typed_columns, typed_record
 from ml4_assets.model.member import Member
 from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
@@ -65,7 +64,7 @@ class Model:
 
     def predict_one(self, record: Mapping[str, object]) -> dict[str, Any]:
         """Score one row, given and returned as a dict."""
-        scores = self.predict_columns(record_columns(record, self.input_names))
+        scores = self.predict_columns(typed_record(record, self.chain.steps[0]))
         if not self.recipe.classes:
             return {"prediction": float(scores[0, 0])}
         label = self.recipe.classes[self.decision.choose(scores)[0]]

@@ -6,7 +6,7 @@ Heavy libraries are imported inside the methods that need them.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -20,6 +20,12 @@ from ml4_assets.splits import Fold
 from ml4_assets.steps.target import Target
 
 Produced = Mapping[str, Column]
+
+
+def by_name(names: Iterable[str], block: Floats) -> Iterator[tuple[str, Floats]]:
+    """Pair each name with its row of a block of outputs. Rows past the last name are left out."""
+    # A strict zip would also run the array to its end, which triples the cost for one scored row.
+    return zip(names, block, strict=False)
 
 
 @stored("degradation")

@@ -1,8 +1,10 @@
 """Numbers to numbered buckets."""
 
+from functools import cache
+
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats, Levels
+from ml4_assets.ingest.columns import Floats, Levels, Strings
 
 
 def quantile_edges(numbers: Floats, n_bins: int) -> Floats:
@@ -15,5 +17,14 @@ def quantile_edges(numbers: Floats, n_bins: int) -> Floats:
 
 def bucket(numbers: Floats, edges: Floats) -> Levels:
     """Name each number's bin by its position. A number on an edge falls in the lower bin."""
-    codes = np.where(np.isnan(numbers), -1, np.searchsorted(edges, numbers))
-    return Levels(codes, np.array([str(i) for i in range(len(edges) + 1)], dtype=object))
+    codes = edges.searchsorted(numbers)
+    codes[np.isnan(numbers)] = -1
+    return Levels(codes, _names(len(edges) + 1))
+
+
+@cache
+def _names(n_bins: int) -> Strings:
+    """One array for every call, by which a `Vocabulary` knows that it need not look levels up."""
+    names = np.array([str(i) for i in range(n_bins)], dtype=object)
+    names.flags.writeable = False
+    return names

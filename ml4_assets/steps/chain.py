@@ -74,4 +74,5 @@ class Chain:
 
     @cached_property
     def _inputs(self) -> list[list[str]]:
+        # Cached under a private name, which keeps it out of archives.
         return [step.input_names() for step in self.steps]

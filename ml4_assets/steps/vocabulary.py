@@ -1,11 +1,14 @@
 """The levels that a step saw when fitted: the keys of its lookup tables."""
 
 import unicodedata
+from collections.abc import Mapping
 from functools import cached_property
+from types import MappingProxyType
 
 import numpy as np
 
 from ml4_assets.archive import stored
+from ml4_assets.ingest.casing import usual_spellings
 from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.ingest.columns import Ints, Levels
 
@@ -16,19 +19,29 @@ _PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 class Vocabulary:
     """Numbers the levels seen in training from 0, then ``missing``, then ``unseen``.
 
-    A table with ``size`` entries, indexed by ``locate``, encodes any column.
+    A table with ``size`` entries, indexed by ``locate``, encodes any column. A word that some
+    rows have in another case is one level: ``keys`` has its commonest spelling, and ``aliases``
+    the positions of the others.
     """
 
+    # What an archived vocabulary lacks.
     _source = None
+    aliases: Mapping[str, int] = MappingProxyType({})
 
     def __init__(self, column: Levels) -> None:
-        seen = np.flatnonzero(column.counts())
+        counts = column.counts()
+        seen = np.flatnonzero(counts)
+        usual = usual_spellings(column.values[seen], lambda: counts[seen])
+        retyped, meant = seen[list(usual)], seen[list(usual.values())]
+        seen = np.delete(seen, list(usual)) if usual else seen
         self.keys = column.values[seen]
         # Folds are slices of one column, and are located without hashing a string.
         self._source = column.values
         self._positions = np.full(len(column.values) + 1, self.unseen)
         self._positions[seen] = np.arange(len(seen))
         self._positions[-1] = self.missing
+        self._positions[retyped] = self._positions[meant]
+        self.aliases = {column.values[at]: int(self._positions[at]) for at in retyped.tolist()}
 
     @property
     def missing(self) -> int:
@@ -46,25 +59,34 @@ class Vocabulary:
         """Return each row's position."""
         if column.values is self._source:
             return self._positions.take(column.codes)
-        find = self._index.get
-        found = [find(value, -1) for value in column.values]
-        if -1 in found:
-            found = [
-                self._folded.get(_fold(value), self.unseen) if position < 0 else position
-                for value, position in zip(column.values, found, strict=True)
-            ]
-        return np.array([*found, self.missing])[column.codes]
+        # The None stands last, where a missing row's code of -1 points.
+        values = [*column.values.tolist(), None]
+        return np.array(list(map(self._index.__getitem__, values))).take(column.codes)
 
     @cached_property
-    def _index(self) -> dict[str, int]:
-        return dict(zip(self.keys, range(len(self.keys)), strict=True))
+    def _index(self) -> "_Index":
+        return _Index(self)
+
+
+class _Index(dict[str | None, int]):
+    """A level's position, also when it is re-saved: `DAY` finds `Day`, and `1,017` finds `1017`."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._keys, self._unseen = vocabulary.keys.tolist(), vocabulary.unseen
+        super().__init__(zip([*self._keys, None], range(self._unseen), strict=True))
+        self.update(vocabulary.aliases.items())
+
+    def __missing__(self, level: str) -> int:
+        return self._folded.get(_fold(level), self._unseen)
 
     @cached_property
     def _folded(self) -> dict[str, int]:
-        """Lets `DAY` find `Day` and `1,017` find `1017`, unless that merges training levels."""
-        folded = {_fold(key): position for key, position in self._index.items()}
-        return folded if len(folded) == len(self.keys) else {}
+        """Empty if training levels differ only in spelling, since then spelling has meaning."""
+        folded = {_fold(key): position for position, key in enumerate(self._keys)}
+        return folded if len(folded) == len(self._keys) else {}
 
 
-def _fold(value: str) -> str:
-    return ungrouped(unicodedata.normalize("NFKC", value).casefold().translate(_PLAIN))
+def _fold(level: str) -> str:
+    if not level.isascii():
+        level = unicodedata.normalize("NFKC", level).translate(_PLAIN)
+    return ungrouped(level.casefold())

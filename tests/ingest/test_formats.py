@@ -23,6 +23,8 @@ def workbook(path, **sheets):
     def cell(value):
         if isinstance(value, str):
             return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'  # noqa: E501
+        if isinstance(value, date):
+            return f'<table:table-cell office:value-type="date" office:date-value="{value.isoformat()}"/>'  # noqa: E501
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
     tables = "".join(
@@ -68,6 +70,15 @@ def test_a_workbook_is_read_from_the_sheet_with_the_table(tmp_path):
     assert rows(read_table(path)) == [["01", 1.234], ["02", 2]]
     assert rows(read_table(path, sheet="Costs")) == [[1, 2]]
     assert rows(read_table(path, Ml4Config(data={"target_column": "c"}))) == [[1, 2]]
+
+
+def test_date_cells_of_a_workbook_are_dates_and_serial_numbers_only_if_declared(tmp_path):
+    noon = datetime(2024, 1, 15, 12)
+    path = workbook(tmp_path / "t.ods", Days=[["at", "n"], [date(2024, 1, 2), 1], [noon, 2]])
+    assert rows(read_table(path)) == [[datetime(2024, 1, 2), 1], [noon, 2]]
+    path = workbook(tmp_path / "t.ods", Days=[["at", "n"], [45306.5, 1]])
+    assert rows(read_table(path)) == [[45306.5, 1]]
+    assert rows(read_table(path, Ml4Config(data={"date_columns": ["at"]}))) == [[noon, 1]]
 
 
 def test_a_table_spread_over_sheets_is_not_read_in_part(tmp_path):

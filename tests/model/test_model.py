@@ -55,11 +55,26 @@ def test_a_missing_column_is_named(model, frame):
 
 
 def test_unreadable_cells_are_reported_and_many_are_refused(model, frame):
-    with pytest.warns(ml4.Ml4Warning, match="1 cells of 'price'"):
+    with pytest.warns(ml4.Ml4Warning, match="1 cell of 'price'"):
         strayed = model.predict_proba(frame.head(1).assign(price="ask"))
     assert strayed.equals(model.predict_proba(frame.head(1).assign(price=None)))
     with pytest.raises(ml4.InputError, match="'day' cannot be read as the dates"):
         model.predict(frame.assign(day=frame["day"].dt.strftime("%m.%d.%y")))
+
+
+@pytest.mark.parametrize(("name", "cell"), [("price", "abc"), ("price", "1,5"), ("day", "31.2.")])
+def test_one_row_reports_an_unreadable_cell_as_a_frame_does(model, name, cell):
+    with pytest.warns(ml4.Ml4Warning) as of_frame:
+        model.predict(pd.DataFrame([ROW | {name: cell}]))
+    with pytest.warns(ml4.Ml4Warning, match=f"1 cell of {name!r}") as of_row:
+        assert model.predict_one(ROW | {name: cell}) == model.predict_one(ROW | {name: None})
+    assert [(str(w.message), w.filename) for w in of_row] == [(str(of_frame[0].message), __file__)]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("cell", [np.nan, "", "NA", "?", np.inf])
+def test_one_row_may_say_that_a_cell_is_missing(model, cell):
+    assert model.predict_one(ROW | {"price": cell}) == model.predict_one(ROW | {"price": None})
 
 
 def test_a_row_alone_is_that_row_in_a_batch(model, frame, monkeypatch):

@@ -8,6 +8,12 @@ from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 
 
+class Cleaned(Columns):
+    """What a chain's `Clean` step has already typed. Given these again, it has nothing to do."""
+
+    __slots__ = ()
+
+
 @dataclass(kw_only=True)
 class Clean(LabelFreeStep):
     """Types each declared column. Blanks, infinities and unreadable cells become missing."""
@@ -33,7 +39,12 @@ class Clean(LabelFreeStep):
             Output(name=name, sources=(name,), kind=kind) for kind in kinds for name in kinds[kind]
         ]
 
+    def input_names(self) -> list[str]:
+        return list(dict.fromkeys((*self.numbers, *self.categories, *self.texts, *self.dates)))
+
     def transform(self, columns: Columns) -> Produced:
+        if isinstance(columns, Cleaned):
+            return {}
         typed: dict[str, Column] = {}
         for name in self.numbers:
             typed[name] = to_numbers(columns[name], self.decimal_marks.get(name, "."))

@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.config.target_encoding import ContrastCode
 from ml4_assets.ingest.columns import Columns, Floats, Ints, Levels
 from ml4_assets.recipe import Leakage, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.ordinal import rank_levels
 from ml4_assets.steps.encoders.ranks import Ranks
 
@@ -52,7 +52,7 @@ class ContrastEncode(LabelFreeStep):
         produced: dict[str, Floats] = {}
         for name, (ranks, table) in self.tables_.items():
             slots = np.minimum(ranks.of(columns[name]), self.n_levels[name])
-            produced.update(zip(self._names[name], table.take(slots, axis=1), strict=True))
+            produced.update(by_name(self._names[name], table.take(slots, axis=1)))
         return produced
 
     def _order(self, name: str, column: Levels, ranks: Ranks) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ml4_assets.ingest.columns import Columns, Floats
 from ml4_assets.recipe import Leakage, Locus, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.one_hot import indicators
 
 
@@ -33,7 +33,9 @@ class HashEncode(LabelFreeStep):
             column = columns.levels(name).compact()
             hashes = [crc32(value.encode(errors="surrogatepass")) for value in column.values]
             buckets = np.append(np.array(hashes, dtype=np.int64) % self.n_components, -1)
-            produced.update(indicators(self._names[name], buckets[column.codes]))
+            # Missing goes to a spare bucket, which has no name.
+            block = indicators(buckets.take(column.codes), self.n_components + 1)
+            produced.update(by_name(self._names[name], block))
         return produced
 
     @cached_property

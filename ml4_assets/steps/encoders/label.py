@@ -7,7 +7,7 @@ import numpy as np
 from ml4_assets.ingest.columns import Columns
 from ml4_assets.recipe import Kind, Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.encoders.ranks import Ranks
+from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks
 
 
 @dataclass(kw_only=True)
@@ -34,6 +34,7 @@ class LabelEncode(LabelFreeStep):
     def transform(self, columns: Columns) -> Produced:
         produced = {}
         for name, ranks in self.ranks_.items():
-            labels = ranks.of(columns[name])
-            produced[f"{name}_LABEL"] = np.where(labels < 0, float(self.unknown_value), labels)
+            produced[f"{name}_LABEL"] = labels = ranks.of(columns[name]).astype(np.float64)
+            if self.unknown_value != UNSEEN:
+                labels[labels == UNSEEN] = self.unknown_value
         return produced

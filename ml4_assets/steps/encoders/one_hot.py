@@ -7,7 +7,7 @@ import numpy as np
 
 from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Leakage, Locus, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.ranks import Ranks
 
 
@@ -37,9 +37,10 @@ class OneHot(LabelFreeStep):
     def transform(self, columns: Columns) -> Produced:
         produced: dict[str, Floats] = {}
         for name, kept in self.n_levels.items():
-            ranks = self.ranks_[name].of(columns[name])
-            slots = np.where((ranks < 0) | (ranks > kept), kept, ranks) - self.drop_first
-            produced.update(indicators(self._names[name], slots))
+            # The rarer levels join the unseen, whose rank of -1 is the last slot too.
+            slots = np.minimum(self.ranks_[name].of(columns[name]), kept)
+            block = indicators(slots, kept + 1)
+            produced.update(by_name(self._names[name], block[1:] if self.drop_first else block))
         return produced
 
     @cached_property
@@ -54,9 +55,8 @@ class OneHot(LabelFreeStep):
         }
 
 
-def indicators(names: list[str], slots: Ints) -> dict[str, Floats]:
-    """Set each row to 1 in the column at its slot, if there is such a column."""
-    block = np.zeros((len(names), len(slots)))
-    rows = np.flatnonzero((slots >= 0) & (slots < len(names)))
-    block[slots[rows], rows] = 1
-    return dict(zip(names, block, strict=True))
+def indicators(slots: Ints, n_slots: int) -> Floats:
+    """Return slots by rows, with a 1 at each row's slot. Slot -1 is the last."""
+    block = np.zeros((n_slots, len(slots)))
+    block[slots, np.arange(len(slots))] = 1
+    return block

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ml4_assets.ingest.cells import ungrouped
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.values import to_numbers
+from ml4_assets.ingest.columns import Columns, finite
+from ml4_assets.ingest.values import each_number
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.cat_impute import FILLER
@@ -37,7 +37,7 @@ def natural_order(levels: Iterable[str]) -> dict[str, int] | None:
 
 
 def rank_levels(levels: Iterable[str], ranks: dict[str, int], unknown: int = -1) -> list[int]:
-    return [ranks.get(level, ranks.get(_plain(level), unknown)) for level in levels]
+    return [ranks[x] if x in ranks else ranks.get(_plain(x), unknown) for x in levels]
 
 
 def _plain(level: str) -> str:
@@ -73,8 +73,12 @@ class OrdinalEncode(LabelFreeStep):
         produced = {}
         for name, ranks in self.ranks.items():
             column = columns.levels(name)
-            ranked = rank_levels(column.values, ranks, self.unknown_value)
+            ranked = rank_levels(column.values.tolist(), ranks, self.unknown_value)
             produced[f"{name}_ORD"] = column.numbers(ranked)
         for name in self.numeric:
-            produced[f"{name}_ORD"] = to_numbers(columns.levels(name).compact().map(ungrouped))
+            column = columns.levels(name)
+            if len(column.values) > len(column):  # a slice, which holds few of its values
+                column = column.compact()
+            spelled = each_number(list(map(ungrouped, column.values.tolist())), ".")
+            produced[f"{name}_ORD"] = column.numbers(finite(spelled))
         return produced

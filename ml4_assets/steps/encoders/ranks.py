@@ -9,11 +9,14 @@ from ml4_assets.archive import stored
 from ml4_assets.ingest.columns import Ints, Levels
 from ml4_assets.steps.vocabulary import Vocabulary
 
+UNSEEN = -1
+"""The rank of a level that training never saw."""
+
 
 @stored("ranks")
 @dataclass(frozen=True, eq=False)
 class Ranks:
-    """Missing is a level like any other. A level that training never saw has rank -1."""
+    """Missing is a level like any other."""
 
     vocabulary: Vocabulary
     table: Ints
@@ -30,7 +33,7 @@ class Ranks:
             order = np.lexsort((first_row, -counts))
         else:
             order = np.append(np.argsort(vocabulary.keys), [vocabulary.missing, vocabulary.unseen])
-        return cls(vocabulary, np.where(counts > 0, np.argsort(order), -1))
+        return cls(vocabulary, np.where(counts > 0, np.argsort(order), UNSEEN))
 
     def of(self, column: Levels) -> Ints:
         return self.table[self.vocabulary.locate(column)]

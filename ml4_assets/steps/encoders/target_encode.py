@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.config.target_encoding import EncoderCode
 from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep
+from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep, by_name
 from ml4_assets.steps.encoders.estimators import (
     library_table,
     mixed_effects,
@@ -61,7 +61,7 @@ class TargetEncode(TargetAwareStep):
         produced: dict[str, Floats] = {}
         for name, (vocabulary, tables) in self.tables_.items():
             values = tables.take(vocabulary.locate(columns.levels(name)), axis=1)
-            produced.update(zip(self._names[name], values, strict=True))
+            produced.update(by_name(self._names[name], values))
         return produced
 
     def fit_transform(self, columns: Columns, y: Target, inner: InnerFolds) -> Produced:
@@ -80,7 +80,7 @@ class TargetEncode(TargetAwareStep):
                 tables = [self._tables(code, fitting, counts, targets) for code in self.encoders]
                 for values, table in zip(encoded, np.vstack(tables), strict=True):
                     values[fold.valid] = table.take(held)
-            produced.update(zip(self._names[name], encoded, strict=True))
+            produced.update(by_name(self._names[name], encoded))
             if "CN" in self.encoders and not inner.isolated:
                 # Among exchangeable rows a count needs no folds, only the row itself left out: it
                 # then means what it will mean for a new row.

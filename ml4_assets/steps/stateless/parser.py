@@ -69,7 +69,7 @@ class Parser(LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         cells = columns.levels(self.column).compact()
-        records = list(map(self.reader(), map(plain, cells.values)))
+        records = list(map(self.reader(), map(plain, cells.values.tolist())))
         fields = zip(*records, strict=True) if records else [()] * len(self.schema)
         produced: dict[str, Column] = {}
         for (field, kind), values in zip(self.schema.items(), fields, strict=True):

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from datetime import date
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -10,16 +11,18 @@ from numpy.typing import NDArray
 
 from ml4_assets.ingest.columns import Bools, Columns, Times
 from ml4_assets.recipe import Leakage, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
+
+_DTYPES = {unit: np.dtype(f"datetime64[{unit}]") for unit in "YMDhs"}
 
 
 def _count(times: Times, unit: str) -> NDArray[np.int64]:
     """Count whole units since 1970."""
-    return times.astype(f"datetime64[{unit}]").astype(np.int64)
+    return times.astype(_DTYPES[unit]).view(np.int64)
 
 
 def _days_into(times: Times, unit: str) -> NDArray[np.int64]:
-    return _count(times, "D") - _count(times.astype(f"datetime64[{unit}]"), "D") + 1
+    return _count(times, "D") - _count(times.astype(_DTYPES[unit]), "D") + 1
 
 
 def _weekday(times: Times) -> NDArray[np.int64]:
@@ -39,11 +42,12 @@ PARTS: dict[str, Callable[[Times], NDArray[Any]]] = {
 
 
 @cache
-def _holidays(country: str, subdivision: str | None, year: int) -> list[np.datetime64]:
+def _holidays(country: str, subdivision: str | None, year: int) -> list[int]:
+    """Return a year's holidays, as days since 1970."""
     import holidays
 
     days = holidays.country_holidays(country, subdiv=subdivision, years=year)
-    return [np.datetime64(day) for day in days]
+    return [(day - date(1970, 1, 1)).days for day in days]
 
 
 @dataclass(kw_only=True)
@@ -64,16 +68,18 @@ class Calendar(LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         times = columns.times(self.column)
-        missing = np.isnat(times)
-        parts = {part: PARTS[part](times) for part in self.parts}
+        parts = [PARTS[part](times) for part in self.parts]
         if self.country:
-            parts["IS_HOLIDAY"] = self._is_holiday(times, self.country)
-        return {
-            f"{self.column}_{part}": np.where(missing, np.nan, values)
-            for part, values in parts.items()
-        }
+            parts.append(self._is_holiday(times, self.country))
+        block = np.array(parts, dtype=np.float64).reshape(len(parts), len(times))
+        np.copyto(block, np.nan, where=np.isnat(times))
+        return dict(by_name(self._names, block))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return self.output_names()
 
     def _is_holiday(self, times: Times, country: str) -> Bools:
         years = np.unique(PARTS["YEAR"](times[~np.isnat(times)])).tolist()
         days = [day for year in years for day in _holidays(country, self.subdivision, year)]
-        return np.isin(_count(times, "D"), _count(np.array(days, dtype="datetime64[D]"), "D"))
+        return np.isin(_count(times, "D"), days)
