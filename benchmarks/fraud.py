@@ -7,7 +7,6 @@ each risky column adds to a row's odds of fraud, so the best possible score is k
 import argparse
 import random
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,9 @@ from sklearn.metrics import roc_auc_score
 
 import ml4_assets as ml4
 from benchmarks.identities import MAKERS
+from benchmarks.markdown import print_table
 from benchmarks.tasks import Task
+from benchmarks.timing import timed
 
 TARGET = "fraud"
 
@@ -38,9 +39,7 @@ def fraud_table(n_rows: int, domains: list[str], seed: int = 0) -> tuple[pd.Data
 
 
 def ours(train: pd.DataFrame, test: pd.DataFrame) -> tuple[float, float]:
-    started = time.process_time()
-    model = ml4.fit(train, ml4.Ml4Config(data={"target_column": TARGET}))
-    spent = time.process_time() - started
+    spent, model = timed(ml4.fit, train, ml4.Ml4Config(data={"target_column": TARGET}))
     return roc_auc_score(test[TARGET], model.predict_proba(test)[1]), spent
 
 
@@ -52,14 +51,16 @@ def main() -> None:
     rows = parser.parse_args().rows
     train, _ = fraud_table(rows, list(MAKERS))
     test, chance = fraud_table(rows, list(MAKERS), seed=1)
-    print("| System | AUC | CPU seconds to fit |\n|---|---|---|")
-    print(f"| the true chances | {roc_auc_score(test[TARGET], chance):.3f} | |")
-    print("| ml4-assets | {:.3f} | {:.1f} |".format(*ours(train, test)), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         train.to_parquet(Path(folder, "train.parquet"))
         test.to_parquet(Path(folder, "test.parquet"))
         stock = PEERS["stock"](Task(Path(folder), TARGET, "binary"))
-    print(f"| stock AutoGluon | {1 - stock.error:.3f} | {stock.cpu_seconds:.1f} |")
+    found = (
+        ("the true chances", roc_auc_score(test[TARGET], chance), ""),
+        ("ml4-assets", *ours(train, test)),
+        ("stock AutoGluon", 1 - stock.error, stock.cpu_seconds),
+    )
+    print_table(("System", "AUC", "CPU seconds to fit"), found)
 
 
 if __name__ == "__main__":

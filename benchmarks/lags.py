@@ -1,26 +1,28 @@
 """Time per-entity look-backs against pandas' groupby, and check that both agree."""
 
 import argparse
-import time
+from functools import partial
+from itertools import product, starmap
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.markdown import print_table
+from benchmarks.timing import least, seconds
 from ml4_assets.ingest.columns import Columns, Levels
 from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 STEP = TemporalLags(time="when", entity="card", features=("amount",))
-REPEATS = 3
 
 
 def payments(n_rows: int, n_entities: int, shuffled: bool) -> Columns:
     rng = np.random.default_rng(0)
-    seconds = rng.permutation(n_rows) if shuffled else np.arange(n_rows)
+    offsets = rng.permutation(n_rows) if shuffled else np.arange(n_rows)
     cards = np.array([f"c{number}" for number in range(n_entities)], dtype=object)
     return Columns(
         {
             "card": Levels(rng.integers(n_entities, size=n_rows), cards),
-            "when": np.datetime64("2025-01-01", "us") + seconds.astype("timedelta64[s]"),
+            "when": np.datetime64("2025-01-01", "us") + offsets.astype("timedelta64[s]"),
             "amount": rng.lognormal(size=n_rows),
         }
     )
@@ -46,29 +48,23 @@ def with_pandas(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, index=frame.index)
 
 
-def least_time(function, argument):
-    spent = []
-    for _ in range(REPEATS):
-        started = time.process_time()
-        result = function(argument)
-        spent.append(time.process_time() - started)
-    return min(spent), result
+def measure(n_rows: int, shuffled: bool) -> tuple:
+    columns = payments(n_rows, max(n_rows // 20, 1), shuffled)
+    frame = columns.to_frame()
+    expected = with_pandas(frame)
+    for name, values in STEP.fit_transform(columns).items():
+        np.testing.assert_allclose(values, expected[name], atol=1e-6, err_msg=name)
+    ours, theirs = least(
+        partial(seconds, STEP.fit_transform, columns), partial(seconds, with_pandas, frame)
+    )
+    return n_rows, "shuffled" if shuffled else "in order", ours, theirs, theirs / ours
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000, 1_000_000])
-    for n_rows in parser.parse_args().rows:
-        for shuffled in (False, True):
-            columns = payments(n_rows, max(n_rows // 20, 1), shuffled)
-            ours, produced = least_time(STEP.fit_transform, columns)
-            theirs, expected = least_time(with_pandas, columns.to_frame())
-            for name, values in produced.items():
-                np.testing.assert_allclose(values, expected[name], atol=1e-6, err_msg=name)
-            print(
-                f"{n_rows:>9,} rows {'shuffled' if shuffled else 'in order'}: ml4 {ours:.4f} s, "
-                f"pandas {theirs:.4f} s, {theirs / ours:.1f} times as fast"
-            )
+    cases = product(parser.parse_args().rows, (False, True))
+    print_table(("Rows", "Order", "Ours, s", "pandas, s", "Speed-up"), starmap(measure, cases))
 
 
 if __name__ == "__main__":

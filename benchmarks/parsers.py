@@ -9,8 +9,6 @@ import hashlib
 import ipaddress
 import json
 import random
-import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from urllib.parse import urlsplit
@@ -26,8 +24,9 @@ import zipcodes
 from stdnum import iban, luhn, vatin
 
 from benchmarks.identities import MAKERS
+from benchmarks.markdown import print_table
+from benchmarks.timing import forget_parsed_values, least, seconds
 from ml4_assets.ingest.columns import Columns, Levels
-from ml4_assets.steps import stateless
 from ml4_assets.steps.registry import registry
 from ml4_assets.steps.stateless.geoip import LocatingParser, Owner, Place
 from ml4_assets.steps.stateless.names import first_names
@@ -80,21 +79,7 @@ LIBRARIES: dict[str, Callable[[str], object]] = {
 }
 
 
-def forget() -> None:
-    """Empty the bounded caches, which hold parsed values. The others hold reference data."""
-    for name, module in list(sys.modules.items()):
-        for item in vars(module).values() if name.startswith(stateless.__name__) else ():
-            if hasattr(item, "cache_info") and item.cache_info().maxsize:
-                item.cache_clear()
-
-
-def seconds(work: Callable[[], object]) -> float:
-    started = time.process_time()
-    work()
-    return time.process_time() - started
-
-
-def measure(domain: str, n_values: int, n_rows: int) -> str:
+def measure(domain: str, n_values: int, n_rows: int) -> tuple:
     rng = random.Random(0)
     values = Levels.of(MAKERS[domain](rng, rng.random() < 0.1) for _ in range(n_values)).values
     columns = Columns({"c": Levels(np.arange(n_rows) % len(values), values)})
@@ -103,19 +88,19 @@ def measure(domain: str, n_values: int, n_rows: int) -> str:
     if isinstance(step, LocatingParser):  # as planned where no database is configured
         step.omit = (*step.fields_from(Place), *step.fields_from(Owner))
     step.fit_transform(row), library(values[0])
-    runs = []
-    for _ in range(3):
-        forget()
-        single = seconds(lambda: step.transform(row))
-        theirs = seconds(lambda: list(map(library, values)))
-        first, again = (seconds(lambda: step.fit_transform(columns)) for _ in range(2))
-        runs.append((theirs, first, again, single))
-    theirs, first, again, single = np.min(runs, axis=0)
-    each = 1e6 / len(values)
-    return (
-        f"| {domain} | {theirs * each:.1f} | {first * each:.1f} | {first / theirs:.2f} "
-        f"| {again / theirs:.2f} | {single * 1e6:.0f} |"
+
+    def afresh(work: Callable, argument: object) -> float:
+        forget_parsed_values()
+        return seconds(work, argument)
+
+    single, theirs, first, again = least(
+        partial(afresh, step.transform, row),
+        partial(seconds, lambda: list(map(library, values))),
+        partial(afresh, step.fit_transform, columns),
+        partial(seconds, step.fit_transform, columns),
     )
+    each = 1e6 / len(values)
+    return domain, theirs * each, first * each, first / theirs, again / theirs, single * 1e6
 
 
 def main() -> None:
@@ -124,10 +109,10 @@ def main() -> None:
     parser.add_argument("--values", type=int, default=5_000)
     parser.add_argument("--rows", type=int, default=10_000)
     args = parser.parse_args()
-    print("| Parser | Library, µs a value | Ours, µs a value | Ratio | Repeated | One row, µs |")
-    print("|---|---|---|---|---|---|")
-    for domain in args.domains:
-        print(measure(domain, args.values, args.rows), flush=True)
+    print_table(
+        ("Parser", "Library, µs a value", "Ours, µs a value", "Ratio", "Repeated", "One row, µs"),
+        (measure(domain, args.values, args.rows) for domain in args.domains),
+    )
 
 
 if __name__ == "__main__":

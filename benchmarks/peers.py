@@ -60,6 +60,18 @@ def cpu_clock() -> Iterator[None]:
         yield
 
 
+def fit_bag(task: Task, train: pd.DataFrame, folder: str, **arguments: object) -> TabularPredictor:
+    return TabularPredictor(
+        task.target, task.problem, eval_metric=task.metric, path=folder, verbosity=0
+    ).fit(
+        train,
+        num_bag_folds=5,
+        num_cpus=1,
+        ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
+        **arguments,
+    )
+
+
 def autogluon(task: Task, *, vectorize: bool = False, **arguments: object) -> Outcome:
     train, test = typed(task, "train"), typed(task, "test")
     labels = test.pop(task.target)
@@ -69,15 +81,7 @@ def autogluon(task: Task, *, vectorize: bool = False, **arguments: object) -> Ou
         vectorizer, target = TableVectorizer(), train.pop(task.target)
         train = vectorizer.fit_transform(train).assign(**{task.target: target})
     with tempfile.TemporaryDirectory() as folder, cpu_clock():
-        predictor = TabularPredictor(
-            task.target, task.problem, eval_metric=task.metric, path=folder, verbosity=0
-        ).fit(
-            train,
-            num_bag_folds=5,
-            num_cpus=1,
-            ag_args_ensemble={"fold_fitting_strategy": "sequential_local"},
-            **arguments,
-        )
+        predictor = fit_bag(task, train, folder, **arguments)
         spent = time.process_time() - started
         test = vectorizer.transform(test) if vectorize else test
         score = predictor.predict if task.problem == "regression" else predictor.predict_proba

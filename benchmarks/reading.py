@@ -3,17 +3,17 @@
 Each reader runs in a process of its own, so that its peak memory is its own too.
 """
 
-import multiprocessing
-import resource
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from benchmarks.markdown import print_table
+from benchmarks.tables import write_repeated
+from benchmarks.timing import in_own_process, peak_gigabytes, timed
 from ml4_assets.ingest.reader import read_table
 
 ROWS = 200_000
@@ -60,39 +60,30 @@ def pandas_flights(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype={"flight": str}, parse_dates=["time_hour"])
 
 
-def write(frame: pd.DataFrame, path: Path, megabytes: int) -> None:
-    """Repeat the rows of a frame up to a size."""
-    rows = frame.to_csv(index=False, header=False, na_rep="NA")
-    with path.open("w") as file:
-        file.write(",".join(frame.columns) + "\n")
-        while file.tell() < megabytes * 1e6:
-            file.write(rows)
+PEERS = {flights: pandas_flights, zoneless_flights: pandas_flights, floats: pd.read_csv}
 
 
 def measure(read: Callable[[Path], pd.DataFrame], path: Path) -> tuple[float, float, str]:
-    start = time.process_time()
-    frame = read(path)
-    seconds = time.process_time() - start
-    gigabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    return seconds, gigabytes, f"{len(frame)} {''.join(kind.kind for kind in frame.dtypes)}"
+    spent, frame = timed(read, path)
+    return spent, peak_gigabytes(), f"{len(frame)} {''.join(kind.kind for kind in frame.dtypes)}"
+
+
+def compare(make: Callable[[np.random.Generator], pd.DataFrame], megabytes: int) -> tuple:
+    frame = make(np.random.default_rng(0))
+    bytes_a_row = len(frame[:1000].to_csv(index=False, header=False, na_rep="NA")) / 1000
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "table.csv"
+        write_repeated(frame, path, round(megabytes * 1e6 / bytes_a_row))
+        ours, theirs = (in_own_process(measure, read, path) for read in (read_table, PEERS[make]))
+    assert ours[2] == theirs[2], "the readers disagree on rows or types"
+    return make.__name__, megabytes, ours[0], theirs[0], theirs[0] / ours[0], ours[1], theirs[1]
 
 
 def main(megabytes: str = "200", only: str | None = None) -> None:
-    print("| File | MB | ml4 s | pandas s | Speed-up | ml4 GB | pandas GB |\n" + "|---" * 7 + "|")
-    peers = {flights: pandas_flights, zoneless_flights: pandas_flights, floats: pd.read_csv}
-    for make, peer in peers.items():
-        if only not in (None, make.__name__):
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "table.csv"
-            write(make(np.random.default_rng(0)), path, int(megabytes))
-            with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-                ours, theirs = (pool.apply(measure, (read, path)) for read in (read_table, peer))
-            assert ours[2] == theirs[2], "the readers disagree on rows or types"
-            print(
-                f"| {make.__name__} | {path.stat().st_size / 1e6:.0f} | {ours[0]:.2f} "
-                f"| {theirs[0]:.2f} | {theirs[0] / ours[0]:.2f} | {ours[1]:.1f} | {theirs[1]:.1f} |"
-            )
+    print_table(
+        ("File", "MB", "ml4 s", "pandas s", "Speed-up", "ml4 GB", "pandas GB"),
+        (compare(make, int(megabytes)) for make in PEERS if only in (None, make.__name__)),
+    )
 
 
 if __name__ == "__main__":

@@ -4,27 +4,21 @@ python -m benchmarks.reasons [ROUNDS ...]
 """
 
 import sys
-import time
 import warnings
-from importlib.resources import files
 
-import pandas as pd
 from threadpoolctl import threadpool_limits
 
 import ml4_assets as ml4
+from benchmarks.markdown import print_table
+from benchmarks.tables import flights
+from benchmarks.timing import seconds
 from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.pipeline.operations.reasons import top_reasons
 
 ROWS = 10_000
 
 
-def seconds(function) -> float:
-    started = time.process_time()
-    function()
-    return time.process_time() - started
-
-
-def measure(flights: pd.DataFrame, rounds: int) -> str:
+def measure(rounds: int) -> tuple:
     training = {
         "models": ["GBM"],
         "hyperparameters": {"GBM": [{"num_boost_round": rounds}]},
@@ -34,21 +28,19 @@ def measure(flights: pd.DataFrame, rounds: int) -> str:
         "permutation_importance": False,
     }
     cfg = ml4.Ml4Config(data={"target_column": "late"}, training=training)
-    model, rows = ml4.fit(flights[::4], cfg), flights.tail(ROWS)
+    model, rows = ml4.fit(flights()[::4], cfg), flights().tail(ROWS)
     model.reasons(rows.head())
     columns = model.engineer(frame_columns(rows, model.input_names))
     calls = [(member.scorer._booster, member.matrix(columns)) for member in model.members]
     own = seconds(lambda: [booster.predict(matrix, pred_contrib=True) for booster, matrix in calls])
-    ours, shown = seconds(lambda: model.reasons(rows)), seconds(lambda: top_reasons(model, rows, 3))
+    ours, shown = seconds(model.reasons, rows), seconds(top_reasons, model, rows, 3)
     trees = sum(booster.num_trees() for booster, _ in calls)
-    return f"| {trees} | {own:.2f} | {ours / own:.2f} | {shown / own:.2f} |"
+    return trees, own, ours / own, shown / own
 
 
 def main() -> None:
-    flights = pd.read_parquet(files("ml4_assets.cli") / "demo_data/flights.parquet")
-    print("| Trees | LightGBM's call, s | model.reasons | Top 3 with values |\n|---|---|---|---|")
-    for rounds in sys.argv[1:] or (20, 200):
-        print(measure(flights, int(rounds)), flush=True)
+    titles = ("Trees", "LightGBM's call, s", "model.reasons", "Top 3 with values")
+    print_table(titles, (measure(int(rounds)) for rounds in sys.argv[1:] or (20, 200)))
 
 
 if __name__ == "__main__":

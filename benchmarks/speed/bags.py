@@ -1,0 +1,31 @@
+"""Stock AutoGluon bags, fitted once and kept, since only their scoring is timed."""
+
+import hashlib
+import tempfile
+from importlib.metadata import version
+from pathlib import Path
+
+import pandas as pd
+from autogluon.tabular import TabularPredictor
+
+from benchmarks.peers import fit_bag
+from benchmarks.tasks import Task
+
+CACHE = Path(__file__).parents[1] / "cache" / "bags"
+
+
+def persisted_bag(task: Task, train: pd.DataFrame) -> TabularPredictor:
+    """Return the bag for these very rows, with its members held in memory."""
+    facts = task.target, task.problem, list(train.dtypes.items()), version("autogluon.tabular")
+    key = hashlib.sha256(repr(facts).encode() + train.to_csv(index=False).encode()).hexdigest()
+    folder = CACHE / f"{task.name}-{key[:12]}"
+    if not folder.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        # Fitted aside, so that a run that is stopped leaves no half of a bag.
+        with tempfile.TemporaryDirectory(dir=CACHE) as aside:
+            fitted = fit_bag(task, train, f"{aside}/bag", hyperparameters={"GBM": {}})
+            fitted.save_space()
+            Path(fitted.path).rename(folder)
+    predictor = TabularPredictor.load(str(folder), verbosity=0)
+    predictor.persist(max_memory=None)
+    return predictor
