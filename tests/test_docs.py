@@ -1,19 +1,48 @@
-"""The manual's examples run, its links resolve, and its reference is current."""
+"""The manual's examples run, its links resolve, and its reference is current.
+
+The tutorial's commands run in tests/cli/test_tutorial.py, and the demo in tests/cli/test_demo.py.
+"""
 
 import re
 import runpy
+import shlex
+import sys
 from importlib.resources import files
 from pathlib import Path
+from types import ModuleType
 
+import click
 import pandas as pd
 import pytest
+import yaml
+
+import ml4_assets as ml4
+from ml4_assets.cli import main
+from ml4_assets.planning import families
+from ml4_assets.steps.registry import registry
+from tests.cli.homes import Home, orders
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def examples(page):
-    return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
+def examples(page, language="python"):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def commands(page):
+    """Return the words after `ml4`, for each such line of a page's shell examples."""
+    lines = re.findall(r"^(?:\w+=\S+ )*ml4 (.*)", "".join(examples(page, "sh")), re.MULTILINE)
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def run_python(page, monkeypatch):
+    """Run a page's blocks as one module, which stands in for each file that a block names."""
+    source, module = "\n".join(examples(page)), ModuleType(__name__)
+    for path in re.findall(r"^# (\S+)\.py$", source, re.MULTILINE):
+        monkeypatch.setitem(sys.modules, path.replace("/", "."), module)
+    exec(compile(source, page, "exec"), vars(module))
+    return {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
 
 @pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
@@ -24,9 +53,48 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     Path("data/flights").mkdir(parents=True)
     for month, rows in flights.groupby(flights["time_hour"].dt.strftime("%Y-%m")):
         rows[::10].to_csv(f"data/flights/{month}.csv", index=False)
-    names = {"__name__": __name__}
-    exec(compile("\n".join(examples(page)), page, "exec"), names)
-    assert len(names) > 2
+    assert run_python(page, monkeypatch)
+
+
+def test_the_step_that_the_architecture_adds_reaches_the_features(monkeypatch):
+    names = run_python(ROOT / "docs" / "architecture.md", monkeypatch)
+    monkeypatch.setitem(registry(), "centre", names["Centre"])
+    monkeypatch.setattr(families, "AFTER_MINING", (*families.AFTER_MINING, names["plan_centre"]))
+    X = orders().drop(columns="placed")
+    features = ml4.RecipeTransformer().fit_transform(X, X.pop("returned"))
+    centred = X["price"] - X["price"].median()
+    assert features["price_CENTRED"].to_numpy() == pytest.approx(centred.to_numpy(), abs=1e-6)
+
+
+def test_the_readme_trains_and_scores_from_the_shell(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    orders().to_csv("orders.csv", index=False)
+    orders(month=2, n_rows=30).drop(columns="returned").to_csv("new.csv", index=False)
+    for words in commands(ROOT / "README.md"):
+        if words != ["ui"]:  # serves until it is stopped: tests/services has it
+            Home(tmp_path).ml4(*words)
+    scores = pd.read_csv("scores.csv")
+    assert len(scores) == 30
+    assert {"proba_yes", "reason_3"} <= set(scores)
+    assert Path("experiments/orders.yaml").exists()
+
+
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
+def test_commands_take_the_flags_that_are_shown(page):
+    for name, *words in commands(page):
+        command = main.get_command(click.Context(main), name)
+        assert command, name
+        command.make_context(name, words)  # raises on a flag, a value or a count that is wrong
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if examples(page, "yaml")], ids=lambda page: page.name
+)
+def test_yaml_examples_are_valid_settings(page):
+    for document in map(yaml.safe_load, examples(page, "yaml")):
+        if "resources" in document:  # for Dagster's launchpad
+            document = document["resources"]["ml4"]["config"]["overrides"]
+        assert ml4.Ml4Config(**document) != ml4.Ml4Config()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
