@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.errors import InputError
+from ml4_assets.ingest.buffers import text_bounds, text_bytes
 from ml4_assets.ingest.columns import Ints
 from ml4_assets.ingest.files import Format
 
@@ -95,25 +96,13 @@ class Block:
         return [column[row].as_py() or "" for column in self.table.columns]
 
 
-def text_bounds(strings: pa.StringArray) -> Ints:
-    """View where each cell starts in the array's text, and where the last one ends."""
-    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
-
-
-def text_bytes(strings: pa.StringArray) -> Ints:
-    """View a string array's text as signed bytes: what is not ASCII is negative."""
-    if not len(strings) or (data := strings.buffers()[2]) is None:
-        return np.empty(0, dtype=np.int8)
-    bounds = text_bounds(strings)
-    return np.frombuffer(data, np.int8)[bounds[0] : bounds[-1]]
-
-
 def _tidy(strings: pa.StringArray, dialect: Dialect, lines: Ints) -> pa.StringArray:
+    """Trim cells and make empty ones null, after a look at the bytes shows that there is need."""
     if not len(strings):
         return strings
     text, bounds = text_bytes(strings), text_bounds(strings)
     lowest = text.min(initial=127)
-    if lowest < 0:
+    if lowest < 0:  # not ASCII, so perhaps not UTF-8
         strings.validate(full=True)
     if lowest <= ord(" "):
         ends = np.concatenate([bounds[:-1], bounds[1:] - 1]) - bounds[0]

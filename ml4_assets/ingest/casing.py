@@ -31,7 +31,8 @@ def usual_spellings(
     for at, level in enumerate(levels):
         if _is_word(level):
             alike[level.casefold()].append(at)
-    counts, usual = count_rows(), {}
+    counts = count_rows()
+    usual: dict[int, int] = {}
     for spellings in alike.values():
         commonest = max(spellings, key=lambda at: counts[at])
         usual |= {at: commonest for at in spellings if at != commonest and at not in humped}

@@ -1,4 +1,4 @@
-"""One cell as a level, a number or a time. Nothing here looks at any other cell."""
+"""Parse one cell as a level, a number or a time. `values` applies these to whole arrays."""
 
 import json
 import math
@@ -32,10 +32,12 @@ _PLACEHOLDER = re.compile(
     r"not (?:available|applicable)|[+-]?(?:inf(?:inity)?|∞))\)?|#[a-z/0]+[!?]|0000-00-00[ 0:]*",
     re.IGNORECASE,
 )
+# A whole number as floats are written: 12.0, or R's 1e+05.
 _WHOLE = re.compile(r"(-?\d+)\.0+|\d(?:\.\d+)?[eE]\+0\d")
 _TRUTHS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0}
 _TYPOGRAPHY = str.maketrans("−–－＋．，％’\u00a0\u202f\u2009", "---+.,%'   ")
 _MONEY = rf"(?:(?:US|[ACR])?[{CURRENCIES}]|USD|EUR|GBP|CHF)"
+# By decimal mark. A negative number may be -5, $-5, 5- or, in accounts, (5).
 _NUMBERS = {
     mark: re.compile(
         rf"(?P<before>[-+(]?) ?(?:{_MONEY} *(?P<inside>[-(]?))?"
@@ -55,6 +57,7 @@ _EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _GROUPED_CODE = re.compile(r"[1-9]\d{0,2}([,.' \u202f])\d{3}(?:\1\d{3})*")
 _ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4})(?:[T ]|$)")
+# A time of day at the end of a cell, with or without seconds, AM or PM, and a zone.
 _CLOCK = re.compile(
     r"(?:T|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s?(?:([AP])\.?M\.?)?"
     r" ?(?:(?:Z|UTC|GMT)?([-+]\d\d(?::?\d\d)?)|Z|UTC|GMT)?$",
@@ -72,7 +75,9 @@ def text_of(cell: Any) -> str | None:
         return None
     if isinstance(cell, _FLOATS):
         cell = float(cell)
-        return None if cell != cell else str(int(cell)) if cell.is_integer() else repr(cell)
+        if math.isnan(cell):
+            return None
+        return str(int(cell)) if cell.is_integer() else repr(cell)
     if isinstance(cell, bool | np.bool_):
         return "true" if cell else "false"
     if isinstance(cell, Mapping):
@@ -146,10 +151,11 @@ def moment(cell: Any, date_format: str | None = None) -> int:
     if isinstance(cell, pd.Timestamp):
         cell = cell.to_pydatetime(warn=False)
     elif cell is pd.NaT or not isinstance(cell, date):
-        if date_format in COUNTED_TIMES and (count := number(cell)) == count:
+        if date_format in COUNTED_TIMES and not math.isnan(count := number(cell)):
             unit, origin = COUNTED_TIMES[date_format]
             since = (count + origin) * unit
-            # A spreadsheet's fraction of a day is good to a millisecond.
+            # A spreadsheet's fraction of a day is good to a millisecond. The bounds keep to the
+            # years that `datetime` has.
             return int(round(since, -3)) if -6e16 < since < 2.5e17 else NAT
         cell = _parse_time(level(cell) or "", date_format)
         if cell is None:

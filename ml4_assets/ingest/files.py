@@ -53,7 +53,10 @@ def find_files(source: Source) -> list[Path]:
 
 
 def lateness(path: str | Path) -> list[list[str | int]]:
-    """Order files by name, with digits as numbers. A copy or a touch would change their times."""
+    """Return a key that sorts files by name, with digits as numbers: `9.csv` before `10.csv`.
+
+    Modification times would not do, since a copy or a touch changes them.
+    """
     split = [re.split(r"(\d+)", part) for part in Path(path).with_suffix("").parts]
     runs = [[int(run) if at % 2 else run for at, run in enumerate(part)] for part in split]
     return [*runs, [str(path)]]
@@ -84,6 +87,13 @@ def format_of(path: Path) -> Format:
     if _suffix(path) in (".json", ".jsonl", ".ndjson") or start.startswith(b'{"'):
         return Format.JSON
     return Format.DELIMITED
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{path.name!r} cannot be read: {str(error).strip().rstrip('.')}. Check that it is "
+        "complete and open to you, or export it again as CSV, Parquet, JSON Lines or Excel."
+    )
 
 
 def open_bytes(path: Path) -> BinaryIO:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.layout import name_key
+from ml4_assets.ingest.names import name_key
 
 
 def named(frame: pd.DataFrame) -> pd.DataFrame:

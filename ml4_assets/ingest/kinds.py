@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.ingest import casts
+from ml4_assets.ingest import arrow_casts
 from ml4_assets.ingest.columns import Ints
 from ml4_assets.ingest.spelling import (
     ISO,
     MARKS,
-    Cells,
+    DistinctCells,
     Spelled,
     contested,
     customary_mark,
@@ -42,7 +42,9 @@ class Typed:
 
 @dataclass(frozen=True)
 class _Undecided:
-    cells: Cells
+    """A column with the spellings that read it best. The other columns may help to choose."""
+
+    cells: DistinctCells
     best: list[Spelled]
 
     @property
@@ -101,18 +103,19 @@ def type_columns(
 
 
 def _examine(name: str, raw: pa.ChunkedArray, declared: Declared) -> Typed | _Undecided:
+    """Type a column by itself if that can be done, trying the quick casts first."""
     frozen = declared.spellings.get(name)
     is_date = name in declared.dates | declared.times
     if name in declared.strings:
-        return Typed(casts.as_text(raw))
+        return Typed(arrow_casts.as_text(raw))
     if not pa.types.is_string(raw.type) and (not is_date or pa.types.is_timestamp(raw.type)):
         return Typed(raw)
     if raw.null_count == len(raw):
         return Typed(raw.cast(pa.timestamp("us") if is_date else pa.float64()))
     if is_date:
-        if frozen in (None, ISO) and (times := casts.iso_times(raw)) is not None:
+        if frozen in (None, ISO) and (times := arrow_casts.iso_times(raw)) is not None:
             return Typed(times, ISO)
-        cells = Cells(name, raw)
+        cells = DistinctCells(name, raw)
         best = cells.as_dates(declared=True, frozen=frozen)
         # A time column may also be a plain counter.
         counter = best[0].lost.any() and cells.as_numbers()
@@ -121,28 +124,28 @@ def _examine(name: str, raw: pa.ChunkedArray, declared: Declared) -> Typed | _Un
         if not pa.types.is_string(raw.type):
             return Typed(raw)
     is_number = name in declared.numbers
-    if (numbers := casts.bare_numbers(raw, is_number)) is not None:
+    if (numbers := arrow_casts.bare_numbers(raw, is_number)) is not None:
         if pa.types.is_integer(numbers.type):
             return Typed(numbers)
         if name == declared.classes:
             return Typed(raw)
-        if casts.proves_point(raw):
+        if arrow_casts.proves_point(raw):
             return Typed(numbers, ".")
     if is_number:
-        cells = Cells(name, raw)
+        cells = DistinctCells(name, raw)
         return _Undecided(cells, cells.best(MARKS))
-    if (flags := casts.booleans(raw)) is not None:
+    if (flags := arrow_casts.booleans(raw)) is not None:
         return Typed(flags)
     if name != declared.classes:
-        if (times := casts.iso_times(raw)) is not None:
+        if (times := arrow_casts.iso_times(raw)) is not None:
             return Typed(times, ISO)
         # Most text is told from a sample, without a list of its distinct cells.
-        sample = Cells(name, casts.sample(raw))
+        sample = DistinctCells(name, arrow_casts.sample(raw))
         if sample.may_be_typed():
-            cells = Cells(name, raw)
+            cells = DistinctCells(name, raw)
             if best := cells.as_numbers() or cells.as_dates():
                 return _Undecided(cells, best)
-    return Typed(casts.without_nulls(raw))
+    return Typed(arrow_casts.without_nulls(raw))
 
 
 class _Context:
@@ -181,12 +184,13 @@ class _Context:
         ):
             _refuse_slip(cells, chosen, cells.read(frozen))
         whole = chosen.spelling in MARKS and len(best) > 1 and not contested(best)
-        values = casts.spread(chosen.values, cells.codes)
+        values = arrow_casts.spread(chosen.values, cells.codes)
         spelling = None if whole else chosen.spelling
-        signed = chosen.spelling in MARKS and casts.first_match(raw, r"\d.?%", having="%")
+        signed = chosen.spelling in MARKS and arrow_casts.first_match(raw, r"\d.?%", having="%")
         return Typed(values, spelling, cells.rows(chosen.lost), contested(best), signed or None)
 
     def _hints(self, best: list[Spelled], frozen: str | None) -> set[str]:
+        """Return the spellings to prefer: the config's, unless the file was saved another way."""
         spellings = {reading.spelling for reading in best}
         if best[0].spelling not in MARKS:
             # A spreadsheet shortens the year and keeps the order.
@@ -203,7 +207,7 @@ class _Context:
 
     def exact_text(self, name: str, text: pa.ChunkedArray) -> pa.ChunkedArray:
         """Keep declared strings as they are, but for what a spreadsheet does to numbers."""
-        if rounded := casts.first_match(text, r"^\d([.,]\d+)?E\+[1-3]\d$", having="+"):
+        if rounded := arrow_casts.first_match(text, r"^\d([.,]\d+)?E\+[1-3]\d$", having="+"):
             raise InputError(
                 f"Column {name!r} holds {rounded!r}: a spreadsheet has rounded its long codes. "
                 "Export it again with that column formatted as text."
@@ -229,7 +233,8 @@ def _refuse_rescaled(name: str, column: Typed, had_sign: bool) -> None:
         )
 
 
-def _refuse_slip(cells: Cells, chosen: Spelled, frozen: Spelled) -> None:
+def _refuse_slip(cells: DistinctCells, chosen: Spelled, frozen: Spelled) -> None:
+    """Do not exchange day and month throughout a column on the word of a cell or two."""
     proofs = np.flatnonzero(frozen.lost & ~chosen.lost)
     if len(proofs) < _PROOFS and differing(chosen, frozen).any():
         raise InputError(

@@ -1,4 +1,4 @@
-"""Files to data frames."""
+"""The way in for files: read a source whole, or a batch at a time."""
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,11 +14,11 @@ from ml4_assets.errors import InputError
 from ml4_assets.ingest.blocks import Block
 from ml4_assets.ingest.files import Source, find_files
 from ml4_assets.ingest.kinds import Declared
-from ml4_assets.ingest.reading import Reading
 from ml4_assets.ingest.spelling import ISO
 from ml4_assets.ingest.stacking import aligned_blocks
+from ml4_assets.ingest.typed_table import Reading
 
-__all__ = ["ReadWarning", "Reading", "detect", "find_files", "read", "read_batches", "read_table"]
+__all__ = ["ReadWarning", "Reading", "find_files", "read", "read_batches", "read_table"]
 
 _BATCH_ROWS = 100_000
 _BATCH_BYTES = 1 << 26
@@ -97,11 +97,6 @@ def read_batches(source: Source, cfg: Ml4Config) -> Iterator[pd.DataFrame]:
         start += len(frame)
         yield frame
     _warn([note for dialect in dialects.values() for note in dialect.notes()] + unreadable[:20])
-
-
-def detect(source: Source, cfg: Ml4Config) -> Ml4Config:
-    """Return ``cfg`` with the separator and the spellings of the files frozen into it."""
-    return read(source, cfg).freeze(cfg)
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:

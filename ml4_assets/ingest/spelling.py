@@ -1,4 +1,7 @@
-"""Decide from a whole column how its numbers or dates are spelled."""
+"""Decide from a whole column how its numbers or dates are spelled.
+
+A *spelling* is a decimal mark or a date format. A cell that a spelling cannot read is *lost*.
+"""
 
 import math
 import re
@@ -11,7 +14,8 @@ import numpy as np
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.cells import CURRENCIES, NAT, is_placeholder, moment, number, text_of
 from ml4_assets.ingest.columns import Bools, Floats, Ints, Times
-from ml4_assets.ingest.values import Raw, distinct, each_number, each_time
+from ml4_assets.ingest.distinct import Raw, distinct
+from ml4_assets.ingest.values import each_number, each_time
 
 ISO = "%Y-%m-%d"
 """Stands for all of ISO 8601, which is read under every date format."""
@@ -45,7 +49,9 @@ _NUMERIC_FORMATS = {
     "unix": (1e8, 1e10),
     "unix_ms": (1e11, 1e13),
 }
+# Has a year or three parts, and is no version number such as 1.2.10.
 _DATE_LIKE = re.compile(r"(?=.{6,45}$)(?!\d{1,2}\.\d\.\d\d?$).*?(?:\d{4}|\d\W+\w+\W+\d)")
+# Digits with letters, as in V57.
 _CODE = re.compile(r"(?=.*\d)(?=.*[^\W\d])[\w./-]+")
 # Phone numbers and IP addresses, not millions.
 _DIALLED = re.compile(r"\d{3}(?: \d{3}){2,3}|\d{1,3}(?:\.\d{3}){3}")
@@ -63,7 +69,7 @@ class Spelled:
     lost: Bools
 
 
-class Cells:
+class DistinctCells:
     """The distinct cells of a column, and the spellings that read them best."""
 
     def __init__(self, name: str, raw: Raw) -> None:
@@ -79,6 +85,7 @@ class Cells:
         return (text_of(self.cells[at]) or "").strip()
 
     def rows(self, chosen: Bools) -> Ints:
+        """Return the rows that hold any of the chosen cells."""
         return np.flatnonzero(chosen[self.codes])
 
     def read(self, spelling: str) -> Spelled:
@@ -212,6 +219,7 @@ def differing(first: Spelled, second: Spelled) -> Bools:
 
 
 def contested(readings: Sequence[Spelled]) -> bool:
+    """Tell whether the choice among these would change any value."""
     return any(differing(readings[0], other).any() for other in readings[1:])
 
 
@@ -229,7 +237,7 @@ def customary_mark(best: list[Spelled]) -> list[str]:
 
 def decimal_mark(name: str, raw: Raw) -> Literal[".", ","] | None:
     """Return the decimal mark of a text column that holds numbers, else ``None``."""
-    cells = Cells(name, raw)
+    cells = DistinctCells(name, raw)
     if not (best := cells.as_numbers()):
         return None
     return "." if cells.settle(best, customary_mark(best)).spelling == "." else ","
@@ -240,7 +248,7 @@ def date_format(name: str, raw: Raw, declared: bool = False) -> str | None:
 
     In a column ``declared`` to hold dates, numbers may be years, serial numbers or Unix times.
     """
-    cells = Cells(name, raw)
+    cells = DistinctCells(name, raw)
     best = cells.as_dates(declared)
     return cells.settle(best).spelling if best and not np.isnat(best[0].values).all() else None
 

@@ -1,4 +1,4 @@
-"""The files of a source as blocks whose columns go by the same names."""
+"""Several files as one table: match their column names, then put their columns end to end."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,11 +6,12 @@ import pyarrow as pa
 
 from ml4_assets.config.source import SourceConfig
 from ml4_assets.errors import InputError, quoted
+from ml4_assets.ingest.arrow_casts import as_text, fits_float
 from ml4_assets.ingest.blocks import Block
 from ml4_assets.ingest.files import Source, find_files, folder_columns
-from ml4_assets.ingest.formats import read_blocks
+from ml4_assets.ingest.formats.dispatch import read_blocks
 from ml4_assets.ingest.kinds import Declared
-from ml4_assets.ingest.layout import name_key
+from ml4_assets.ingest.names import name_key
 
 
 def aligned_blocks(source: Source, settings: SourceConfig, declared: Declared) -> Iterator[Block]:
@@ -45,3 +46,33 @@ def _matched(names: Sequence[str], known: Sequence[str]) -> list[str]:
     exact = {*names} & {*known}
     free = {name_key(name): name for name in known if name not in exact}
     return [name if name in exact else free.pop(name_key(name), name) for name in names]
+
+
+def column_or_nulls(table: pa.Table, name: str) -> pa.ChunkedArray:
+    if table.schema.get_field_index(name) < 0:
+        return pa.chunked_array([pa.nulls(len(table), pa.string())])
+    return table.column(name)
+
+
+def shared_type(arrays: list[pa.ChunkedArray]) -> pa.DataType | None:
+    """Return a type that holds every array exactly, if there is one."""
+    filled = [array for array in arrays if array.null_count < len(array)] or arrays[:1]
+    kinds = {array.type for array in filled}
+    if kinds == {pa.int64(), pa.float64()}:
+        return pa.float64() if all(fits_float(a) for a in filled if a.type == pa.int64()) else None
+    return kinds.pop() if len(kinds) == 1 else None
+
+
+def stacked(arrays: list[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Put arrays end to end, as text if their types disagree."""
+    kind = shared_type(arrays)
+    if kind is None:
+        return stacked([as_text(array) for array in arrays])
+    chunks = []
+    for array in arrays:
+        if array.type == kind:
+            chunks += array.chunks
+        else:
+            empty = array.null_count == len(array)
+            chunks += [pa.nulls(len(array), kind)] if empty else array.cast(kind).chunks
+    return pa.chunked_array(chunks, kind)

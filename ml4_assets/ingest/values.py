@@ -1,4 +1,4 @@
-"""Raw cells to typed columns. Each function reads one cell as it would that cell in a batch."""
+"""Arrays of raw cells to typed columns. A cell reads the same alone as in a batch."""
 
 from typing import Any
 
@@ -57,10 +57,11 @@ def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
         return lost
     codes, cells = distinct(raw.take(lost) if hasattr(raw, "take") else raw[lost])
     excused = [is_placeholder(cell) or _overflows(cell) for cell in cells]
-    return lost[~np.array(excused)[codes]]
+    return lost.compress(~np.array(excused)[codes])
 
 
 def _overflows(cell: object) -> bool:
+    """Tell whether a cell is a number, but too large for float32."""
     value = np.array([number(cell), number(cell, ",")])
     return bool(np.any(np.isnan(finite(value)) & ~np.isnan(value)))
 
@@ -81,6 +82,7 @@ def each_number(cells: list[Any], decimal_mark: str) -> Floats:
 
 
 def each_time(cells: list[Any], date_format: str | None) -> Times:
+    """Read each cell as a time."""
     moments = np.array([moment(cell, date_format) for cell in cells], dtype=np.int64)
     return moments.view("datetime64[us]")
 

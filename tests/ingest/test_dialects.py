@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from pandas.testing import assert_frame_equal
 
 from ml4_assets.errors import InputError
-from ml4_assets.ingest import delimited
 from ml4_assets.ingest.blocks import MAX_CELL, MAX_COLUMNS, MAX_LINE
+from ml4_assets.ingest.formats import delimited
+from ml4_assets.ingest.formats import text as text_format
 from ml4_assets.ingest.reader import ReadWarning, read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -113,7 +114,7 @@ def test_a_header_alone_is_a_table_with_no_rows(save):
 
 @pytest.mark.parametrize(("word", "encoding"), [("£5 é", "cp1252"), ("é", "utf-8")])
 def test_the_first_accent_may_come_late(save, monkeypatch, word, encoding):
-    monkeypatch.setattr(delimited, "_SCAN_BYTES", 64)
+    monkeypatch.setattr(text_format, "_SCAN_BYTES", 64)
     path = save("a,b\n" + "x,1\n" * 200 + f"{word},1\n", encoding=encoding)
     assert read_table(path)["a"].iloc[-1] == word
 

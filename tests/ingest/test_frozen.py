@@ -5,8 +5,9 @@ import pytest
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.ingest import delimited, reader
-from ml4_assets.ingest.reader import ReadWarning, detect, read, read_batches, read_table
+from ml4_assets.ingest import reader
+from ml4_assets.ingest.formats import delimited
+from ml4_assets.ingest.reader import ReadWarning, read, read_batches, read_table
 from ml4_assets.ingest.values import to_numbers, to_times, unreadable
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -15,10 +16,14 @@ ROLES = {"num_features": ["price"], "date_columns": ["day"], "cat_features": ["z
 FEBRUARY_1 = datetime(2024, 2, 1)
 
 
+def frozen_by(source, cfg):
+    return read(source, cfg).freeze(cfg)
+
+
 @pytest.fixture
 def cfg(save):
     training = save("price;day;zip\n1,5;13/01/2024;02134\n2;01/02/2024;10001\n", "train.csv")
-    return detect(training, Ml4Config(data=ROLES))
+    return frozen_by(training, Ml4Config(data=ROLES))
 
 
 @pytest.fixture
@@ -70,7 +75,7 @@ def test_a_resaving_that_hides_the_values_is_refused(save, cfg, content, message
 
 
 def test_a_percent_sign_may_not_turn_into_a_fraction(save):
-    cfg = detect(save("price,n\n12.5%,1\n"), Ml4Config(data={"num_features": ["price"]}))
+    cfg = frozen_by(save("price,n\n12.5%,1\n"), Ml4Config(data={"num_features": ["price"]}))
     assert read_table(save("price,n\n7%,1\n"), cfg)["price"][0] == 7
     with pytest.raises(InputError, match="may be fractions"):
         read_table(save("price,n\n0.07,1\n"), cfg)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from ml4_assets.errors import InputError
-from ml4_assets.ingest import casts
+from ml4_assets.ingest import arrow_casts
 from ml4_assets.ingest.spelling import date_format, decimal_mark
 from ml4_assets.ingest.values import to_levels, to_numbers, to_times, unreadable
 
@@ -143,7 +143,7 @@ def test_a_cell_reads_alone_as_in_a_batch(values):
 @settings(max_examples=250)
 @given(st.lists(numeric_text.map(str.strip).filter(bool), min_size=1, max_size=2))
 def test_casting_a_column_gives_what_reading_its_cells_does(texts):
-    cast = casts.bare_numbers(pa.chunked_array([["7", *texts]]), declared=True)
+    cast = arrow_casts.bare_numbers(pa.chunked_array([["7", *texts]]), declared=True)
     if cast is not None:
         assert_array_equal(to_numbers(cast.to_numpy()), to_numbers(cells("7", *texts)))
 

@@ -106,6 +106,13 @@ def test_a_recased_level_is_still_that_level(model):
     assert model.predict_one(ROW | {"city": "OSLO "}) == model.predict_one(ROW)
 
 
+def test_a_level_recased_in_some_training_rows_gives_the_encodings_of_a_clean_table(frame):
+    recased = frame.assign(city=frame["city"].mask(frame.index % 7 == 0, frame["city"].str.upper()))
+    clean, messy = (ml4.fit(table, quick()) for table in (frame, recased))
+    twins = ["city_TE", "city_CN"]
+    assert messy.transform(recased)[twins].equals(clean.transform(frame)[twins])
+
+
 def test_an_integer_column_may_later_hold_a_null_or_a_fraction(model):
     assert np.isnan(engineered(model, noise=None)["noise"])
     assert engineered(model, noise=7.9)["noise"] == 7.9

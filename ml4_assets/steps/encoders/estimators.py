@@ -1,7 +1,7 @@
 """category_encoders' estimators, driven on integer positions and frozen into tables.
 
-Each function takes the training rows' positions in a vocabulary of ``size`` entries, and returns
-one value per entry. Entries that no row holds get the estimator's value for an unknown level.
+Each function takes the training rows' positions in a `Vocabulary`, and returns one value per
+entry of it. Entries that no row holds get the estimator's value for an unknown level.
 """
 
 from functools import cache
@@ -80,6 +80,7 @@ def weight_of_evidence(positions: Ints, counts: Ints, y: Floats) -> Floats:
 
 def mixed_effects(positions: Ints, counts: Ints, y: Floats, *, binary: bool) -> Floats:
     """Return each level's random effect, from as full a model as can be afforded."""
+    # Levels that tie with the first one over the limit are left out with it.
     kept = counts > np.sort(counts)[::-1][_LINEAR_LEVELS : _LINEAR_LEVELS + 1].sum()
     rows = kept[positions]
     if np.count_nonzero(kept) < 2 or not np.ptp(y[rows]):

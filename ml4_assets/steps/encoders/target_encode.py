@@ -89,6 +89,7 @@ class TargetEncode(TargetAwareStep):
         return produced
 
     def _tables(self, code: EncoderCode, positions: Ints, counts: Ints, slots: Floats) -> Floats:
+        """Return one encoder's lookup tables: a row per output, a column per vocabulary entry."""
         if code == "CN":
             return counts[np.newaxis] / len(positions)
         if code == "TE":

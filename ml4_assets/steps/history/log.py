@@ -14,6 +14,7 @@ Ids = NDArray[np.uint64]
 """Hashes that stand for levels or numbers. Missing is 0."""
 
 SECOND = 1e6
+"""In the microseconds that a log's times count."""
 
 
 def ids_of(column: Column) -> Ids:
@@ -34,7 +35,7 @@ def clock(column: NDArray[Any]) -> Floats:
 @stored("history.log")
 @dataclass(frozen=True, eq=False)
 class Log:
-    """The last axis of every array runs over rows."""
+    """Each row's entity, time and values. The last axis of every array runs over rows."""
 
     entities: Ids
     times: Floats

@@ -38,10 +38,12 @@ class LookBack(Step):
         return self.entity or "ALL"
 
     def _keep(self, timeline: Timeline) -> None:
+        """Store the end of a timeline as the history."""
         depth = max((1, *self.lags, *self.windows))
         self.history_: Log = timeline.tail(depth, self._span(), self.alpha)
 
     def _start(self, log: Log) -> Timeline:
+        """Fit on a log, and return its whole timeline."""
         timeline = Timeline(log.take(np.arange(0)), log)
         self._keep(timeline)
         if not len(timeline):

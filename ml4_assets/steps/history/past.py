@@ -19,9 +19,9 @@ class Past:
     depths: Ints
 
     def lag(self, per_event: Floats, steps: int = 1) -> Floats:
-        return np.append(per_event, np.nan)[
-            np.where(self.depths >= steps, self.cursors - steps, -1)
-        ]
+        """Return the value ``steps`` events back, or NaN for a row that does not see so far."""
+        events = np.where(self.depths >= steps, self.cursors - steps, -1)
+        return np.append(per_event, np.nan)[events]
 
     def rolling(self, per_event: Floats, window: int) -> Floats:
         """Return ``STATISTICS`` of the values present among the last ``window`` events."""

@@ -63,6 +63,7 @@ class TargetLags(LookBack, TargetAwareStep):
 
     @cached_property
     def _ready(self) -> tuple[Timeline, list[Floats]]:
+        """The history as a timeline, with each slot's moving average: the same for every batch."""
         timeline = Timeline(self.history_, self.history_.take(np.arange(0)))
         return timeline, [timeline.ewma(slot, self.alpha) for slot in range(len(timeline.means))]
 

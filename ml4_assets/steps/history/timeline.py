@@ -24,6 +24,7 @@ class Timeline:
         placed = log.placed().nonzero()[0]
         entity, self.entities = pd.factorize(log.entities[placed], sort=True)
         self.instants, rank = np.unique(log.times[placed], return_inverse=True)
+        # One integer per row, which sorts by entity and then by time.
         keys = entity * (len(self.instants) + 1) + rank
         order = np.argsort(keys)
         keys, rows = keys[order], placed[order]
@@ -64,6 +65,7 @@ class Timeline:
 
     def totals(self) -> Floats:
         """Return the entity's count of rows after each event."""
+        # Counting starts from a carried total where there is one, else at the entity's start.
         pinned = ~np.isnan(self.carried[-1])
         base = np.maximum.accumulate(np.where(pinned, np.arange(len(self)), self.first))
         upto = self.rows_before[1:]
@@ -133,6 +135,7 @@ class Timeline:
 
 
 def _changes(ordered: Ints) -> Bools:
+    """Mark the first of each run of equal values."""
     changes = np.ones(len(ordered), dtype=bool)
     changes[1:] = ordered[1:] != ordered[:-1]
     return changes

@@ -67,6 +67,7 @@ class Clustering(LabelFreeStep):
         k = min(most, math.ceil(math.log2(len(ordered))) + 1)  # Sturges' rule
         if k == len(distinct):
             return _between(distinct)
+        # The consensus: each edge is the median of those of equal counts, equal widths and k-means.
         cuts = np.linspace(0, 1, k + 1)[1:-1]
         votes = np.quantile(sketch, cuts), sketch[0] + cuts * np.ptp(sketch), _k_means(sketch, k)
         edges: Floats = np.median(votes, axis=0)

@@ -28,6 +28,7 @@ class Power(LabelFreeStep):
         from scipy.stats import yeojohnson_normmax
 
         self.shapes_ = dict.fromkeys(self.columns, (0.0, 1.0, 0.0, 1.0))
+        """Each column's origin and exponent, then the mean and deviation of the result."""
         for name in self.columns:
             sketch = sketch_of(ordered_numbers(columns[name]), _SKETCH)
             if not len(sketch) or sketch[0] == sketch[-1]:

@@ -25,8 +25,8 @@ class AccountParser(Parser):
         return [*super().outputs(), hashed]
 
     def fit(self, columns: Columns) -> None:
-        # The key is as secret as a hundred of the numbers together. A random one would reach the
-        # predictions through every encoder that sorts or hashes levels.
+        # The key is a hash of a hundred of the numbers, so guessing it takes knowing them all. A
+        # random key would make runs differ, through every encoder that sorts or hashes levels.
         numbers = map(_spelled, columns.levels(self.column).compact().values[:100])
         self.key_ = blake2b(b" ".join(numbers), digest_size=32).digest()
 

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 from ml4_assets.steps.stateless.account import AccountParser, unspaced
@@ -33,18 +32,13 @@ class Card(NamedTuple):
 
 
 def read_card(value: str) -> Card:
+    from stdnum import luhn
+
     number = unspaced(value)
     found = _NUMBER.fullmatch(number)
-    if not found or _luhn()(number):
+    if not found or luhn.checksum(number):
         return Card()
     return Card(True, found.lastgroup, number[:6], len(number))
-
-
-@cache
-def _luhn() -> Callable[[str], int]:
-    from stdnum.luhn import checksum
-
-    return checksum
 
 
 @dataclass(kw_only=True)

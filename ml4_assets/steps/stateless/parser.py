@@ -15,7 +15,7 @@ Record = tuple[object, ...]
 Schema = dict[str, Kind]
 
 remembered = lru_cache(maxsize=2**16)
-"""One fit parses much the same values several times: to plan, to check, and for each model."""
+"""Caches a parser, since a fit reads the same values to plan, to check, and for each model."""
 
 
 def schema_of(*records: type) -> Schema:

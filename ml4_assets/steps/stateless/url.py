@@ -58,6 +58,7 @@ def read_url(value: str) -> Url:
 
 @remembered
 def _site(host: str) -> tuple[str | None, str, str | None, bool, bool, bool] | None:
+    """Return the fields of a `Url` from ``subdomain`` on, or ``None`` for a malformed host."""
     host = (host if host.isascii() else host.encode("idna").decode()).removesuffix(".")
     if not _HOST.fullmatch(host):
         return None

@@ -1,16 +1,22 @@
-"""Whole Arrow columns at once. A cast gives ``None`` unless it reads every cell as `cells` does."""
+"""Type a whole column of Arrow text at once, which is the quick way for a tidy file.
+
+A cast gives ``None`` unless it reads every cell as `cells` would. `spelling` then takes over.
+"""
+
+import math
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ml4_assets.ingest.blocks import text_bounds, text_bytes
+from ml4_assets.ingest.buffers import text_bounds, text_bytes
 from ml4_assets.ingest.cells import NULLS, number, text_of
 from ml4_assets.ingest.columns import Bools, Floats, Ints, Times
+from ml4_assets.ingest.distinct import distinct
 from ml4_assets.ingest.spelling import LARGEST_EXACT, MARKS, PADDED
-from ml4_assets.ingest.values import distinct
 
 _NULLS = pa.array(sorted({case(n) for n in NULLS for case in (str.lower, str.upper)} | {"NaN"}))
+# What else stands for a missing number or date, often enough to be worth the quick way.
 _GAPS = pa.concat_arrays([_NULLS, pa.array(["NA", "na", "None", "NaT", "?", "-", "."])])
 _SAMPLE = 256
 
@@ -26,12 +32,14 @@ def sample(text: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def _blanked(text: pa.ChunkedArray, words: pa.Array) -> pa.ChunkedArray:
+    """Make the cells that are one of ``words`` null."""
     gaps = pc.is_in(text, words)
     return pc.if_else(gaps, None, text) if pc.any(gaps).as_py() else text
 
 
 def without_nulls(text: pa.ChunkedArray) -> pa.ChunkedArray:
-    # Each of them has an N.
+    """Make `null`, `NaN` and the like missing."""
+    # Each of them has an n or N, so a column without that letter needs no search.
     lettered = any(np.any(text_bytes(chunk) | 32 == ord("n")) for chunk in text.chunks)
     return _blanked(text, _NULLS) if lettered else text
 
@@ -91,6 +99,7 @@ def first_match(text: pa.ChunkedArray, pattern: str, having: str) -> str | None:
 
 
 def _has_padding(text: pa.StringArray) -> bool:
+    """Tell whether a cell is ``PADDED``. Only those whose first bytes allow it meet the regex."""
     if len(text_bytes(text)) < 2:
         return False
     first = _byte_at(text, 0)
@@ -125,10 +134,7 @@ def proves_point(text: pa.ChunkedArray) -> bool:
     """Tell whether the first cells have a point that cannot be separating thousands."""
     first = text.slice(0, _SAMPLE).to_pylist()
     return any(
-        cell
-        and "." in cell
-        and number(cell, ",") != number(cell, ",")
-        and number(cell) == number(cell)
+        cell and "." in cell and math.isnan(number(cell, ",")) and not math.isnan(number(cell))
         for cell in first
     )
 
@@ -157,6 +163,10 @@ def spread(values: Floats | Times, codes: Ints) -> pa.ChunkedArray:
         if np.all((np.abs(numbers) <= LARGEST_EXACT) & (numbers == np.trunc(numbers))):
             array = array.cast(pa.int64())
     return pa.chunked_array([array.take(codes % len(values))])
+
+
+def fits_float(integers: pa.ChunkedArray) -> bool:
+    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(integers).as_py().values())
 
 
 def as_text(values: pa.ChunkedArray, spelling: str | None = None) -> pa.ChunkedArray:

@@ -10,23 +10,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.config import Ml4Config
+from ml4_assets.ingest.arrow_casts import as_text
 from ml4_assets.ingest.blocks import Block, Dialect
-from ml4_assets.ingest.casts import as_text
 from ml4_assets.ingest.columns import Ints
 from ml4_assets.ingest.kinds import Declared, Typed, type_columns
-from ml4_assets.ingest.series import fits_float, to_series
 from ml4_assets.ingest.spelling import ISO, MARKS
+from ml4_assets.ingest.stacking import column_or_nulls, shared_type, stacked
+from ml4_assets.ingest.to_pandas import to_series
 
 _SHOWN = 3
 
 
 class Reading:
-    """The typed columns of some blocks. Files with one separator are typed together."""
+    """The typed columns of some blocks. Files with one separator are typed together.
+
+    With ``only_declared``, types come from the config and never from the cells, so that every
+    batch of a file gets the same ones.
+    """
 
     def __init__(
         self, blocks: Iterable[Block], declared: Declared, only_declared: bool = False
     ) -> None:
-        self._declared, self._steady = declared, only_declared
+        self._declared, self._only_declared = declared, only_declared
         self._origins: list[tuple[Dialect, Ints]] = []
         runs = [(key[1], self._gather(run)) for key, run in groupby(blocks, _saved_as)]
         self._starts = np.cumsum([0, *(len(lines) for _, lines in self._origins)])
@@ -38,7 +43,9 @@ class Reading:
         wanted = declared.typed | declared.strings if only_declared else set(names)
         parts: dict[str, list[tuple[pa.ChunkedArray, Typed]]] = {name: [] for name in names}
         for separator, tables in runs:
-            raw = {name: _stacked([_column(table, name) for table in tables]) for name in names}
+            raw = {
+                name: stacked([column_or_nulls(table, name) for table in tables]) for name in names
+            }
             typed = type_columns({n: raw[n] for n in names if n in wanted}, separator, declared)
             for name in names:
                 parts[name].append((raw[name], typed.get(name) or Typed(raw[name])))
@@ -89,12 +96,11 @@ class Reading:
         arrays = {}
         for name, column in self.columns.items():
             values = self._text(name) if keep_unreadable and len(column.lost) else column.values
-            if self._steady and name in self._declared.numbers & self._declared.typed:
+            if self._only_declared and name in self._declared.numbers & self._declared.typed:
                 values = values.cast(pa.float64(), safe=False)
-            exact = self._steady or name in self._declared.strings
-            arrays[name] = to_series(
-                values, self._steady, name == self._declared.target or not exact
-            )
+            verbatim = self._only_declared or name in self._declared.strings
+            one_case = name == self._declared.target or not verbatim
+            arrays[name] = to_series(values, nullable=self._only_declared, one_case=one_case)
         return pd.DataFrame(arrays, index=pd.RangeIndex(self.n_rows), copy=False)
 
     def freeze(self, cfg: Ml4Config) -> Ml4Config:
@@ -120,7 +126,7 @@ class Reading:
         )
 
     def _raw(self, name: str) -> pa.ChunkedArray:
-        return _stacked([as_text(raw) for raw, _ in self._parts[name]])
+        return stacked([as_text(raw) for raw, _ in self._parts[name]])
 
     def _text(self, name: str) -> pa.ChunkedArray:
         """Return a column as text that the config reads as this reading did."""
@@ -137,45 +143,15 @@ def _saved_as(block: Block) -> tuple[object, str | None]:
     return block.dialect.format, block.dialect.separator
 
 
-def _column(table: pa.Table, name: str) -> pa.ChunkedArray:
-    if table.schema.get_field_index(name) < 0:
-        return pa.chunked_array([pa.nulls(len(table), pa.string())])
-    return table.column(name)
-
-
-def _shared_type(arrays: list[pa.ChunkedArray]) -> pa.DataType | None:
-    """Return a type that holds every array exactly, if there is one."""
-    filled = [array for array in arrays if array.null_count < len(array)] or arrays[:1]
-    kinds = {array.type for array in filled}
-    if kinds == {pa.int64(), pa.float64()}:
-        return pa.float64() if all(fits_float(a) for a in filled if a.type == pa.int64()) else None
-    return kinds.pop() if len(kinds) == 1 else None
-
-
-def _stacked(arrays: list[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """Put arrays end to end, as text if their types disagree."""
-    kind = _shared_type(arrays)
-    if kind is None:
-        return _stacked([as_text(array) for array in arrays])
-    chunks = []
-    for array in arrays:
-        if array.type == kind:
-            chunks += array.chunks
-        else:
-            empty = array.null_count == len(array)
-            chunks += [pa.nulls(len(array), kind)] if empty else array.cast(kind).chunks
-    return pa.chunked_array(chunks, kind)
-
-
 def _joined(parts: list[tuple[pa.ChunkedArray, Typed]]) -> Typed:
     """Join what files of different dialects gave. A column that is text in one is text in all."""
     if len(parts) == 1:
         return parts[0][1]
     values = [typed.values for _, typed in parts]
-    if _shared_type(values) is None:
-        return Typed(_stacked([as_text(raw) for raw, _ in parts]))
+    if shared_type(values) is None:
+        return Typed(stacked([as_text(raw) for raw, _ in parts]))
     starts = np.cumsum([0, *map(len, values)])
     lost = np.concatenate([typed.lost + at for (_, typed), at in zip(parts, starts, strict=False)])
     spelling = next((typed.spelling for _, typed in parts if typed.spelling), None)
     percent = next((typed.percent for _, typed in parts if typed.percent), None)
-    return Typed(_stacked(values), spelling, lost, percent=percent)
+    return Typed(stacked(values), spelling, lost, percent=percent)

@@ -1,7 +1,6 @@
 """CSV and its relatives. Arrow reads while rows are regular, and Python's csv reads the rest."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Generator, Iterable, Iterator
 from itertools import islice
@@ -19,25 +18,24 @@ from ml4_assets.ingest.blocks import (
     Block,
     Dialect,
     Record,
-    text_bytes,
 )
+from ml4_assets.ingest.buffers import text_bytes
 from ml4_assets.ingest.files import open_bytes
-from ml4_assets.ingest.layout import (
-    HEAD_LINES,
+from ml4_assets.ingest.formats.body import in_blocks, only_rows
+from ml4_assets.ingest.formats.header import (
     Header,
+    count_declared,
     find_header,
-    in_blocks,
-    matches,
-    only_rows,
+    head_size,
     span,
 )
+from ml4_assets.ingest.formats.text import encoding_of, lines_of
 
 # A tie goes to the first, as commas also turn up in numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\x1f"
 _BLOCK_BYTES = 1 << 21
 _HEAD_CHARACTERS = 1 << 21
-_SCAN_BYTES = 1 << 20
 
 
 def read_delimited(
@@ -45,7 +43,7 @@ def read_delimited(
 ) -> Iterator[Block]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     dialect.encoding = encoding_of(dialect, source.encoding)
-    head = _head(dialect, HEAD_LINES + (source.data_line or source.header_line or 0))
+    head = _head(dialect, head_size(source))
     if head and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0], re.IGNORECASE)):
         head[0], separator = "\n", hint[1]
     else:
@@ -57,48 +55,6 @@ def read_delimited(
     header = find_header(_loosely(_unpadded(head, padded), separator), dialect, source, declared)
     spaced = any(f'{separator} "' in line for line in head)
     return only_rows(_blocks(dialect, separator, header, padded, regular=not (padded or spaced)))
-
-
-def encoding_of(dialect: Dialect, legacy: str) -> str:
-    """Name the encoding, from the first part of the file that is not ASCII."""
-    with open_bytes(dialect.path) as stream:
-        while (sample := stream.read(_SCAN_BYTES)).isascii() and b"\0" not in sample[:4]:
-            if not sample or (b"\n" not in sample and b"\r" not in sample):
-                return "utf_8"
-        # Whole lines, so that no character is cut in two.
-        if b"\0" not in sample:
-            sample += stream.read(_SCAN_BYTES).partition(b"\n")[0]
-    from charset_normalizer import from_bytes
-    from charset_normalizer.utils import iana_name
-
-    allowed = ["utf_8", "utf_16", iana_name(legacy, strict=False)]
-    marked = sample.startswith((b"\xff\xfe", b"\xfe\xff"))
-    sample = sample[:1024] if marked else sample
-    found = from_bytes(sample, cp_isolation=allowed, threshold=1e9, preemptive_behaviour=False)
-    fitting = {name for match in found for name in match.could_be_from_charset}
-    encoding = "utf_16" if marked else next((name for name in allowed if name in fitting), None)
-    # No Western word has so many accents in a row, and no text has NUL for every other byte.
-    garbled = encoding == "cp1252" and re.search(rb"[\x80-\x9f\xa1-\xff]{5}", sample)
-    if not marked and b"\0" in sample[:4] and "16" in legacy:
-        return legacy
-    if encoding is None or garbled or (not marked and b"\0" in sample[:4]):
-        raise InputError(
-            f"{dialect.path.name!r} is no table, or is not text in UTF-8, UTF-16 or {legacy}. "
-            "Save it as CSV in UTF-8, or set source.encoding (as in cp1251 or shift_jis)."
-        )
-    return encoding
-
-
-def lines_of(dialect: Dialect) -> Iterator[str]:
-    """Yield each line of a text file, with its line end."""
-    encoding = "utf_8_sig" if dialect.encoding == "utf_8" else dialect.encoding
-    with io.TextIOWrapper(open_bytes(dialect.path), encoding, newline="") as text:
-        number = 1
-        while line := text.readline(MAX_LINE + 1):
-            if len(line) > MAX_LINE:
-                raise dialect.too_long(number)
-            yield line
-            number += 1
 
 
 def _head(dialect: Dialect, most: int) -> list[str]:
@@ -136,7 +92,7 @@ def _separator(head: list[str], source: SourceConfig, declared: Collection[str])
 
     def merit(separator: str) -> tuple[int, float]:
         rows = [cells for _, cells in _loosely(head, separator) if span(cells)]
-        named = max((matches(cells, declared) for cells in rows), default=0)
+        named = max((count_declared(cells, declared) for cells in rows), default=0)
         if separator == _ONE_COLUMN:
             return named, 0.4
         spans = np.array([span(cells) for cells in rows])
@@ -210,6 +166,7 @@ def _breaks_lines(strings: pa.StringArray) -> bool:
 def _records(
     lines: Iterable[str], first: int, separator: str, width: int, dialect: Dialect
 ) -> Iterator[Record]:
+    """Split lines, of which the first has the number ``first``, refusing a file that is cut off."""
     latest, ragged = "", False
 
     def watched() -> Iterator[str]:

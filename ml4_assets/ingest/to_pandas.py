@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from ml4_assets.ingest.arrow_casts import fits_float
 from ml4_assets.ingest.casing import usual_spellings
-from ml4_assets.ingest.spelling import LARGEST_EXACT
-from ml4_assets.ingest.values import distinct
+from ml4_assets.ingest.distinct import distinct
 
 _NULLABLE = {
     pa.int64(): pd.Int64Dtype(),
@@ -18,11 +17,7 @@ _NULLABLE = {
 }
 
 
-def fits_float(integers: pa.ChunkedArray) -> bool:
-    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(integers).as_py().values())
-
-
-def to_series(values: pa.ChunkedArray, nullable: bool, one_case: bool) -> Any:
+def to_series(values: pa.ChunkedArray, *, nullable: bool, one_case: bool) -> Any:
     """Use NumPy's types where they hold the values exactly, unless asked for nullable ones."""
     if pa.types.is_string(values.type):
         # Equal cells share one string, which is quicker and far smaller.

@@ -1,0 +1,26 @@
+"""Column names, as files spell them and as we match them."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+
+
+def name_key(name: str) -> str:
+    """Reduce a column name to what re-saving leaves alone."""
+    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold().strip())
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """Trim names, and number those that are empty or repeated."""
+    given = [unicodedata.normalize("NFC", cell).strip().strip("\ufeff") for cell in cells]
+    taken, seen, names = set(given), Counter[str](), []
+    for position, name in enumerate(given, start=1):
+        seen[name] += 1
+        if not name or seen[name] > 1:
+            name = f"{name}_{seen[name]}" if name else f"column_{position}"
+            while name in taken:
+                name += "_"
+            taken.add(name)
+        names.append(name)
+    return names
