@@ -71,10 +71,11 @@ def cases():
     coded = orders(n, "multiclass").assign(**{c: rng.choice(colours, n) for c in "abc"})
     overrides = {"a": "binary", "b": "hash", "c": "ordinal"}
     encoding = {"overrides": overrides, "ordinal_orders": {"c": colours}, "n_components": 4}
+    yield "encodings", coded, quick(encoding=encoding, training={"models": ["LR"]})
+
     crossing = {"add_tree_guided_interactions": True, "tgi_importance_prune": False}
-    crossing |= {"tgi_min_gain": None, "tgi_top_k_pairs": 6}
-    cfg = quick(encoding=encoding, stateful_fe=crossing, training={"models": ["LR"]})
-    yield "encodings", coded, cfg
+    crossed = orders(2_000).drop(columns="noise")
+    yield "crossed", crossed, quick(stateful_fe=crossing, training={"models": ["LR"]})
 
     for family in ("CAT", "XGB", "RF", "KNN"):  # apart, since a blend would drop most of them
         yield family.lower(), orders(100), quick(training={"models": [family]})

@@ -24,7 +24,7 @@ def assert_same(found, expected_file):
 
 
 def test_there_is_something_to_open():
-    assert len(MODELS) >= 9
+    assert len(MODELS) >= 10
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
