@@ -13,7 +13,7 @@ from benchmarks.markdown import print_table
 from benchmarks.tables import flights
 from benchmarks.timing import seconds
 from ml4_assets.ingest.frames import frame_columns
-from ml4_assets.pipeline.operations.reasons import top_reasons
+from ml4_assets.pipeline.operations.scoring.reasons import top_reasons
 
 ROWS = 10_000
 

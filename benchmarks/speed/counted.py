@@ -7,7 +7,11 @@ from pathlib import Path
 
 LOG = "counts.log"
 WATCHED = {
-    "reads": ("ml4_assets.pipeline.operations.sources", "read_source", lambda found: found.rows),
+    "reads": (
+        "ml4_assets.pipeline.operations.source.reading",
+        "read_source",
+        lambda found: found.rows,
+    ),
     "cleans": ("ml4_assets.pipeline.cleaning", "clean_frame", lambda found: found),
 }
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from ml4_assets.cli.messages import say
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.redaction import redact
 
 _COMMANDS = {
     "demo": "Train and score on shipped flight data, with no set-up.",
@@ -42,14 +42,12 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except Ml4Error as error:
-            click.echo(f"Error: {redact(str(error))}", err=True)
+            say(f"Error: {error}")
             ctx.exit(error.exit_status)
         except BrokenPipeError:
             raise  # click ends quietly when a reader such as `head` has had enough
         except OSError as error:
-            click.echo(
-                f"Error: {error}. Check the path, its permissions and the free space.", err=True
-            )
+            say(f"Error: {error}. Check the path, its permissions and the free space.")
             ctx.exit(1)
 
 

@@ -7,8 +7,8 @@ import click
 from ml4_assets.cli.driver import DEFAULT_JOBS, bring_up_to_date
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.summary import summarise
+from ml4_assets.pipeline.operations.building.schedule import Scope
 from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.schedule import Scope
 from ml4_assets.pipeline.operations.windows import parse_key
 
 
@@ -32,5 +32,5 @@ def command(name: str, first: str | None, last: str | None, jobs: int, home: Pat
     experiment = Experiment.named(home, name)
     windows = experiment.data_windows
     first, last = first and parse_key(windows, first), last and parse_key(windows, last, end=True)
-    scope = bring_up_to_date(experiment, lambda survey: Scope.between(survey, first, last), jobs)
+    scope = bring_up_to_date(experiment, lambda state: Scope.between(state, first, last), jobs)
     summarise(experiment, scope)

@@ -8,7 +8,7 @@ import click
 import pandas as pd
 
 from ml4_assets.cli import predict
-from ml4_assets.cli.driver import say
+from ml4_assets.cli.messages import say
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.output import write_table
 from ml4_assets.cli.run import run, start

@@ -1,40 +1,42 @@
-"""Runs what is due, phase by phase, and says how it goes."""
+"""Runs what is due, phase by phase, and says how it goes.
+
+Dagster is imported only by the process that runs a task. That keeps a command quick when nothing
+is due, and spares it an import that its workers would have to wait for.
+"""
 
 import logging
-import multiprocessing
 import os
-import signal
-import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor, as_completed
-from concurrent.futures.process import BrokenProcessPool
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TypeVar
 
-import click
-
+from ml4_assets.cli.messages import say
+from ml4_assets.cli.workers import collect_garbage_sparingly, workers
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.builder import progress
+from ml4_assets.pipeline.operations.building.builder import progress
+from ml4_assets.pipeline.operations.building.schedule import Fault, Scope, Task, due
+from ml4_assets.pipeline.operations.building.state import StoreState
 from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.landing import scan
-from ml4_assets.pipeline.operations.redaction import redact
-from ml4_assets.pipeline.operations.schedule import Scope, Task, due
-from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.source.scan import scan
 from ml4_assets.store.disk import locked
 
-if TYPE_CHECKING:
-    from ml4_assets.defs.runs import Fault
-
-Outcome = tuple[Task, Sequence["Fault"], float]
-
 DEFAULT_JOBS = min(2, os.cpu_count() or 1)
-_FEW = 12  # runs that train nothing are over before workers could start
+_FEW = 12  # this many runs that train nothing are over before workers could start
+
+_Result = TypeVar("_Result")
 
 
-def say(message: str) -> None:
-    """Report progress on standard error, which leaves standard output for results."""
-    click.echo(redact(message), err=True)
+@dataclass(frozen=True)
+class Outcome:
+    task: Task
+    faults: list[Fault]
+    seconds: float
+
+    def __str__(self) -> str:
+        return f"{self.task}: {'FAILED' if self.faults else 'done'} in {self.seconds:.1f} s"
 
 
 @contextmanager
@@ -48,35 +50,20 @@ def exclusive(experiment: Experiment) -> Iterator[None]:
 
 
 def bring_up_to_date(
-    experiment: Experiment, choose: Callable[[Survey], Scope], jobs: int = DEFAULT_JOBS
+    experiment: Experiment, choose: Callable[[StoreState], Scope], jobs: int = DEFAULT_JOBS
 ) -> Scope:
     """Run every task that is due in the chosen scope. Raise at the end if any failed."""
-    with exclusive(experiment), ExitStack() as stack:
+    collect_garbage_sparingly()
+    with exclusive(experiment):
         scan(experiment)
-        survey = Survey(experiment)
-        for note in survey.landing.left_out():
+        state = StoreState(experiment)
+        for note in state.source.left_out():
             say(f"Note: {note}")
-        scope, pool = choose(survey), None
-        tried: set[tuple[str, str]] = set()
-        faults: list[Fault] = []
-        while tasks := due(Survey(experiment), scope, lambda t: (t.phase, t.partition) in tried):
-            if not tried:
-                stack.enter_context(_recorded(experiment))
-            if not pool and jobs > 1 and len(tasks) > (1 if tasks[0].phase == "train" else _FEW):
-                pool = stack.enter_context(_workers(jobs))
-            outcomes = (
-                _side_by_side(experiment, tasks, pool, jobs)
-                if pool
-                else _in_turn(experiment, tasks)
-            )
-            for number, (task, found, seconds) in enumerate(outcomes, 1):
-                tried.add((task.phase, task.partition))
-                faults += found
-                state = "FAILED" if found else "done"
-                say(f"[{number}/{len(tasks)}] {task}: {state} in {seconds:.1f} s")
-    if not tried:
+        scope = choose(state)
+        outcomes = _run_due(experiment, scope, jobs)
+    if not outcomes:
         say(f"{experiment.name} is up to date.")
-    if faults:
+    if faults := [fault for outcome in outcomes for fault in outcome.faults]:
         error = Ml4Error("\n".join(dict.fromkeys(fault.message for fault in faults)))
         error.exit_status = min(fault.exit_status for fault in faults)
         raise error
@@ -87,21 +74,63 @@ def run_task(experiment: Experiment, task: Task, num_cpus: int | None = None) ->
     from ml4_assets.defs.launch import launch
 
     started = time.monotonic()
-    return task, launch(experiment, task, num_cpus), time.monotonic() - started
+    return Outcome(task, launch(experiment, task, num_cpus), time.monotonic() - started)
 
 
-@contextmanager
-def _recorded(experiment: Experiment) -> Iterator[None]:
-    """Dagster is imported only once there is work, which keeps a run with none quick."""
-    from ml4_assets.defs import launch
+def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
+    """Ask what is due and run it, until nothing is left that has not been tried."""
+    tried: dict[tuple[str, str], Outcome] = {}
+    pool: Executor | None = None
 
-    launch.prepare(experiment)
-    yield
+    def call(function: Callable[[Experiment], _Result]) -> _Result:
+        return pool.submit(function, experiment).result() if pool else function(experiment)
+
+    with ExitStack() as stack:
+        while tasks := due(
+            StoreState(experiment), scope, lambda t: (t.phase, t.partition) in tried
+        ):
+            if not pool and jobs > 1 and _is_worth_workers(tasks, scope):
+                pool = stack.enter_context(workers(jobs, len(tasks)))
+            if not tried:
+                call(_prepare)
+            outcomes = (
+                _side_by_side(experiment, tasks, pool, jobs)
+                if pool
+                else _in_turn(experiment, tasks)
+            )
+            for number, outcome in enumerate(outcomes, 1):
+                tried[outcome.task.phase, outcome.task.partition] = outcome
+                say(f"[{number}/{len(tasks)}] {outcome}")
+        if tried and (trouble := call(_deliver_alerts)):
+            say(f"Warning: {trouble}")
+    return list(tried.values())
+
+
+def _is_worth_workers(tasks: list[Task], scope: Scope) -> bool:
+    first = tasks[0]
+    if first.phase == "train":
+        return len(tasks) > 1
+    # New rows make every later window stale, so the workers would be started for those anyway.
+    n_windows = sum(key >= first.partition for key in scope.train) if first.phase == "ingest" else 0
+    return len(tasks) > (1 if n_windows > 1 else _FEW)
+
+
+def _prepare(experiment: Experiment) -> None:
+    from ml4_assets.defs.launch import prepare
+
+    prepare(experiment)
+
+
+def _deliver_alerts(experiment: Experiment) -> str | None:
+    """Send the alerts that are waiting, and return what went wrong."""
+    from ml4_assets.defs.launch import deliver_alerts
+
     try:
-        if n_waiting := launch.deliver_alerts(experiment.home):
-            say(f"Warning: {n_waiting} alerts are undelivered. The daemon or next run retries.")
+        if n_waiting := deliver_alerts(experiment.home):
+            return f"{n_waiting} alerts are undelivered. The daemon or next run retries."
     except Ml4Error as error:
-        say(f"Warning: {error}")
+        return str(error)
+    return None
 
 
 class _Steps(logging.Handler):
@@ -110,6 +139,7 @@ class _Steps(logging.Handler):
 
 
 def _in_turn(experiment: Experiment, tasks: list[Task]) -> Iterator[Outcome]:
+    """Run tasks in this process. A task that is alone also names each asset as it starts."""
     handler = _Steps()
     progress.addHandler(handler)
     progress.setLevel(logging.INFO if len(tasks) == 1 else logging.WARNING)
@@ -120,38 +150,11 @@ def _in_turn(experiment: Experiment, tasks: list[Task]) -> Iterator[Outcome]:
 
 
 def _side_by_side(
-    experiment: Experiment, tasks: list[Task], pool: ProcessPoolExecutor, jobs: int
+    experiment: Experiment, tasks: list[Task], pool: Executor, jobs: int
 ) -> Iterator[Outcome]:
-    share = max(1, (os.cpu_count() or 1) // min(jobs, len(tasks)))
-    num_cpus = None if experiment.cfg.training.num_cpus else share
-    futures = [pool.submit(run_task, experiment, task, num_cpus) for task in tasks]
-    try:
-        yield from (future.result() for future in as_completed(futures))
-    except BrokenProcessPool as error:
-        raise Ml4Error(
-            "A worker was killed, perhaps for want of memory. What was finished is kept: "
-            "run again, with fewer --jobs."
-        ) from error
-
-
-@contextmanager
-def _workers(jobs: int) -> Iterator[ProcessPoolExecutor]:
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _die_with_parent)
-    try:
-        yield pool
-    except BaseException:
-        for worker in multiprocessing.active_children():
-            worker.kill()  # safe at any moment, and quicker than waiting out a fit
-        raise
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _die_with_parent() -> None:
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
-    threading.Thread(target=watch, daemon=True).start()
+    training = experiment.cfg.training
+    num_cpus = None if training.num_cpus else max(1, training.threads // min(jobs, len(tasks)))
+    # Later windows have more rows. Starting with those, no worker ends on a long fit alone.
+    ordered = tasks[::-1] if tasks[0].phase == "train" else tasks
+    futures = [pool.submit(run_task, experiment, task, num_cpus) for task in ordered]
+    return (future.result() for future in as_completed(futures))

@@ -8,10 +8,9 @@ import click
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
+from ml4_assets.pipeline.operations.building.products import value_of
 from ml4_assets.pipeline.operations.champion import chosen_model, load_model
-from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
-from ml4_assets.pipeline.operations.products import value_of
-from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.experiment import CHAMPION, RECIPE, Experiment
 from ml4_assets.pipeline.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
 
@@ -56,7 +55,7 @@ def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
     if "@" in key:
         cited: FeatureRecipe = restore(experiment.record.model(key).files).recipe
         return cited
-    slot = experiment.slot("recipe", parse_key(experiment.training_windows, key))
+    slot = experiment.slot(RECIPE, parse_key(experiment.training_windows, key))
     artifact = slot.load()
     if artifact.manifest.skipped:
         raise InputError(f"{slot} was skipped. {artifact.manifest.skipped}")
@@ -69,7 +68,6 @@ def _current(experiment: Experiment) -> FeatureRecipe:
     champion = experiment.slot(CHAMPION)
     if (found := champion.manifest()) and not found.skipped:
         return load_model(champion).recipe
-    for key in reversed(experiment.stored_keys("recipe")):
-        if (found := Survey.stored(experiment.slot("recipe", key))) and not found.skipped:
-            return _recipe(experiment, key)
+    for newest, _ in experiment.built(RECIPE):
+        return _recipe(experiment, newest.partition)
     raise InputError(f"{experiment.name} has no recipe yet. Run `ml4 run {experiment.name}`.")

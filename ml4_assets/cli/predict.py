@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import click
 import numpy as np
 import pandas as pd
 
+from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.output import write_csv, write_table
 from ml4_assets.config import Ml4Config
@@ -19,12 +19,11 @@ from ml4_assets.evaluation.drift import drift
 from ml4_assets.ingest.reader import find_files, read_batches
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
-from ml4_assets.pipeline.operations.champion import chosen_model
+from ml4_assets.pipeline.operations.champion import chosen_model, reading_config
 from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.identity import plain
-from ml4_assets.pipeline.operations.issued import note_scores
-from ml4_assets.pipeline.operations.reasons import top_reasons
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.pipeline.operations.scoring.issued_scores import note_scores
+from ml4_assets.pipeline.operations.scoring.reasons import top_reasons
+from ml4_assets.pipeline.operations.source.row_ids import id_strings
 from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.store.disk import WriteError
 from ml4_assets.store.record import Issue
@@ -88,23 +87,6 @@ def command(
     click.echo(f"Scored {n_rows:,} rows with the model {issue.model_id}{place}", err=True)
 
 
-def reading_config(model: Model, experiment: Experiment) -> Ml4Config:
-    """Return a model's config, with what the YAML file can correct without training again."""
-    cfg = experiment.cfg
-    data = model.config.data.model_copy(update={"id_column": cfg.data.id_column})
-    return model.config.model_copy(
-        update={"source": cfg.source, "checks": cfg.checks, "data": data}
-    )
-
-
-@contextmanager
-def relayed_warnings() -> Iterator[None]:
-    with warnings.catch_warnings(record=True) as notes:
-        yield
-    for note in notes:
-        click.echo(f"Warning: {redact(str(note.message))}", err=True)
-
-
 def _watched(batches: Iterable[pd.DataFrame], model: Model) -> Iterator[pd.DataFrame]:
     """Warn at the end if a uniform sample of all the rows has drifted from training."""
     rng, sample, lots = np.random.default_rng(0), list[pd.DataFrame](), np.empty(0)
@@ -143,7 +125,7 @@ def _recorded(pairs: Pairs, issue: Issue, cfg: Ml4Config, at_once: bool) -> Pair
     moment, name, n_nameless = now(), cfg.data.id_column, 0
     try:
         for batch, table in pairs:
-            ids = plain(batch[name]) if name in batch else np.full(len(batch), None)
+            ids = id_strings(batch[name]) if name in batch else np.full(len(batch), None)
             n_nameless += int(pd.isna(ids).sum())
             note_scores(issue, ids, table.loc[:, "prediction":], cfg, moment=moment)
             if at_once:

@@ -7,9 +7,9 @@ import click
 from ml4_assets.cli.driver import exclusive, run_task
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import Ml4Error
+from ml4_assets.pipeline.operations.building.schedule import Task
 from ml4_assets.pipeline.operations.champion import chosen_slot, pin
 from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
-from ml4_assets.pipeline.operations.schedule import Task
 from ml4_assets.store.slot import WHOLE
 
 
@@ -29,7 +29,7 @@ def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
         else:
             pin(experiment, chosen_slot(experiment, key))
         # The run puts the change on Dagster's record, and after --unpin makes it.
-        _, faults, _ = run_task(experiment, Task("promote", WHOLE, (CHAMPION,)))
+        faults = run_task(experiment, Task("promote", WHOLE, (CHAMPION,))).faults
     if faults:
         raise Ml4Error(faults[0].message)
     champion = experiment.slot(CHAMPION).require()

@@ -5,16 +5,17 @@ from typing import Any, get_args
 
 import click
 
-from ml4_assets.cli.driver import bring_up_to_date, say
+from ml4_assets.cli.driver import bring_up_to_date
+from ml4_assets.cli.messages import say
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.summary import summarise
 from ml4_assets.config.operations import Cadence
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.errors import quoted
+from ml4_assets.pipeline.operations.building.schedule import Scope
 from ml4_assets.pipeline.operations.creation import Request, open_experiment
 from ml4_assets.pipeline.operations.experiment import Experiment
 from ml4_assets.pipeline.operations.home import config_path
-from ml4_assets.pipeline.operations.schedule import Scope
 
 
 @click.command()
@@ -65,7 +66,5 @@ def start(home: Path, request: Request) -> Experiment:
 def run(experiment: Experiment) -> None:
     if as_of := experiment.cfg.operations.as_of:
         say(f"Note: labels are taken as of {as_of}. `--as-of now` clears that.")
-    scope = bring_up_to_date(
-        experiment, lambda survey: Scope.between(survey, survey.landing.newest())
-    )
+    scope = bring_up_to_date(experiment, lambda state: Scope.between(state, state.source.newest()))
     summarise(experiment, scope)

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import click
 
+from ml4_assets.cli.messages import rows_left_out
 from ml4_assets.errors import quoted
-from ml4_assets.pipeline.operations.champion import vacancy
-from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, Experiment
-from ml4_assets.pipeline.operations.products import value_of
+from ml4_assets.pipeline.operations.building.products import value_of
+from ml4_assets.pipeline.operations.building.schedule import PHASES, Scope
+from ml4_assets.pipeline.operations.champion import why_no_champion
+from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
 from ml4_assets.pipeline.operations.redaction import redact
-from ml4_assets.pipeline.operations.schedule import PHASES, Scope
-from ml4_assets.pipeline.operations.survey import Survey
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.slot import WHOLE, Slot
 
@@ -23,22 +23,23 @@ _MOST_WARNINGS = 8
 
 
 def summarise(experiment: Experiment, scope: Scope) -> None:
-    survey = Survey(experiment)
-    keys = {"ingest": scope.ingest, "train": scope.train, "score": scope.score}
     slots = [
-        experiment.slot(a, key) for phase in keys for key in keys[phase] for a in PHASES[phase]
+        experiment.slot(asset, key)
+        for phase in ("ingest", "train", "score")
+        for key in scope.partitions(phase)
+        for asset in PHASES[phase]
     ]
-    built = {slot: found for slot in slots if (found := survey.stored(slot))}
+    built = {slot: found for slot in slots if (found := slot.usable())}
     measured = [
         slot for slot, found in built.items() if slot.asset == MEASURES and not found.skipped
     ]
     lines = ["", *(_model(measured[-1]) if measured else _no_model(built)), *_checks(built)]
-    champion = survey.stored(experiment.slot(CHAMPION))
+    champion = experiment.slot(CHAMPION).usable()
     if champion is None or champion.skipped:
-        lines.append(f"Champion: none. {vacancy(experiment)}")
+        lines.append(f"Champion: none. {why_no_champion(experiment)}")
     else:
-        slot = experiment.slot("predictor", champion.inputs["model"])
-        newest = (found := survey.stored(slot)) and found.build_key == champion.inputs["predictor"]
+        slot = experiment.slot(PREDICTOR, champion.inputs["model"])
+        newest = (found := slot.usable()) and found.build_key == champion.inputs[PREDICTOR]
         which = "this model" if newest else "an earlier model"
         if slot.partition != WHOLE:
             which = f"{'the' if newest else 'an earlier'} model of {slot.partition}"
@@ -63,8 +64,7 @@ def _model(slot: Slot) -> Iterator[str]:
             baseline = measures["baseline"][name]
             yield f"  {name:<9} {holdout[name]:<9.4g} ({interval}baseline {baseline:.4g})"
     if split["left_out"]:
-        counts = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in split["left_out"].items())
-        yield f"Rows left out: {', '.join(counts)}"
+        yield rows_left_out(split["left_out"])
     if strongest := [name for name, rise in measures["importance"].items() if rise > 0][:5]:
         yield f"Matters most: {quoted(strongest)}"
     if cut_short := measures["bag"]["cut_short"]:

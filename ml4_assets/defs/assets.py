@@ -9,8 +9,8 @@ import dagster as dg
 from ml4_assets.defs import checks, metadata
 from ml4_assets.defs.partitions import model_before, partitions_of
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations import keys
-from ml4_assets.pipeline.operations.builder import Attempt
+from ml4_assets.pipeline.operations.building import build_keys
+from ml4_assets.pipeline.operations.building.builder import Attempt
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -66,7 +66,7 @@ def _asset(
         group_name=experiment.name,
         kinds={"duckdb"},
         partitions_def=partitions,
-        code_version=digest(keys.settings(experiment.cfg, name))[:12],
+        code_version=digest(build_keys.settings(experiment.cfg, name))[:12],
         check_specs=checks.specs(key, partitions),
         io_manager_key="ml4_store",
         output_required=False,
@@ -82,7 +82,7 @@ def _asset(
         except Ml4Error as error:
             raise failure(error) from None
         if artifact := attempt.artifact:
-            version = dg.DataVersion(keys.data_version(name, artifact.manifest))
+            version = dg.DataVersion(build_keys.data_version(name, artifact.manifest))
             described = metadata.describe(attempt.slot, artifact, experiment.cfg)
             with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
                 output = dg.Output(attempt, data_version=version, metadata=described)
@@ -98,7 +98,7 @@ def _report_aside(
     """Put on record a frame that a step built on its way, as its own run would have."""
     slot = attempt.slot
     if artifact := attempt.artifact:
-        version = {"dagster/data_version": keys.data_version(slot.asset, artifact.manifest)}
+        version = {"dagster/data_version": build_keys.data_version(slot.asset, artifact.manifest)}
         described = metadata.describe(slot, artifact, experiment.cfg)
         context.log_event(
             dg.AssetMaterialization(

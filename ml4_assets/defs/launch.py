@@ -16,10 +16,10 @@ from sqlalchemy.exc import OperationalError
 from ml4_assets.defs.alerts import post_alerts
 from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
 from ml4_assets.defs.jobs import request
-from ml4_assets.defs.runs import COMMAND_TAG, Fault, fail_orphans, faults
+from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults
 from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.pipeline.operations.building.schedule import Fault, Task
 from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.schedule import Task
 from ml4_assets.resources.notifier import Notifier
 from ml4_assets.store.disk import WriteError, locked, write_text
 
@@ -84,6 +84,7 @@ def instance_of(home: Path) -> dg.DagsterInstance:
 
 
 def prepare(experiment: Experiment) -> None:
+    """Close the runs that a killed command left open. Call this before starting any."""
     with _recording(experiment.home):
         fail_orphans(instance_of(experiment.home), experiment.name)
 

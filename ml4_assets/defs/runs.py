@@ -1,12 +1,12 @@
 """What Dagster's records say about runs."""
 
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
 from ml4_assets.defs.checks import REFUSED
 from ml4_assets.defs.jobs import EXPERIMENT_TAG
+from ml4_assets.pipeline.operations.building.schedule import Fault
 from ml4_assets.pipeline.operations.redaction import redact
 
 COMMAND_TAG = "ml4/command"
@@ -19,13 +19,6 @@ _UNFINISHED = [
     dg.DagsterRunStatus.STARTED,
 ]
 _RETRY_WAIT = timedelta(minutes=5)  # a retry comes in seconds, or never
-
-
-@dataclass(frozen=True)
-class Fault:
-    message: str
-    exit_status: int = 1
-    is_check: bool = False
 
 
 def experiments_in(instance: dg.DagsterInstance, run: dg.DagsterRun) -> set[str]:

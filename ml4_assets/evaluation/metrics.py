@@ -26,6 +26,15 @@ class Scored:
         bare = self.data.having(self.data.columns.only([]))
         return Scored(bare.take(rows), self.scores[rows], self.decision)
 
+    def slots(self) -> list[tuple[object, Floats, Floats]]:
+        """Return the label, truth and scores of each class: of two classes, the positive alone.
+
+        A regression has one slot, labelled ``None``.
+        """
+        truths = self.data.y.slots()
+        labels = self.data.classes[-len(truths) :] or (None,)
+        return list(zip(labels, truths, self.scores.T[-len(truths) :], strict=True))
+
     def value(self, metric: Metric) -> float:
         return metric.score(self.data.y, self.scores, self.data.weights, self.decision)
 
@@ -63,10 +72,9 @@ class Scored:
 
     def calibration_error(self) -> float:
         """Return the mean gap between stated and observed rates, over ten equally full bins."""
-        slots = self.data.y.slots()
         gaps = [
             sum(abs(part.sum()) for part in np.array_split((stated - truth)[stated.argsort()], 10))
-            for truth, stated in zip(slots, self.scores.T[-len(slots) :], strict=True)
+            for _, truth, stated in self.slots()
         ]
         return float(np.mean(gaps) / len(self.data))
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from ml4_assets.errors import InputError
 from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.ingest.columns import Floats, Strings
+from ml4_assets.ingest.columns import Strings
 
 
 def totals(scored: Scored) -> pd.DataFrame:
@@ -13,7 +13,7 @@ def totals(scored: Scored) -> pd.DataFrame:
     weights = np.ones(len(scored.data)) if scored.data.weights is None else scored.data.weights
     return pd.DataFrame(
         {"class": label, "predicted": weights @ stated, "actual": weights @ truth}
-        for label, truth, stated in _slots(scored)
+        for label, truth, stated in scored.slots()
     )
 
 
@@ -22,7 +22,7 @@ def top(scored: Scored, k: int) -> pd.DataFrame:
     if not scored.data.classes:
         raise InputError("Precision and recall need classes, and this is a regression. Drop --top.")
     k, lines = min(k, len(scored.data)), []
-    for label, truth, stated in _slots(scored):
+    for label, truth, stated in scored.slots():
         cut = np.sort(stated)[-k]
         above = stated > cut
         # Rows that tie at the cut share the places left, so their order decides nothing.
@@ -45,9 +45,3 @@ def by_segment(scored: Scored, segments: Strings, metric: str) -> pd.DataFrame:
         for sums in totals(part).to_dict("records"):
             lines.append({"segment": name, "rows": len(part.data), **figures, **sums})
     return pd.DataFrame(lines).astype(dict.fromkeys((metric, "low", "high"), float))
-
-
-def _slots(scored: Scored) -> list[tuple[object, Floats, Floats]]:
-    truths = scored.data.y.slots()
-    labels = scored.data.classes[-len(truths) :] or (None,)
-    return list(zip(labels, truths, scored.scores.T[-len(truths) :], strict=True))

@@ -12,7 +12,8 @@ from ml4_assets.evaluation.checks import schema_contract, target_leak
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.pipeline.cleaning import clean_frame
-from ml4_assets.pipeline.stages import STAGES, Run
+from ml4_assets.pipeline.run import Run
+from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.planning.roles import resolve
 
 logger = logging.getLogger(__name__)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 @dataclass
 class Run:
     cfg: Ml4Config
-    """Resolved."""
+    """With every column's role filled in."""
     frame: "pd.DataFrame"
     """Every cleaned row so far."""
     as_of: datetime | None = None

@@ -1,6 +1,7 @@
 """The one pipeline, as data: `fit` loops over it, and each stage becomes a Dagster asset.
 
-The functions are looked up when first called, so that reading this table imports no ML library.
+A stage or check runs the function of the same name in `work`, and `views` turns a stage's value
+into rows. Both are looked up when first called, so that reading this table imports no ML library.
 """
 
 from collections.abc import Mapping
@@ -8,14 +9,11 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.pipeline.run import Run
 
 if TYPE_CHECKING:
     import pandas as pd
-
-__all__ = ["STAGES", "Check", "Run", "Stage", "TooFewRowsError", "restore"]
 
 
 def _function(module: str, name: str) -> Any:
@@ -43,6 +41,7 @@ class Stage:
     """The config sections that can change its value."""
     checks: tuple[Check, ...] = ()
     view: str | None = None
+    """Its function in `views`, if that has another name."""
 
     def compute(self, run: Run) -> Any:
         return _function("work", self.name)(run)

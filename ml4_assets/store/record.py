@@ -10,6 +10,7 @@ from uuid import uuid4
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ml4_assets.errors import CheckFailedError, InputError
 from ml4_assets.store import catalogue
@@ -17,6 +18,8 @@ from ml4_assets.store.artifact import Artifact, BrokenChainError, read_columns
 from ml4_assets.store.catalogue import SCORES, SCORING_MODELS
 from ml4_assets.store.disk import ASIDE, WriteError, locked
 from ml4_assets.store.manifest import Manifest, digest
+
+_Hashes = NDArray[np.uint64]
 
 
 def model_id(key: str, model: Manifest) -> str:
@@ -26,6 +29,8 @@ def model_id(key: str, model: Manifest) -> str:
 
 @dataclass(frozen=True)
 class Record:
+    """One experiment's issued scores, as numbered files that each hold a batch."""
+
     home: Path
     experiment: str
 
@@ -66,9 +71,12 @@ class Record:
 
 @dataclass(frozen=True)
 class Issue:
+    """One model's scores on their way to the record. `add` stages them; `commit` keeps them."""
+
     record: Record
     model: Artifact
     key: str
+    """The model's training window."""
     staged: list[Path]
 
     @property
@@ -108,6 +116,7 @@ class Issue:
 
 @contextmanager
 def _irreplaceable() -> Iterator[None]:
+    """Reword the error for a damaged file, whose usual remedy is to rebuild it."""
     try:
         yield
     except BrokenChainError as error:
@@ -117,11 +126,11 @@ def _irreplaceable() -> Iterator[None]:
         ) from error
 
 
-def _hashed(ids: pd.Series) -> Any:
-    return pd.util.hash_array(ids.to_numpy(object), categorize=False)
+def _hashed(ids: pd.Series) -> _Hashes:
+    return np.asarray(pd.util.hash_array(ids.to_numpy(object), categorize=False))
 
 
 @lru_cache(maxsize=2_000)
-def _ids(path: Path, _version: int) -> Any:
-    """A backfill asks about every batch for every partition."""
+def _ids(path: Path, _version: int) -> _Hashes:
+    """Hash a batch's row ids. Cached, since a backfill asks every batch about every partition."""
     return _hashed(read_columns(path, ["row_id"])["row_id"])

@@ -17,14 +17,15 @@ from ml4_assets.store.manifest import Finding, Manifest, digest
 WHOLE = "all"
 """The partition key of an asset that has no partitions."""
 CHAIN = "fingerprint_chain"
+"""The check, on every asset, that stored files match their hashes."""
 
 
 @dataclass(frozen=True)
 class Slot:
-    """Verdicts are a file of their own, so a failure is recorded while the last good asset stays.
+    """Reads and publishes one asset's file, together with the verdicts of its checks.
 
-    They name the seal of the file that they let through. Any other file found here was not
-    published here.
+    The verdicts are a file of their own, so a failure is recorded while the last good asset stays.
+    They name the seal of the file that passed, which is how a swapped or edited file is noticed.
     """
 
     home: Path
@@ -71,6 +72,12 @@ class Slot:
         raise BrokenChainError(
             self.path, f"is not the file that was published here: it is from {origin}, or edited"
         )
+
+    def usable(self) -> Manifest | None:
+        """Like `manifest`, but a damaged file counts as missing. The asset may still be stale."""
+        with suppress(BrokenChainError):
+            return self.manifest()
+        return None
 
     def require(self) -> Manifest:
         if failures := self.failures():

@@ -1,4 +1,5 @@
 import io
+import shutil
 import signal
 from datetime import datetime
 
@@ -6,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.pipeline import work
-from ml4_assets.pipeline.operations import keys, landing
+from ml4_assets.pipeline.operations.building import build_keys, producer
+from ml4_assets.pipeline.operations.building.schedule import PHASES
+from ml4_assets.pipeline.operations.building.state import StoreState
 from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.schedule import PHASES
-from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.source import scan
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
 
 
@@ -37,12 +39,26 @@ def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_befor
     assert champion(monthly) == MARCH
 
 
+def test_a_backfill_reads_each_file_and_cleans_each_partition_once(monthly, monkeypatch):
+    reads, read, cleaned, clean = [], scan.read_source, [], producer.clean_frame
+    monkeypatch.setattr(
+        scan, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
+    )
+    monkeypatch.setattr(
+        producer, "clean_frame", lambda raw, cfg: cleaned.append(len(raw)) or clean(raw, cfg)
+    )
+    shutil.rmtree(monthly.experiment.folder)
+    backfill(monthly)
+    assert (reads, cleaned) == (["1.csv", "2.csv", "3.csv"], [200, 200, 200])
+    assert monthly.experiment.stored_keys("predictor") == [JANUARY, FEBRUARY, MARCH]
+
+
 def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly, monkeypatch):
     rebuilt, result = backfill(monthly)
     assert (rebuilt, "up to date" in result.stderr) == (set(), True)
-    reads, read = [], landing.read_source
+    reads, read = [], scan.read_source
     monkeypatch.setattr(
-        landing, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
+        scan, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
     )
     monthly.save(2, orders(2, seed=1))
     rebuilt, _ = backfill(monthly)
@@ -124,8 +140,8 @@ def test_maturing_labels_make_a_partitions_predictions_stale_once_a_day(monthly,
     monthly.configure(split={"label_delay": "30d"})
 
     def inputs_at(*moment):
-        monkeypatch.setattr(keys, "now", lambda: datetime(2024, *moment))
-        return Survey(monthly.experiment).inputs("predictions", MARCH)
+        monkeypatch.setattr(build_keys, "now", lambda: datetime(2024, *moment))
+        return StoreState(monthly.experiment).inputs("predictions", MARCH)
 
     assert inputs_at(4, 10, 1) == inputs_at(4, 10, 23) != inputs_at(4, 11, 1)
     assert inputs_at(5, 1) == inputs_at(9, 1)

@@ -7,8 +7,9 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.ingest.files import lateness
 from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.landing import Landing, UnsettledError, scan
-from ml4_assets.pipeline.operations.overlap import snapshot_overlap
+from ml4_assets.pipeline.operations.source.overlap import snapshot_overlap
+from ml4_assets.pipeline.operations.source.scan import UnsettledError, scan
+from ml4_assets.pipeline.operations.source.scanned import ScannedSource
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, orders
 
 DATA = {
@@ -35,9 +36,9 @@ def settle(home, id_column="order", **source):
     )
 
 
-def landed(home):
+def scanned(home):
     scan(home.experiment)
-    return Landing(home.experiment)
+    return ScannedSource(home.experiment)
 
 
 def test_twelve_overlapping_snapshots_give_the_model_of_their_union(empty):
@@ -71,10 +72,10 @@ def test_a_row_whose_time_is_corrected_leaves_its_partition(empty):
     moved = pd.concat([numbered(1, n_rows=2), numbered(3, n_rows=1)])
     empty.save(2, moved.assign(placed=pd.Timestamp(FEBRUARY)))
     settle(empty)
-    landing = landed(empty)
-    assert landing.rows(JANUARY)["order"].tolist() == ["1-002", "1-003", "1-004"]
-    assert landing.rows(FEBRUARY)["order"].tolist() == ["1-000", "1-001", "3-000"]
-    assert (len(landing.rows(MARCH)), landing.newest()) == (0, FEBRUARY)
+    source = scanned(empty)
+    assert source.rows(JANUARY)["order"].tolist() == ["1-002", "1-003", "1-004"]
+    assert source.rows(FEBRUARY)["order"].tolist() == ["1-000", "1-001", "3-000"]
+    assert (len(source.rows(MARCH)), source.newest()) == (0, FEBRUARY)
 
 
 def test_exports_whose_names_sort_backwards_are_refused(empty):
@@ -92,10 +93,10 @@ def test_labels_are_joined_and_reach_only_their_own_partition(empty):
     labels.mkdir()
     (labels / "9.csv").write_text("Order;returned;note\n1-000;no;a\n1-001;no;\n1-002;yes;\nx;no;\n")
     settle(empty, labels="labels")
-    before = landed(empty)
+    before = scanned(empty)
     before = before.hashes(JANUARY), before.hashes(FEBRUARY)
     (labels / "10.csv").write_text("order,returned\n1-001,yes\n1-002,\n")
-    after = landed(empty)
+    after = scanned(empty)
     assert after.rows(JANUARY)["returned"].fillna("").tolist() == ["no", "yes", "yes", ""]
     assert (after.hashes(JANUARY) != before[0], after.hashes(FEBRUARY)) == (True, before[1])
 

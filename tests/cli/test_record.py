@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 from ml4_assets.cli import predict
 from ml4_assets.errors import InputError
 from ml4_assets.pipeline.operations.champion import chosen_model
-from ml4_assets.pipeline.operations.issued import note_scores
+from ml4_assets.pipeline.operations.scoring.issued_scores import note_scores
 from tests.cli.homes import APRIL, FEBRUARY, MARCH, Home
 from tests.cli.test_identity import numbered
 

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from ml4_assets.pipeline.operations import landing
+from ml4_assets.pipeline.operations.building.schedule import PHASES
 from ml4_assets.pipeline.operations.creation import Request, open_experiment
-from ml4_assets.pipeline.operations.schedule import PHASES
+from ml4_assets.pipeline.operations.source.copies import copies_folder
 from ml4_assets.store.disk import locked
 from tests.cli.homes import FEBRUARY, JANUARY, Home, orders
 from tests.services.cluster import running
@@ -77,7 +77,7 @@ def test_backfills_finish_on_two_workers_and_when_one_is_killed(tmp_path):
         for worker in WORKERS:
             cluster.start_worker(worker)
         # No run can read the source meanwhile, so one worker cannot be quick enough to do both.
-        with locked(landing._folder(home.experiment) / "lock"):
+        with locked(copies_folder(home.experiment) / "lock"):
             ingest = Backfill(cluster, "ingest")
             cluster.wait_for("two runs at once", lambda: len(ingest.runs("STARTED")) == 2)
             time.sleep(15)  # the daemon looks every 10 s, and must not take a busy worker for dead

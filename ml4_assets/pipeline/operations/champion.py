@@ -1,11 +1,12 @@
 """The model that scores. It is a copy, so no rebuild or prune can change it behind a pin."""
 
+from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
+from ml4_assets.pipeline.operations.building.products import Product
+from ml4_assets.pipeline.operations.building.state import predictor_inputs
 from ml4_assets.pipeline.operations.experiment import CHAMPION, PREDICTOR, Experiment
-from ml4_assets.pipeline.operations.products import Product
-from ml4_assets.pipeline.operations.survey import naming
 from ml4_assets.pipeline.operations.windows import parse_key
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.disk import write_text
@@ -19,12 +20,15 @@ def load_model(slot: Slot) -> Model:
 
 def pin(experiment: Experiment, predictor: Slot) -> None:
     """Make a predictor the champion until another is promoted, or the pin is removed."""
-    product, slot = crowned(_fitted(predictor), predictor.partition), experiment.slot(CHAMPION)
+    product, slot = (
+        champion_product(_fitted(predictor), predictor.partition),
+        experiment.slot(CHAMPION),
+    )
     write_text(experiment.pin, f"{predictor}\n")
-    slot.publish(product.artifact(slot, naming(predictor), {}))
+    slot.publish(product.artifact(slot, predictor_inputs(predictor), {}))
 
 
-def crowned(predictor: Artifact, key: str) -> Product:
+def champion_product(predictor: Artifact, key: str) -> Product:
     known = predictor.manifest.facts
     facts = {"model": key} | {name: known.get(name) for name in ("fingerprint", "learned_until")}
     return Product(predictor.rows.assign(model=key), predictor.files, facts=facts)
@@ -61,7 +65,7 @@ def chosen_model(experiment: Experiment, key: str | None) -> tuple[Artifact, str
     return artifact, artifact.manifest.inputs.get("model", slot.partition)
 
 
-def vacancy(experiment: Experiment) -> str:
+def why_no_champion(experiment: Experiment) -> str:
     """Say why there is no champion, and what to do."""
     key = WHOLE if experiment.training_windows is None else "KEY"
     promote = f"`ml4 promote {experiment.name} {key}`"
@@ -70,4 +74,13 @@ def vacancy(experiment: Experiment) -> str:
     return (
         "No model has yet passed its checks and beaten the naive baseline. "
         f"Add rows or better columns, or accept one as it is with {promote}."
+    )
+
+
+def reading_config(model: Model, experiment: Experiment) -> Ml4Config:
+    """Return a model's config, with what the YAML file can correct without training again."""
+    cfg = experiment.cfg
+    data = model.config.data.model_copy(update={"id_column": cfg.data.id_column})
+    return model.config.model_copy(
+        update={"source": cfg.source, "checks": cfg.checks, "data": data}
     )

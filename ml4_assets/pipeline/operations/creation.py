@@ -17,7 +17,7 @@ from ml4_assets.ingest.reader import read
 from ml4_assets.ingest.values import to_times
 from ml4_assets.pipeline.operations.experiment import Experiment, is_settled, read_config
 from ml4_assets.pipeline.operations.home import config_path, find, require, safe_name
-from ml4_assets.pipeline.operations.sources import with_labels
+from ml4_assets.pipeline.operations.source.labels import with_labels
 from ml4_assets.pipeline.operations.windows import Windows, now
 from ml4_assets.planning.roles import resolve
 from ml4_assets.store.disk import write_text

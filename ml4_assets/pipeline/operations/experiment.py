@@ -1,6 +1,6 @@
 """A saved config, with its windows and its place in the store."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
@@ -13,13 +13,14 @@ from ml4_assets.errors import InputError
 from ml4_assets.pipeline.operations.home import config_path, require, safe_name
 from ml4_assets.pipeline.operations.windows import Windows
 from ml4_assets.store.catalogue import STORE
+from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.record import Record
 from ml4_assets.store.slot import WHOLE, Slot
 
 RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
-HOLDOUT, MEASURES, PREDICTOR = "holdout_split", "measures", "predictor"
-RECIPE = "recipe"
-PLANNING = ("selection_survivors", "tgi_pairs", RECIPE)
+HOLDOUT, SELECTION, PAIRS, RECIPE = "holdout_split", "selection_survivors", "tgi_pairs", "recipe"
+EVALUATION_MODEL, MEASURES, PREDICTOR = "evaluation_model", "measures", "predictor"
+PLANNING = (SELECTION, PAIRS, RECIPE)
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
@@ -41,6 +42,11 @@ def is_settled(cfg: Ml4Config) -> bool:
 
 @dataclass(frozen=True)
 class Experiment:
+    """Has two kinds of partition: data windows, and training windows that are at least as long.
+
+    Without partitions both are ``None``, and every asset has the one key `WHOLE`.
+    """
+
     home: Path
     name: str
     cfg: Ml4Config
@@ -107,6 +113,13 @@ class Experiment:
         """Return the keys that have a file, oldest first."""
         return sorted(path.stem for path in (self.folder / asset).glob("*.duckdb"))
 
+    def built(self, asset: str) -> Iterator[tuple[Slot, Manifest]]:
+        """Yield the partitions that passed their checks and were not skipped, newest first."""
+        for key in reversed(self.stored_keys(asset)):
+            slot = self.slot(asset, key)
+            if (manifest := slot.usable()) and not manifest.skipped:
+                yield slot, manifest
+
     def feeding(self, training_key: str) -> list[str]:
         """Return the data partitions that begin before a training window ends."""
         data, training = self.data_windows, self.training_windows
@@ -137,6 +150,7 @@ class Experiment:
         return bool(data and partition in map(data.key, self.cfg.operations.exclude_partitions))
 
     def require_windows_of(self, defined: "Experiment") -> None:
+        """Refuse to go on if the partitions are not those that Dagster has loaded."""
         if (self.data_windows, self.training_windows) != (
             defined.data_windows,
             defined.training_windows,
@@ -154,4 +168,5 @@ class Experiment:
         return self.folder / "pinned"
 
     def holds_champion(self) -> bool:
+        """Tell whether only `ml4 promote` may change the champion."""
         return self.cfg.operations.promotion == "manual" or self.pin.exists()

@@ -10,6 +10,8 @@ from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Strings, Times
 from ml4_assets.store.slot import WHOLE
 
+NO_TIME = ""
+"""The key of a row whose time is missing. It sorts before every window."""
 _PERIODS = {"daily": "D", "weekly": "W-SUN", "monthly": "M", "quarterly": "Q"}
 
 
@@ -44,9 +46,9 @@ class Windows:
         return list(pd.period_range(self._period(self.origin), last).start_time.strftime("%F"))
 
     def holding(self, times: Times) -> Strings:
-        """Return each time's key, or an empty string where the time is missing."""
+        """Return each time's key, or `NO_TIME` where the time is missing."""
         codes, days = pd.factorize(times.astype("datetime64[D]").astype("datetime64[s]"))
-        keys: Strings = pd.Series([*map(self.key, days), ""]).to_numpy()[codes]
+        keys: Strings = pd.Series([*map(self.key, days), NO_TIME]).to_numpy()[codes]
         return keys
 
     def _period(self, moment: date | str) -> pd.Period:

@@ -11,6 +11,8 @@ from ml4_assets.errors import InputError
 from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.charts import figure_of
 from ml4_assets.model.metrics import metric_name
+from ml4_assets.pipeline.operations.building.build_keys import code_version
+from ml4_assets.pipeline.operations.building.state import STAGE
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -19,9 +21,7 @@ from ml4_assets.pipeline.operations.experiment import (
     RAW,
     Experiment,
 )
-from ml4_assets.pipeline.operations.keys import code_version
 from ml4_assets.pipeline.operations.redaction import redact
-from ml4_assets.pipeline.operations.survey import STAGE, Survey
 from ml4_assets.pipeline.report.pictures import drift_of
 from ml4_assets.pipeline.report.subject import subject_of
 from ml4_assets.store.manifest import Finding, Manifest
@@ -71,9 +71,8 @@ def _checks(experiment: Experiment) -> _Checks:
 
 
 def _built(experiment: Experiment, asset: str) -> dict[str, Manifest]:
-    keys = [key for key in experiment.stored_keys(asset) if key != WHOLE]
-    stored = {key: Survey.stored(experiment.slot(asset, key)) for key in keys}
-    return {key: found for key, found in stored.items() if found and not found.skipped}
+    built = experiment.built(asset)
+    return {slot.partition: found for slot, found in built if slot.partition != WHOLE}
 
 
 def _trend(measured: dict[str, Manifest], scored: dict[str, Manifest], metric: str) -> pd.DataFrame:

@@ -5,13 +5,11 @@ import pandas as pd
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.drift import MIN_ROWS
-from ml4_assets.pipeline.operations.experiment import MEASURES, PREDICTIONS
-from ml4_assets.pipeline.operations.products import value_of
+from ml4_assets.pipeline.operations.building.products import value_of
+from ml4_assets.pipeline.operations.experiment import MEASURES, PAIRS, PREDICTIONS, SELECTION
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.slot import Slot
-
-SELECTION, PAIRS = "selection_survivors", "tgi_pairs"
 
 
 def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:

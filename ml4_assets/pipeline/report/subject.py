@@ -5,15 +5,11 @@ from dataclasses import dataclass
 from ml4_assets.errors import InputError
 from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.measures import Measures
+from ml4_assets.pipeline.operations.building.products import value_of
 from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, Experiment
-from ml4_assets.pipeline.operations.products import value_of
-from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, PAIRS, RECIPE, Experiment
 from ml4_assets.pipeline.operations.windows import parse_key
-from ml4_assets.pipeline.report.pictures import PAIRS
 from ml4_assets.recipe import FeatureRecipe
-
-_RECIPE = "recipe"
 
 
 @dataclass(frozen=True)
@@ -39,9 +35,9 @@ class Subject:
         return lineage
 
     def _pairs(self) -> plots.Pictures:
-        """The champion is a copy, whose window may since have been mined anew."""
+        """Draw the mined pairs, unless the window was planned anew since this model was made."""
         slot = self.experiment.slot(PAIRS, self.key)
-        mined, planned = Survey.stored(slot), Survey.stored(self.experiment.slot(_RECIPE, self.key))
+        mined, planned = slot.usable(), self.experiment.slot(RECIPE, self.key).usable()
         if not (mined and planned and planned.inputs[PAIRS] == mined.build_key):
             return {}
         is_same = planned.facts.get("fingerprint") == self.recipe.fingerprint
@@ -56,9 +52,8 @@ def subject_of(experiment: Experiment, key: str | None) -> Subject | None:
     if (found := champion.manifest()) and not found.skipped:
         model = load_model(champion)
         return Subject(experiment, found.inputs["model"], model.measures, model.recipe, True)
-    for stored in reversed(experiment.stored_keys(MEASURES)):
-        if (found := Survey.stored(experiment.slot(MEASURES, stored))) and not found.skipped:
-            return _window(experiment, stored)
+    for newest, _ in experiment.built(MEASURES):
+        return _window(experiment, newest.partition)
     return None
 
 
@@ -68,7 +63,7 @@ def _window(experiment: Experiment, key: str) -> Subject:
     measured = slot.load()
     if measured.manifest.skipped:
         raise InputError(f"{slot} was skipped. {measured.manifest.skipped}")
-    measures, recipe = value_of(measured), value_of(experiment.slot(_RECIPE, key).load())
+    measures, recipe = value_of(measured), value_of(experiment.slot(RECIPE, key).load())
     if recipe is None or recipe.fingerprint != measures["recipe_fingerprint"]:
         raise InputError(f"{slot} is of an earlier recipe. Run `ml4 backfill {experiment.name}`.")
     return Subject(experiment, key, measures, recipe)

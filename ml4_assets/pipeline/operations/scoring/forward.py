@@ -11,9 +11,13 @@ from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.drift import column_drift, drift, performance_decay
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
-from ml4_assets.pipeline.operations.identity import row_ids
-from ml4_assets.pipeline.operations.issued import Issued, first_scores, note_scores
-from ml4_assets.pipeline.operations.products import Product
+from ml4_assets.pipeline.operations.building.products import Product
+from ml4_assets.pipeline.operations.scoring.issued_scores import (
+    IssuedScores,
+    first_scores,
+    note_scores,
+)
+from ml4_assets.pipeline.operations.source.row_ids import row_ids
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.store.record import Issue
 
@@ -45,7 +49,7 @@ def score_partition(
     scored = None
     try:
         with suppress(TooFewRowsError):
-            scored = Issued.of(labelled(cleaned, cfg, as_of, model.recipe.classes), issued)
+            scored = IssuedScores.of(labelled(cleaned, cfg, as_of, model.recipe.classes), issued)
     except InputError as error:  # a class that is new: the rows can be scored, but not measured
         decay = Verdict("performance_decay", False, str(error), (cfg.target,))
     else:

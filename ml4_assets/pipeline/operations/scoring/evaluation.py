@@ -1,5 +1,6 @@
-"""The labelled rows on which a model can be judged, each with its score."""
+"""Gathers what `ml4 evaluate` judges: the holdout, later partitions, or a labelled file."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,25 +8,33 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError
+from ml4_assets.errors import InputError, TooFewRowsError
 from ml4_assets.evaluation.drift import score_labelled
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model import Model
 from ml4_assets.pipeline.cleaning import clean_frame
-from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.experiment import CLEANED, HOLDOUT, PREDICTIONS, RAW, Experiment
-from ml4_assets.pipeline.operations.identity import row_hashes
-from ml4_assets.pipeline.operations.issued import Issued, first_scores
-from ml4_assets.pipeline.operations.products import value_of
-from ml4_assets.pipeline.operations.survey import Survey
+from ml4_assets.pipeline.operations.building.products import value_of
+from ml4_assets.pipeline.operations.building.state import StoreState
+from ml4_assets.pipeline.operations.champion import chosen_slot, load_model
+from ml4_assets.pipeline.operations.experiment import (
+    CLEANED,
+    EVALUATION_MODEL,
+    HOLDOUT,
+    PREDICTIONS,
+    PREDICTOR,
+    RAW,
+    Experiment,
+)
+from ml4_assets.pipeline.operations.scoring.issued_scores import IssuedScores, first_scores
+from ml4_assets.pipeline.operations.source.row_ids import row_hashes
 from ml4_assets.planning.labelled import labelled, row_times
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import PARTITION_COLUMN, stack
 
 
 @dataclass(frozen=True, eq=False)
-class Appraisal:
+class Evaluation:
     title: str
     scored: Scored
     segments: pd.Series | None
@@ -33,53 +42,67 @@ class Appraisal:
     left_out: dict[str, int]
 
 
-def on_holdout(survey: Survey, key: str, by: str | None) -> Appraisal:
-    experiment = survey.experiment
-    slot, split = experiment.slot("evaluation_model", key), experiment.slot(HOLDOUT, key).load()
+def on_store(experiment: Experiment, key: str | None, by: str | None, holdout: bool) -> Evaluation:
+    """Use the holdout of the window ``key``, else later partitions, else the champion's holdout."""
+    newest = StoreState(experiment).contender()
+    newest = newest or next((slot for slot, _ in experiment.built(PREDICTOR)), None)
+    if newest is None:
+        raise InputError(f"{experiment.name} has no model yet. Run `ml4 run {experiment.name}`.")
+    if key:
+        return _on_holdout(experiment, chosen_slot(experiment, key).partition, by)
+    if not holdout and _scored_partitions(experiment):
+        with suppress(TooFewRowsError):
+            return _on_later_partitions(experiment, by)
+    champion = chosen_slot(experiment, None).usable()
+    window = champion.inputs.get("model") if champion else None
+    return _on_holdout(experiment, window or newest.partition, by)
+
+
+def _on_holdout(experiment: Experiment, key: str, by: str | None) -> Evaluation:
+    state = StoreState(experiment)
+    slot, split = experiment.slot(EVALUATION_MODEL, key), experiment.slot(HOLDOUT, key).load()
     model, inputs = load_model(slot), slot.require().inputs
-    is_current = inputs[CLEANED] == survey.inputs(HOLDOUT, key)[CLEANED]
+    is_current = inputs[CLEANED] == state.inputs(HOLDOUT, key)[CLEANED]
     if not is_current or inputs[HOLDOUT] != split.manifest.build_key:
         raise InputError(f"The rows have changed since {slot} was trained. Train it again first.")
-    cleaned, cells = _stored_rows(experiment, list(survey.history(key)), by)
+    cleaned, cells = _stored_rows(experiment, list(state.history(key)), by)
     cleaned = experiment.within(cleaned, key)
     # The moment of training, which need not be today's.
     as_of = None if inputs["as_of"] == "None" else datetime.fromisoformat(inputs["as_of"])
     held = labelled(cleaned, model.config, as_of).take(value_of(split).fold.valid)
     scored = Scored(held, model.predict_columns(held.columns), model.decision)
     title = f"the holdout, which {slot} never saw"
-    return Appraisal(title, scored, _pick(cells, cleaned, scored), {})
+    return Evaluation(title, scored, _pick(cells, cleaned, scored), {})
 
 
-def on_later_partitions(survey: Survey, by: str | None) -> Appraisal:
+def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
     """Judge the scores that were issued, whichever model each came from."""
-    experiment, cfg = survey.experiment, survey.experiment.cfg
-    keys = scored_partitions(survey)
+    cfg, keys = experiment.cfg, _scored_partitions(experiment)
     cleaned, cells = _stored_rows(experiment, keys, by)
     issued = first_scores(experiment.record, cleaned, cfg)
     cleaned, issued = cleaned.take(issued.index), issued.reset_index(drop=True)
-    classes = load_model(next(survey.predictors())[0]).recipe.classes
-    scored = Issued.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued)
+    classes = load_model(next(experiment.built(PREDICTOR))[0]).recipe.classes
+    scored = IssuedScores.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued)
     title = f"scores issued for the partitions {keys[0]} to {keys[-1]}"
-    return Appraisal(title, scored, _pick(cells, cleaned, scored), scored.data.left_out)
+    return Evaluation(title, scored, _pick(cells, cleaned, scored), scored.data.left_out)
 
 
-def scored_partitions(survey: Survey) -> list[str]:
-    experiment = survey.experiment
+def _scored_partitions(experiment: Experiment) -> list[str]:
     return [
         key
         for key in experiment.stored_keys(PREDICTIONS)
         if all(
-            (found := survey.stored(experiment.slot(asset, key))) and found.n_rows
+            (found := experiment.slot(asset, key).usable()) and found.n_rows
             for asset in (PREDICTIONS, CLEANED)
         )
     ]
 
 
-def on_file(model: Model, frame: pd.DataFrame, by: str | None, title: str) -> Appraisal:
+def on_file(model: Model, frame: pd.DataFrame, by: str | None, title: str) -> Evaluation:
     if (scored := score_labelled(model, frame)) is None:
         raise InputError(f"No row has a final label in {model.config.target!r}. Add some that do.")
     cells = None if by is None else pd.Series(frame_columns(frame, [by])[by], frame.index)
-    return Appraisal(title, scored, _pick(cells, frame, scored), scored.data.left_out)
+    return Evaluation(title, scored, _pick(cells, frame, scored), scored.data.left_out)
 
 
 def n_learned(experiment: Experiment, model: Artifact, rows: pd.DataFrame, cfg: Ml4Config) -> int:
@@ -90,7 +113,7 @@ def n_learned(experiment: Experiment, model: Artifact, rows: pd.DataFrame, cfg: 
     hashes, seen = row_hashes(clean_frame(rows, cfg), cfg), np.zeros(len(rows), dtype=bool)
     for key in experiment.stored_keys(CLEANED) if len(rows) else ():
         slot = experiment.slot(CLEANED, key)
-        if (found := Survey.stored(slot)) and found.n_rows:
+        if (found := slot.usable()) and found.n_rows:
             known = slot.load().rows.dropna(subset=[experiment.cfg.target])
             seen |= hashes.isin(row_hashes(known, cfg)).to_numpy()
     return int(seen.sum())

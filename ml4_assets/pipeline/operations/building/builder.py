@@ -9,21 +9,23 @@ from typing import TYPE_CHECKING
 
 from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.pipeline.operations.building.products import Product, finding
+from ml4_assets.pipeline.operations.building.state import StoreState
 from ml4_assets.pipeline.operations.experiment import CLEANED, PREDICTIONS, RAW, Experiment
-from ml4_assets.pipeline.operations.products import Product, finding
-from ml4_assets.pipeline.operations.survey import Survey
 from ml4_assets.store.artifact import Artifact, BrokenChainError
 from ml4_assets.store.manifest import Finding, digest
 from ml4_assets.store.slot import CHAIN, WHOLE, Slot
 
 if TYPE_CHECKING:
-    from ml4_assets.pipeline.operations.workshop import Workshop
+    from ml4_assets.pipeline.operations.building.producer import Producer
 
 progress = logging.getLogger("ml4_assets.progress")
 
 
 @dataclass(frozen=True)
 class Attempt:
+    """The outcome of building one asset. Dagster's IO manager publishes it."""
+
     slot: Slot
     findings: tuple[Finding, ...]
     artifact: Artifact | None
@@ -43,6 +45,7 @@ class Builder:
         self.experiment = experiment
 
     def build(self, asset: str, partition: str, force: bool = False) -> Attempt:
+        """Compute and check an asset, or load it if it is current. A refusal is stored at once."""
         slot = self.experiment.slot(asset, partition)
         progress.info("%s", slot)
         try:
@@ -57,20 +60,20 @@ class Builder:
         """Ingest and publish the partitions that an asset reads and no run has ingested yet."""
         if partition == WHOLE or asset in (RAW, CLEANED):
             return
-        survey = Survey(self.experiment)
-        for key in [partition] if asset == PREDICTIONS else survey.feeding(partition):
-            for frame in [name for name in (RAW, CLEANED) if not survey.current(name, key)]:
+        state = StoreState(self.experiment)
+        for key in [partition] if asset == PREDICTIONS else state.feeding(partition):
+            for frame in [name for name in (RAW, CLEANED) if not state.current(name, key)]:
                 attempt = self.build(frame, key)
                 attempt.publish()
                 yield attempt
 
     def _build(self, slot: Slot, force: bool) -> Attempt:
-        survey, stored = Survey(self.experiment), slot.manifest(verify=True)
-        inputs = survey.inputs(slot.asset, slot.partition)
+        state, stored = StoreState(self.experiment), slot.manifest(verify=True)
+        inputs = state.inputs(slot.asset, slot.partition)
         if stored and stored.inputs == inputs and not (stored.pruned or force):
             return Attempt(slot, stored.findings, slot.load(), None)
         try:
-            product = self._workshop.make(survey, slot, inputs)
+            product = self._producer.make(state, slot, inputs)
         except TooFewRowsError as error:
             if slot.partition == WHOLE:
                 raise
@@ -83,10 +86,10 @@ class Builder:
         return Attempt(slot, findings, artifact, _warning_incident(slot, inputs))
 
     @cached_property
-    def _workshop(self) -> "Workshop":
-        from ml4_assets.pipeline.operations.workshop import Workshop
+    def _producer(self) -> "Producer":
+        from ml4_assets.pipeline.operations.building.producer import Producer
 
-        return Workshop(self.experiment)
+        return Producer(self.experiment)
 
     def _slot_at(self, path: Path) -> Slot:
         return self.experiment.slot(path.parent.name, path.stem)

@@ -54,6 +54,8 @@ def finding(asset: str, verdict: Verdict) -> Finding:
 
 @dataclass(frozen=True, eq=False)
 class Product:
+    """An asset as it was computed: rows for SQL, a fitted value as files, and its verdicts."""
+
     rows: pd.DataFrame
     files: Mapping[str, bytes] = field(default_factory=dict)
     verdicts: tuple[Verdict, ...] = ()

@@ -12,7 +12,7 @@ from ml4_assets.ingest.columns import Ints, Strings
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.metrics import Metric
 from ml4_assets.pipeline.operations.experiment import PREDICTIONS
-from ml4_assets.pipeline.operations.identity import row_ids
+from ml4_assets.pipeline.operations.source.row_ids import row_ids
 from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.labelled import row_times
@@ -75,13 +75,13 @@ def first_scores(record: Record, cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.Da
 
 
 @dataclass(frozen=True, eq=False)
-class Issued(Scored):
+class IssuedScores(Scored):
     """Scores from several models, whose labels were each chosen by a threshold of its own."""
 
     chosen: Ints
 
     @classmethod
-    def of(cls, data: Dataset, issued: pd.DataFrame) -> "Issued":
+    def of(cls, data: Dataset, issued: pd.DataFrame) -> "IssuedScores":
         """Pair labelled rows with their scores. ``issued`` is indexed as ``data.origin`` is."""
         issued = issued.loc[data.origin]
         if not data.classes:
@@ -96,9 +96,9 @@ class Issued(Scored):
         chosen = np.where(np.isnan(codes), scores.argmax(axis=1), codes).astype(int)
         return cls(data, scores, Decision(), chosen)
 
-    def take(self, rows: Ints) -> "Issued":
+    def take(self, rows: Ints) -> "IssuedScores":
         part = super().take(rows)
-        return Issued(part.data, part.scores, part.decision, self.chosen[rows])
+        return IssuedScores(part.data, part.scores, part.decision, self.chosen[rows])
 
     def value(self, metric: Metric) -> float:
         if not metric.needs_labels:

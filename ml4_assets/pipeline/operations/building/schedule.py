@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Self
 
 from ml4_assets.errors import InputError
+from ml4_assets.pipeline.operations.building.state import STAGE, NotReadyError, StoreState
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -15,8 +16,7 @@ from ml4_assets.pipeline.operations.experiment import (
     RAW,
     Experiment,
 )
-from ml4_assets.pipeline.operations.landing import scan
-from ml4_assets.pipeline.operations.survey import STAGE, NotReadyError, Survey
+from ml4_assets.pipeline.operations.source.scan import scan
 from ml4_assets.pipeline.operations.windows import now
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.manifest import digest
@@ -28,6 +28,7 @@ PHASES = {
     "score": (PREDICTIONS,),
     "promote": (CHAMPION,),
 }
+"""The assets of each kind of run. A phase starts once the one before it has nothing left to do."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,15 @@ class Task:
 
 
 @dataclass(frozen=True)
+class Fault:
+    """Why a task failed."""
+
+    message: str
+    exit_status: int = 1
+    is_check: bool = False
+
+
+@dataclass(frozen=True)
 class Scope:
     """The partitions to bring up to date, for each phase."""
 
@@ -54,13 +64,16 @@ class Scope:
     train: Sequence[str] = (WHOLE,)
     score: Sequence[str] = ()
 
+    def partitions(self, phase: str) -> Sequence[str]:
+        return {"ingest": self.ingest, "train": self.train, "score": self.score}.get(phase, [WHOLE])
+
     @classmethod
-    def between(cls, survey: Survey, first: str | None = None, last: str | None = None) -> Self:
+    def between(cls, state: StoreState, first: str | None = None, last: str | None = None) -> Self:
         """Cover the data partitions from ``first`` to ``last``, and the rows that they need."""
-        data, training = survey.experiment.data_windows, survey.experiment.training_windows
+        data, training = state.experiment.data_windows, state.experiment.training_windows
         if not (data and training):
             return cls()
-        every = data.up_to(_extent(survey))
+        every = data.up_to(_extent(state))
         chosen = [key for key in every if (first or key) <= key <= (last or key)]
         if not chosen:
             raise InputError(
@@ -69,23 +82,23 @@ class Scope:
         # A week that straddles two months feeds both.
         train = training.up_to(data.end(chosen[-1]) - timedelta(days=1))
         train = [key for key in train if key >= training.key(chosen[0])]
-        ingest = [key for key in survey.experiment.feeding(train[-1]) if key <= every[-1]]
+        ingest = [key for key in state.experiment.feeding(train[-1]) if key <= every[-1]]
         return cls(ingest, train, chosen)
 
     @classmethod
-    def unattended(cls, survey: Survey) -> Self:
+    def unattended(cls, state: StoreState) -> Self:
         """Cover everything, but for a training window that more partitions are yet to fill."""
-        scope, experiment = cls.between(survey), survey.experiment
+        scope, experiment = cls.between(state), state.experiment
         training = experiment.training_windows
         if training is None or training == experiment.data_windows:
             return scope
         return replace(scope, train=[key for key in scope.train if training.end(key) <= now()])
 
 
-def due(survey: Survey, scope: Scope, pass_over: Callable[[Task], bool]) -> list[Task]:
+def due(state: StoreState, scope: Scope, pass_over: Callable[[Task], bool]) -> list[Task]:
     """Return the tasks of the first phase that has any. They may run side by side."""
     for phase in PHASES:
-        if tasks := [task for task in _tasks(survey, scope, phase) if not pass_over(task)]:
+        if tasks := [task for task in _tasks(state, scope, phase) if not pass_over(task)]:
             return tasks
     return []
 
@@ -93,63 +106,63 @@ def due(survey: Survey, scope: Scope, pass_over: Callable[[Task], bool]) -> list
 def unattended_tasks(experiment: Experiment, was_launched: Callable[[str], bool]) -> list[Task]:
     """Read the source and return what the daemon should run. Nothing is tried twice."""
     scan(experiment, experiment.cfg.operations.settle_time.total_seconds())
-    survey = Survey(experiment)
+    state = StoreState(experiment)
     return due(
-        survey,
-        Scope.unattended(survey),
-        lambda task: task.refused or was_launched(task.attempt) or _is_overridden(survey, task),
+        state,
+        Scope.unattended(state),
+        lambda task: task.refused or was_launched(task.attempt) or _is_overridden(state, task),
     )
 
 
-def _is_overridden(survey: Survey, task: Task) -> bool:
+def _is_overridden(state: StoreState, task: Task) -> bool:
     """Tell whether a task would only undo what someone built with launchpad overrides."""
-    asset, experiment = task.assets[0], survey.experiment
-    stored = survey.stored(experiment.slot(asset, task.partition))
+    asset, experiment = task.assets[0], state.experiment
+    stored = experiment.slot(asset, task.partition).usable()
     if not (stored and stored.facts.get("overrides")):
         return False
     return bool(
-        Survey(experiment.overridden(stored.facts["overrides"])).current(asset, task.partition)
+        StoreState(experiment.overridden(stored.facts["overrides"])).current(asset, task.partition)
     )
 
 
-def _tasks(survey: Survey, scope: Scope, phase: str) -> Iterator[Task]:
-    partitions = {"ingest": scope.ingest, "train": scope.train, "score": scope.score}.get(
-        phase, [WHOLE]
-    )
-    if phase == "promote" and not survey.experiment.stored_keys(PREDICTOR):
+def _tasks(state: StoreState, scope: Scope, phase: str) -> Iterator[Task]:
+    """Yield a task for each partition that has stale assets, if what they read is ready."""
+    partitions = scope.partitions(phase)
+    if phase == "promote" and not state.experiment.stored_keys(PREDICTOR):
         return
-    revived = _pruned_scorers(survey, scope) if phase == "train" else set()
-    frozen = map(survey.experiment.planned_by, partitions if phase == "train" else ())
+    revived = _pruned_scorers(state, scope) if phase == "train" else set()
+    frozen = map(state.experiment.planned_by, partitions if phase == "train" else ())
     for key in sorted({*partitions, *revived, *filter(None, frozen)}):
         # Frames are checked whenever they are loaded. Reading every old one here would be slow.
         verify = phase in ("train", "promote") or key == partitions[-1]
-        stale = {name for name in PHASES[phase] if not survey.current(name, key, verify)}
+        stale = {name for name in PHASES[phase] if not state.current(name, key, verify)}
         stale |= {PREDICTOR} if key in revived else set()
+        # A pruned model counts as current, until a stale stage needs its value.
         for name in reversed(PHASES[phase]):
             inputs = STAGE[name].inputs if name in stale and name in STAGE else ()
-            stale |= {up for up in inputs if (found := survey.current(up, key)) and found.pruned}
+            stale |= {up for up in inputs if (found := state.current(up, key)) and found.pruned}
         if assets := tuple(name for name in PHASES[phase] if name in stale):
             with suppress(NotReadyError, BrokenChainError):
-                yield _task(survey, phase, key, assets)
+                yield _task(state, phase, key, assets)
 
 
-def _task(survey: Survey, phase: str, partition: str, assets: tuple[str, ...]) -> Task:
-    inputs, slot = survey.inputs(assets[0], partition), survey.experiment.slot(assets[0], partition)
+def _task(state: StoreState, phase: str, partition: str, assets: tuple[str, ...]) -> Task:
+    inputs, slot = state.inputs(assets[0], partition), state.experiment.slot(assets[0], partition)
     verdicts = slot.verdicts()
     attempt = digest([slot.name, assets, inputs, verdicts and verdicts.seal])
     refused = bool(verdicts and verdicts.inputs == inputs and slot.failures())
     return Task(phase, partition, assets, attempt, refused)
 
 
-def _pruned_scorers(survey: Survey, scope: Scope) -> set[str]:
+def _pruned_scorers(state: StoreState, scope: Scope) -> set[str]:
     """Return the windows whose predictor was pruned, and is now needed to score a correction."""
-    scorers = {survey.scorer(key) for key in scope.score if not survey.current(PREDICTIONS, key)}
+    scorers = {state.scorer(key) for key in scope.score if not state.current(PREDICTIONS, key)}
     return {slot.partition for slot in scorers if slot and slot.require().pruned}
 
 
-def _extent(survey: Survey) -> str:
+def _extent(state: StoreState) -> str:
     """Return the last partition that has rows, or whose rows have gone from the source."""
-    experiment, newest = survey.experiment, survey.landing.newest()
+    experiment, newest = state.experiment, state.source.newest()
     if newest is None:
         raise InputError(
             f"No row of {experiment.source} falls in a partition. "

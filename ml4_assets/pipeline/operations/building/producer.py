@@ -1,4 +1,4 @@
-"""Makes each asset from its stored inputs. Imported only when there is something to build."""
+"""Computes each asset from its stored inputs. Imported only when there is something to build."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +12,9 @@ from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.pipeline.cleaning import clean_frame
-from ml4_assets.pipeline.operations.champion import crowned, vacancy
+from ml4_assets.pipeline.operations.building.products import Product, value_of
+from ml4_assets.pipeline.operations.building.state import STAGE, NotReadyError, StoreState
+from ml4_assets.pipeline.operations.champion import champion_product, why_no_champion
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -25,11 +27,10 @@ from ml4_assets.pipeline.operations.experiment import (
     RECIPE,
     Experiment,
 )
-from ml4_assets.pipeline.operations.forward import score_partition
-from ml4_assets.pipeline.operations.overlap import snapshot_overlap
-from ml4_assets.pipeline.operations.products import Product, value_of
-from ml4_assets.pipeline.operations.survey import STAGE, NotReadyError, Survey
-from ml4_assets.pipeline.stages import Run, Stage
+from ml4_assets.pipeline.operations.scoring.forward import score_partition
+from ml4_assets.pipeline.operations.source.overlap import snapshot_overlap
+from ml4_assets.pipeline.run import Run
+from ml4_assets.pipeline.stages import Stage
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
@@ -38,32 +39,34 @@ from ml4_assets.store.slot import WHOLE, Slot
 _NO_ROWS = "The window has no rows."
 
 
-class Workshop:
+class Producer:
+    """Keeps the last training window's rows, so that its stages load them once."""
+
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, self._cfg = experiment, experiment.cfg
         self._runs: dict[tuple[str, str], Run] = {}
 
-    def make(self, survey: Survey, slot: Slot, inputs: dict[str, str]) -> Product:
+    def make(self, state: StoreState, slot: Slot, inputs: dict[str, str]) -> Product:
         if slot.asset == RAW:
-            return self._raw(survey, slot.partition)
+            return self._raw(state, slot.partition)
         if slot.asset == CLEANED:
-            return self._cleaned(self._input(survey, RAW, slot.partition))
+            return self._cleaned(self._input(state, RAW, slot.partition))
         if slot.asset == PREDICTIONS:
-            return self._predictions(survey, slot.partition, inputs)
+            return self._predictions(state, slot.partition, inputs)
         if slot.asset == CHAMPION:
             return self._champion(inputs)
-        return self._stage(survey, STAGE[slot.asset], slot.partition, inputs)
+        return self._stage(state, STAGE[slot.asset], slot.partition, inputs)
 
-    def _raw(self, survey: Survey, partition: str) -> Product:
+    def _raw(self, state: StoreState, partition: str) -> Product:
         if self._experiment.excludes(partition):
             return Product.skipping("The window is in operations.exclude_partitions.")
-        if not len(rows := survey.landing.rows(partition)):
+        if not len(rows := state.source.rows(partition)):
             raise TooFewRowsError(
                 f"{self._experiment.source} has no rows." if partition == WHOLE else _NO_ROWS
             )
         if not (schema := schema_contract(rows, self._cfg)).passed:
             return Product(rows, verdicts=(schema,))
-        overlap = snapshot_overlap(rows, survey.landing.sizes(partition), self._cfg)
+        overlap = snapshot_overlap(rows, state.source.sizes(partition), self._cfg)
         return Product(rows, verdicts=(schema, overlap))
 
     def _cleaned(self, raw: Artifact) -> Product:
@@ -79,12 +82,12 @@ class Workshop:
         return Product(rows, verdicts=(verdict,), facts=facts)
 
     def _stage(
-        self, survey: Survey, stage: Stage, partition: str, inputs: dict[str, str]
+        self, state: StoreState, stage: Stage, partition: str, inputs: dict[str, str]
     ) -> Product:
-        windows, history = self._experiment.training_windows, survey.history(partition)
+        windows, history = self._experiment.training_windows, state.history(partition)
         if windows and not any(found.facts["last_time"] >= partition for found in history.values()):
             return Product.skipping(_NO_ROWS)
-        upstream = {name: self._input(survey, name, partition) for name in stage.inputs}
+        upstream = {name: self._input(state, name, partition) for name in stage.inputs}
         if reasons := [
             found.manifest.skipped for found in upstream.values() if found.manifest.skipped
         ]:
@@ -92,23 +95,22 @@ class Workshop:
         rows_key = (inputs[CLEANED], inputs["as_of"])
         if rows_key not in self._runs:
             self._runs = {
-                rows_key: Run(self._cfg, self._frame(survey, partition), survey.as_of(partition))
+                rows_key: Run(self._cfg, self._frame(state, partition), state.as_of(partition))
             }
         run = self._runs[rows_key]
         run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
         frozen = self._experiment.planned_by(partition) if stage.name in PLANNING else None
-        value = self._frozen(survey, stage.name, frozen, run) if frozen else stage.compute(run)
+        value = self._frozen(state, stage.name, frozen, run) if frozen else stage.compute(run)
         verdicts = tuple(check.judge(run, value) for check in stage.checks)
         if windows and stage.name == HOLDOUT:  # each partition has had its own warnings
             verdicts += (replace(target_leak(run.data, self._cfg), warning=False),)
         facts = _facts(stage.name, value, upstream, run)
         return Product(stage.rows(value), pack(value), verdicts, facts)
 
-    def _frozen(self, survey: Survey, asset: str, key: str, run: Run) -> Any:
-        artifact, remedy = (
-            self._input(survey, asset, key),
-            "Choose a later operations.frozen_recipe.",
-        )
+    def _frozen(self, state: StoreState, asset: str, key: str, run: Run) -> Any:
+        """Take a planning stage's value from the window ``key``, in place of computing it."""
+        artifact = self._input(state, asset, key)
+        remedy = "Choose a later operations.frozen_recipe."
         if artifact.manifest.skipped:
             raise InputError(f"{key} has no recipe. {artifact.manifest.skipped} {remedy}")
         value = value_of(artifact)
@@ -119,34 +121,36 @@ class Workshop:
             )
         return value
 
-    def _predictions(self, survey: Survey, partition: str, inputs: dict[str, str]) -> Product:
-        cleaned = self._input(survey, CLEANED, partition)
+    def _predictions(self, state: StoreState, partition: str, inputs: dict[str, str]) -> Product:
+        cleaned = self._input(state, CLEANED, partition)
         if cleaned.manifest.skipped or "model" not in inputs:
             return Product.skipping(cleaned.manifest.skipped or "No earlier window has a model.")
         predictor, key = self._predictor(inputs), inputs["model"]
         model = value_of(predictor)
-        windows, interim = self._experiment.training_windows, survey.interim(key, partition)
+        windows, interim = self._experiment.training_windows, state.interim(key, partition)
         if windows and interim and model.reads_history:
-            rows = self._stacked(survey, interim)
+            rows = self._stacked(state, interim)
             model = model.with_history(rows[rows[self._cfg.split.time_column] >= windows.end(key)])
         with self._experiment.record.issuing(predictor, key) as issue:
-            as_of = survey.labels_as_of(partition)
+            as_of = state.labels_as_of(partition)
             return score_partition(cleaned.rows, partition, model, issue, self._cfg, as_of)
 
     def _champion(self, inputs: dict[str, str]) -> Product:
         if "model" not in inputs:
-            return Product.skipping(vacancy(self._experiment))
+            return Product.skipping(why_no_champion(self._experiment))
         # A forced run keeps the reigning model, whose predictor may since have been rebuilt.
         reigning = self._experiment.slot(CHAMPION)
         kept = (found := reigning.manifest()) and found.inputs == inputs
-        return crowned(reigning.load() if kept else self._predictor(inputs), inputs["model"])
+        return champion_product(
+            reigning.load() if kept else self._predictor(inputs), inputs["model"]
+        )
 
-    def _frame(self, survey: Survey, partition: str) -> pd.DataFrame:
-        frame = self._stacked(survey, survey.history(partition))
+    def _frame(self, state: StoreState, partition: str) -> pd.DataFrame:
+        frame = self._stacked(state, state.history(partition))
         return self._experiment.within(frame, partition).reset_index(drop=True)
 
-    def _stacked(self, survey: Survey, partitions: Iterable[str]) -> pd.DataFrame:
-        return stack([self._input(survey, CLEANED, key).rows for key in partitions])
+    def _stacked(self, state: StoreState, partitions: Iterable[str]) -> pd.DataFrame:
+        return stack([self._input(state, CLEANED, key).rows for key in partitions])
 
     def _predictor(self, inputs: dict[str, str]) -> Artifact:
         slot = self._experiment.slot(PREDICTOR, inputs["model"])
@@ -155,16 +159,17 @@ class Workshop:
             raise NotReadyError.because_of(slot)
         return artifact
 
-    def _input(self, survey: Survey, asset: str, partition: str) -> Artifact:
+    def _input(self, state: StoreState, asset: str, partition: str) -> Artifact:
         """Load an input, making sure that it is the one which the build key names."""
         slot = self._experiment.slot(asset, partition)
-        named, artifact = survey.require(asset, partition), slot.load()
+        named, artifact = state.require(asset, partition), slot.load()
         if artifact.manifest.pruned or artifact.manifest.inputs != named.inputs:
             raise NotReadyError.because_of(slot)
         return artifact
 
 
 def _facts(asset: str, value: Any, upstream: dict[str, Artifact], run: Run) -> dict[str, Any]:
+    """Pick what goes into the manifest, where it can be read without loading the value."""
     if asset == RECIPE:
         return {"fingerprint": value.fingerprint, "n_features": len(value.features())}
     if asset == MEASURES:

@@ -9,7 +9,7 @@ import pandas as pd
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.pipeline.cleaning import clean_frame
-from ml4_assets.pipeline.operations.identity import row_hashes
+from ml4_assets.pipeline.operations.source.row_ids import row_hashes
 
 NAME = "snapshot_overlap"
 

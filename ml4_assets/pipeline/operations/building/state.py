@@ -1,11 +1,13 @@
-"""What each asset should be built from, set against what the store holds."""
+"""Tells current assets from stale ones.
 
-from collections.abc import Iterator
+An asset is current when the inputs in its manifest are those that it would be built from now.
+"""
+
 from contextlib import suppress
 from datetime import datetime
 
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations import keys
+from ml4_assets.pipeline.operations.building import build_keys
 from ml4_assets.pipeline.operations.experiment import (
     CHAMPION,
     CLEANED,
@@ -16,7 +18,7 @@ from ml4_assets.pipeline.operations.experiment import (
     RECIPE,
     Experiment,
 )
-from ml4_assets.pipeline.operations.landing import Landing
+from ml4_assets.pipeline.operations.source.scanned import ScannedSource
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.manifest import Manifest, digest
@@ -39,21 +41,21 @@ class NotReadyError(Ml4Error):
         return cls(f"{slot} failed {failures[0].name}. {failures[0].message} {remedy}.")
 
 
-class Survey:
+class StoreState:
     """One look at the store. Answers are remembered, so take a new one after anything is built."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.landing = Landing(experiment)
+        self.source = ScannedSource(experiment)
         self._current: dict[Slot, Manifest] = {}
         self._history: dict[str, dict[str, Manifest]] = {}
-        self._newest = self.landing.newest()
+        self._newest = self.source.newest()
 
     def inputs(self, asset: str, partition: str) -> dict[str, str]:
-        """Return the makings of an asset's build key. Its inputs must be current."""
-        own = keys.settings(self.experiment.cfg, asset)
+        """Return the versions that an asset would be built from. Those upstream must be current."""
+        own = build_keys.settings(self.experiment.cfg, asset)
         if asset == RAW:
-            return own | {"source": digest(self.landing.hashes(partition))}
+            return own | {"source": digest(self.source.hashes(partition))}
         if asset == CLEANED:
             return own | self._versions(partition, RAW)
         if asset == PREDICTIONS:
@@ -80,6 +82,7 @@ class Survey:
         return self._current[slot]
 
     def current(self, asset: str, partition: str, verify: bool = False) -> Manifest | None:
+        """Describe an asset if it is current. With ``verify``, its hashes must hold too."""
         with suppress(NotReadyError, BrokenChainError):
             manifest = self.require(asset, partition)
             return self.experiment.slot(asset, partition).manifest(True) if verify else manifest
@@ -97,13 +100,14 @@ class Survey:
         return self._history[training_key]
 
     def as_of(self, training_key: str) -> datetime | None:
+        """Return the moment by which a label must be final for a window to learn from it."""
         windows = self.experiment.training_windows
         end = windows.end(training_key) if windows else None
-        return keys.as_of(self.experiment.cfg, self.history(training_key).values(), end)
+        return build_keys.as_of(self.experiment.cfg, self.history(training_key).values(), end)
 
     def labels_as_of(self, partition: str) -> datetime | None:
         """Return the moment at which a data partition's predictions are measured."""
-        return keys.as_of(self.experiment.cfg, [self.require(CLEANED, partition)], None)
+        return build_keys.as_of(self.experiment.cfg, [self.require(CLEANED, partition)], None)
 
     def interim(self, model_key: str, partition: str) -> dict[str, Manifest]:
         """Describe the partitions between a model and the one it scores, for its look-backs."""
@@ -118,47 +122,40 @@ class Survey:
         """Return the newest predictor whose window ended before a data partition began."""
         windows = self.experiment.training_windows
         own = windows.key(partition) if windows else ""
-        return next((slot for slot, _ in self.predictors() if slot.partition < own), None)
+        return next(
+            (slot for slot, _ in self.experiment.built(PREDICTOR) if slot.partition < own), None
+        )
 
     def contender(self) -> Slot | None:
-        """Return the newest predictor that beat the baseline."""
+        """Return the predictor that should be champion: the newest that beat the baseline."""
         able = (
             slot
-            for slot, found in self.predictors()
+            for slot, found in self.experiment.built(PREDICTOR)
             if found.facts["beats_baseline"] and not found.pruned
         )
         return next(able, None)
-
-    def predictors(self) -> Iterator[tuple[Slot, Manifest]]:
-        """Yield the predictors that passed their checks, newest first."""
-        for key in reversed(self.experiment.stored_keys(PREDICTOR)):
-            slot = self.experiment.slot(PREDICTOR, key)
-            if (manifest := self.stored(slot)) and not manifest.skipped:
-                yield slot, manifest
 
     def _scoring_inputs(self, partition: str) -> dict[str, str]:
         if (scorer := self.scorer(partition)) is None:
             return {}
         interim = _together(self.interim(scorer.partition, partition))
-        return naming(scorer) | {"interim": interim, "as_of": str(self.labels_as_of(partition))}
+        return predictor_inputs(scorer) | {
+            "interim": interim,
+            "as_of": str(self.labels_as_of(partition)),
+        }
 
     def _champion_inputs(self) -> dict[str, str]:
         contender = None if self.experiment.holds_champion() else self.contender()
-        reigning = self.stored(self.experiment.slot(CHAMPION))
-        return reigning.inputs if reigning and not contender else naming(contender)
+        reigning = self.experiment.slot(CHAMPION).usable()
+        return reigning.inputs if reigning and not contender else predictor_inputs(contender)
 
     def _versions(self, partition: str, *assets: str) -> dict[str, str]:
-        return {name: keys.data_version(name, self.require(name, partition)) for name in assets}
-
-    @staticmethod
-    def stored(slot: Slot) -> Manifest | None:
-        """Describe an asset that passed its checks, current or not."""
-        with suppress(BrokenChainError):
-            return slot.manifest()
-        return None
+        return {
+            name: build_keys.data_version(name, self.require(name, partition)) for name in assets
+        }
 
 
-def naming(predictor: Slot | None) -> dict[str, str]:
+def predictor_inputs(predictor: Slot | None) -> dict[str, str]:
     """Return the inputs that say which predictor an asset uses."""
     if predictor is None:
         return {}

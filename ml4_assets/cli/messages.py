@@ -1,0 +1,28 @@
+"""What several commands tell the user besides their results."""
+
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import click
+
+from ml4_assets.pipeline.operations.redaction import redact
+
+
+def say(message: str) -> None:
+    """Write to standard error, which leaves standard output for results."""
+    click.echo(redact(message), err=True)
+
+
+@contextmanager
+def relayed_warnings() -> Iterator[None]:
+    """Print Python's warnings at the end, as plain sentences."""
+    with warnings.catch_warnings(record=True) as notes:
+        yield
+    for note in notes:
+        say(f"Warning: {note.message}")
+
+
+def rows_left_out(counts: Mapping[str, int]) -> str:
+    reasons = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.items())
+    return f"Rows left out: {', '.join(reasons)}"

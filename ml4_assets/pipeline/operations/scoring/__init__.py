@@ -1,0 +1,1 @@
+"""Applies stored models to later rows, and measures how they did."""
