@@ -82,6 +82,16 @@ def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(mont
     assert monthly.slot("holdout_split", APRIL).require().n_rows == 600
 
 
+def test_a_failed_schema_names_the_file_and_its_own_rows(monthly):
+    monthly.save("2_late", orders(2, seed=1).assign(price="ask us"))
+    both = pd.concat([orders(1, n_rows=5, seed=1), orders(3, n_rows=5, seed=1)])
+    monthly.save("stragglers", both.drop(columns="weight"))
+    errors = backfill(monthly, status=1)[1].stderr
+    assert "In '2_late.csv': 200 cells of 'price' are not numbers (data rows 1, 2, 3" in errors
+    assert "In 'stragglers.csv', counting only its rows in this partition: The column" in errors
+    assert "'2.csv'" not in errors
+
+
 def test_tiny_empty_and_unlabelled_windows_of_one_file_block_nothing(empty):
     timeless = orders(1, n_rows=3).drop(columns="placed")
     placeholder = orders(1, n_rows=2).assign(placed=pd.Timestamp(1900, 1, 1))

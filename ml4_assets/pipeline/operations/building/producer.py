@@ -28,6 +28,7 @@ from ml4_assets.pipeline.operations.experiment import (
     Experiment,
 )
 from ml4_assets.pipeline.operations.scoring.forward import score_partition
+from ml4_assets.pipeline.operations.source.faulty_files import naming_files
 from ml4_assets.pipeline.operations.source.overlap import snapshot_overlap
 from ml4_assets.pipeline.run import Run
 from ml4_assets.pipeline.stages import Stage
@@ -64,7 +65,10 @@ class Producer:
             raise TooFewRowsError(
                 f"{self._experiment.source} has no rows." if partition == WHOLE else _NO_ROWS
             )
-        if not (schema := schema_contract(rows, self._cfg)).passed:
+        schema = schema_contract(rows, self._cfg)
+        if self._experiment.data_windows or self._cfg.data.id_column:  # files were read apart
+            schema = naming_files(schema, state.source.holding(partition), partition, self._cfg)
+        if not schema.passed:
             return Product(rows, verdicts=(schema,))
         overlap = snapshot_overlap(rows, state.source.sizes(partition), self._cfg)
         return Product(rows, verdicts=(schema, overlap))

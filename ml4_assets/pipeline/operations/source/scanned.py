@@ -27,11 +27,11 @@ class ScannedSource:
 
     def hashes(self, partition: str) -> list[str]:
         """Return the hash of each file's share of a partition, in file order."""
-        holders = [*self._holding(partition), *self._latest.get(partition, [])]
+        holders = [*self.holding(partition), *self._latest.get(partition, [])]
         return [copy.hashes[partition] for copy in holders]
 
     def rows(self, partition: str) -> pd.DataFrame:
-        if not (pieces := [copy.rows(partition) for copy in self._holding(partition)]):
+        if not (pieces := [copy.rows(partition) for copy in self.holding(partition)]):
             return pd.DataFrame()
         if partition not in self._latest:
             return self._together(pieces)
@@ -44,13 +44,13 @@ class ScannedSource:
     def sizes(self, partition: str) -> dict[str, int]:
         """Return how many rows each file has in a partition, in order."""
         sizes: dict[str, int] = {}
-        for copy in self._holding(partition):
+        for copy in self.holding(partition):
             sizes |= copy.sizes if partition == WHOLE else {copy.source: copy.counts[partition]}
         return sizes
 
     def newest(self) -> str | None:
         """Return the last partition that has rows."""
-        return max(filter(self._holding, self._in_range()), default=None)
+        return max(filter(self.holding, self._in_range()), default=None)
 
     def left_out(self) -> list[str]:
         """Say which lines the reader passed over, and how many rows are in no partition."""
@@ -66,15 +66,15 @@ class ScannedSource:
         notes = {note for copies in holders for copy in copies for note in copy.notes}
         return [*sorted(notes), *(f"{n:,} rows {why} are left out." for why, n in counts.items())]
 
-    def _in_range(self) -> set[str]:
-        windows = self._experiment.data_windows
-        return self._files.keys() & (windows.up_to(now()) if windows else [WHOLE])
-
-    def _holding(self, partition: str) -> list[Copy]:
+    def holding(self, partition: str) -> list[Copy]:
         """Return a partition's copies: none if it is excluded, or all its rows were replaced."""
         if partition not in (self._latest or self._files) or self._experiment.excludes(partition):
             return []
         return self._files.get(partition, [])
+
+    def _in_range(self) -> set[str]:
+        windows = self._experiment.data_windows
+        return self._files.keys() & (windows.up_to(now()) if windows else [WHOLE])
 
     def _together(self, pieces: list[pd.DataFrame]) -> pd.DataFrame:
         if len(pieces) == 1:
