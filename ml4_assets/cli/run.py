@@ -53,11 +53,10 @@ def command(data: str, home: Path, **flags: Any) -> None:
 
 
 def start(home: Path, request: Request) -> Experiment:
-    experiment, is_new = open_experiment(home, request)
-    if is_new:
-        data = experiment.cfg.data
+    experiment, changes = open_experiment(home, request)
+    if changes:
         say(f"Wrote {config_path(home, experiment.name)}")
-        for role, names in data.model_dump().items():
+        for role, names in changes.get("data", {}).items():
             if names and isinstance(names, list):
                 say(f"  {role}: {quoted(names)}")
     return experiment

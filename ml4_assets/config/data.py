@@ -77,11 +77,22 @@ class DataConfig(Section):
     vat_domain: list[str] = []
     """VAT numbers."""
 
+    def declared_columns(self) -> set[str]:
+        """Return the columns that have a role: numbers, dates and strings."""
+        return {*self.num_features, *self.date_columns, *self.string_columns()}
+
     def string_columns(self) -> list[str]:
         """Return the columns read as strings: categories, keys and every domain."""
-        domains = [name for role in DOMAIN_ROLES for name in getattr(self, role)]
         keys = [name for name in (self.key1, self.key2) if name]
-        return sorted({*self.cat_features, *keys, *domains})
+        return sorted({*self.cat_features, *keys, *self.domain_columns()})
+
+    def domain_columns(self) -> set[str]:
+        """Return the columns that a parser or a text encoder reads."""
+        return {name for role in DOMAIN_ROLES for name in getattr(self, role)}
+
+    def account_columns(self) -> set[str]:
+        """Return the columns of card numbers and IBANs, which no model may hold in the clear."""
+        return {*self.creditcard_domain, *self.iban_domain}
 
     @model_validator(mode="after")
     def _one_kind_per_column(self) -> Self:

@@ -1,9 +1,9 @@
 """The whole config, and its YAML form."""
 
-from typing import Self
+from typing import Any, Self
 
-import yaml
 from pydantic import ValidationError
+from yaml import YAMLError
 
 from ml4_assets.archive import stored
 from ml4_assets.config.checks import ChecksConfig
@@ -23,7 +23,11 @@ from ml4_assets.config.target_encoding import TargetEncodingConfig
 from ml4_assets.config.temporal import TemporalConfig
 from ml4_assets.config.text import TextConfig
 from ml4_assets.config.training import Family, TrainingConfig
+from ml4_assets.config.yaml_text import read_yaml, write_yaml
 from ml4_assets.errors import InputError, quoted
+
+Sections = dict[str, dict[str, Any]]
+"""Some keys of some sections, with their values."""
 
 
 @stored("config")
@@ -65,8 +69,8 @@ class Ml4Config(Section):
         try:
             path, value = text.split("=", 1)
             section, key = path.strip().split(".")
-            parsed = yaml.safe_load(value)
-        except (ValueError, yaml.YAMLError) as error:
+            parsed = read_yaml(value)
+        except (ValueError, YAMLError) as error:
             raise InputError(
                 f"Cannot read the setting {text!r}. Write section.key=VALUE with the value in "
                 """YAML, as in 'data.date_formats={day: "%d/%m/%Y"}'."""
@@ -76,14 +80,22 @@ class Ml4Config(Section):
     @classmethod
     def from_yaml(cls, text: str) -> Self:
         try:
-            return cls._checked(yaml.safe_load(text) or {})
-        except yaml.YAMLError as error:
+            return cls._checked(read_yaml(text) or {})
+        except YAMLError as error:
             raise InputError(f"The config is not valid YAML: {error}") from error
 
     def to_yaml(self) -> str:
         """Write the keys that differ from their defaults."""
-        document = self.model_dump(mode="json", exclude_defaults=True)
-        return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
+        return write_yaml(self.model_dump(mode="json", exclude_defaults=True))
+
+    def changes_from(self, earlier: "Ml4Config") -> Sections:
+        """Return the keys whose values differ from those in ``earlier``."""
+        before = earlier.model_dump(mode="json")
+        return {
+            name: {key: value for key, value in keys.items() if value != before[name][key]}
+            for name, keys in self.model_dump(mode="json").items()
+            if keys != before[name]
+        }
 
     @classmethod
     def _checked(cls, document: object) -> Self:
@@ -118,5 +130,18 @@ class Ml4Config(Section):
 
     def input_columns(self) -> list[str]:
         """Return the declared columns that steps may read, in name order."""
-        declared = {*self.data.num_features, *self.data.date_columns, *self.data.string_columns()}
-        return sorted(declared - self.structural_columns() - set(self.data.drop_columns))
+        barred = {*self.structural_columns(), *self.data.drop_columns}
+        return sorted(self.data.declared_columns() - barred)
+
+    def named_columns(self) -> set[str]:
+        """Return the columns that a table must have, because a setting names them."""
+        return {
+            *filter(None, [self.split.time_column]),
+            *self.structural_columns(),
+            *self.data.declared_columns(),
+            *self.data.drop_columns,
+            *self.temporal.columns(),
+            *self.constraints.monotone,
+            *self.encoding.ordinal_orders,
+            *self.encoding.overrides,
+        }

@@ -17,6 +17,7 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(w|d|h|min|s)(?:eek|ay|our|ute|econd)?
 
 
 class Section(BaseModel):
+    # Each field's docstring becomes its line in docs/reference.md.
     model_config = ConfigDict(
         extra="forbid",
         validate_assignment=True,
@@ -40,7 +41,7 @@ def write_duration(value: timedelta) -> str:
     for unit in ("d", "h", "min"):
         if not value % _UNITS[unit]:
             return f"{value // _UNITS[unit]}{unit}"
-    return f"{value.total_seconds():g}s"
+    return f"{value.total_seconds():f}".rstrip("0").rstrip(".") + "s"
 
 
 Duration = Annotated[

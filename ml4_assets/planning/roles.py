@@ -33,8 +33,8 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     _require_named_columns(frame, cfg)
     if frame.empty:
         raise TooFewRowsError("The table has no rows. Give it a table with labelled rows.")
-    data = cfg.data.model_dump()
-    declared = {*cfg.data.num_features, *cfg.data.date_columns, *cfg.data.string_columns()}
+    data = cfg.data.model_dump()  # gains each role, format and decimal mark that is found
+    declared = cfg.data.declared_columns()
     time_columns = {cfg.split.time_column, cfg.temporal.event_time_column}
     left_out = (cfg.structural_columns() | set(cfg.data.drop_columns)) - time_columns
     for name in sorted(set(frame.columns) - left_out):
@@ -66,21 +66,12 @@ def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
         raise InputError(
             f"{quoted(repeated)} can be only one of target, time, group and weight. Choose one."
         )
-    wanted = {
-        *filter(None, keys),
-        *cfg.structural_columns(),
-        *cfg.input_columns(),
-        *data.drop_columns,
-        *cfg.temporal.columns(),
-        *cfg.constraints.monotone,
-        *cfg.encoding.ordinal_orders,
-        *cfg.encoding.overrides,
-    }
-    if missing := sorted(wanted - set(frame.columns)):
+    if missing := sorted(cfg.named_columns() - set(frame.columns)):
         raise InputError.missing_columns(missing, frame.columns)
 
 
 def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: bool) -> list[str]:
+    """Return the lists of ``DataConfig`` that an undeclared column belongs in."""
     if name in _categorical_by_use(cfg):
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
@@ -114,6 +105,7 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
 
 
 def _categorical_by_use(cfg: Ml4Config) -> set[str]:
+    """Return the columns that a setting treats as categories, whatever their values."""
     return {*cfg.temporal.entity_columns, *cfg.encoding.ordinal_orders, *cfg.encoding.overrides}
 
 

@@ -64,6 +64,15 @@ def test_flags_are_saved_and_laid_over_the_users_edits(home):
     assert "time_limit" not in (home.path / "experiments" / "orders.yaml.bak").read_text()
 
 
+def test_as_of_changes_its_own_line_and_only_when_it_differs(home):
+    path = home.path / "experiments" / "orders.yaml"
+    path.write_text(mine := f"# Mine\n{path.read_text()}")
+    for day in ("2024-05-01", "2024-06-01"):
+        assert "num_features" not in home.ml4("run", "orders", "--as-of", day).stderr
+        assert path.read_text() == f"{mine}operations:\n  as_of: '{day}T00:00:00'\n"
+    assert "Wrote" not in home.ml4("run", "orders", "--as-of", day).stderr
+
+
 def test_a_first_run_is_named_after_its_file(empty):
     source = empty.save("Órders (final) 2024", orders())
     empty.ml4("run", source, "--target", "returned", "--preset", "scorecard")
@@ -101,10 +110,11 @@ def test_too_few_rows_are_bad_input(empty):
     assert "Add rows" in empty.ml4("run", "orders", status=2).stderr
 
 
-def test_a_column_that_turns_up_later_is_noted_and_not_used(home):
+@pytest.mark.parametrize("flags", [[], ["--as-of", "2024-06-01"], ["--drop", "weight"]])
+def test_a_column_that_turns_up_later_is_noted_and_not_used(home, flags):
     for month in (1, 2, 3):
         home.save(month, orders(month).assign(note="new"))
-    assert "'note' is not used" in home.ml4("run", "orders").stderr
+    assert "'note' is not used" in home.ml4("run", "orders", *flags).stderr
     assert "note" not in home.experiment.cfg.input_columns()
 
 

@@ -1,6 +1,8 @@
 from datetime import timedelta
 
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from ml4_assets import InputError, Ml4Config
 from ml4_assets.config.presets import PRESETS
@@ -30,6 +32,7 @@ def test_yaml_round_trips(name):
         ("data: {targt: y}", "data.targt: no such setting"),
         ("split: {label_delay: 30}", "with its unit"),
         ("data: {num_features: [a], cat_features: [a]}", "'a' cannot be more than one"),
+        ("data: {drop_columns: [a]}\ndata: {}", "'data' comes a second time in line 2"),
         ("data: [", "not valid YAML"),
     ],
 )
@@ -41,3 +44,10 @@ def test_a_mistake_is_named(text, message):
 def test_an_unknown_preset_lists_the_known_ones():
     with pytest.raises(InputError, match="real_time"):
         Ml4Config.preset("fast")
+
+
+@given(st.timedeltas(timedelta(0), timedelta(days=999)))
+@example(timedelta(seconds=1_234_567))
+def test_any_duration_is_written_so_that_it_reads_back(delay):
+    cfg = Ml4Config(split={"label_delay": delay})
+    assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.editing import edited
 from ml4_assets.config.presets import PRESETS
+from ml4_assets.config.root import Sections
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Times
 from ml4_assets.ingest.reader import read
@@ -44,7 +45,7 @@ class Request:
 
     def over(self, cfg: Ml4Config) -> Ml4Config:
         """Lay the flags that were given over a config."""
-        flags: dict[str, dict[str, Any]] = {
+        flags: Sections = {
             "data": {
                 "target_column": self.target,
                 "drop_columns": list(dict.fromkeys([*cfg.data.drop_columns, *self.drop])),
@@ -60,8 +61,8 @@ class Request:
         return cfg
 
 
-def open_experiment(home: Path, request: Request) -> tuple[Experiment, bool]:
-    """Return the experiment that a request means, and whether its YAML file was just written."""
+def open_experiment(home: Path, request: Request) -> tuple[Experiment, Sections]:
+    """Return the experiment that a request means, and what was just written to its YAML file."""
     if request.target is None:
         if not find(home, request.data) and Path(request.data).exists():
             raise InputError("Name the column to predict with --target.")
@@ -70,21 +71,32 @@ def open_experiment(home: Path, request: Request) -> tuple[Experiment, bool]:
     else:
         name, saved = _starting_point(home, request)
     cfg = request.over(saved)
-    # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
-    if cfg != saved or not is_settled(cfg) or not Experiment(home, name, cfg).folder.exists():
+    has_run = is_settled(saved) and Experiment(home, name, saved).folder.exists()
+    # `--as-of` comes with every export, and is no reason to read the whole source again.
+    if not has_run or replace(request, as_of=None).over(saved) != saved:
+        # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
+        columns = saved.named_columns() | cfg.named_columns() if has_run else None
         try:
-            cfg = _settled(home, name, cfg)
+            cfg = _settled(home, name, cfg, columns)
         except InputError as error:
             # A remedy may name a setting before there is a YAML file to put it in.
             if key := re.search(r"\b(?:data|source)\.[a-z]+_[a-z]+|source\.sheet", str(error)):
                 raise InputError(f"{error} On the command line: --set {key[0]}=...") from error
             raise
-    if cfg != saved:
-        path = config_path(home, name)
-        if path.exists():
-            write_text(path.with_suffix(".yaml.bak"), path.read_text(encoding="utf-8"))
-        write_text(path, _HEADER.format(name=name) + cfg.to_yaml())
-    return Experiment(home, name, cfg), cfg != saved
+    if changes := cfg.changes_from(saved):
+        _save(config_path(home, name), cfg, changes)
+    return Experiment(home, name, cfg), changes
+
+
+def _save(path: Path, cfg: Ml4Config, changes: Sections) -> None:
+    """Write a new file whole. In one that exists, touch only what changes."""
+    if not path.exists():
+        write_text(path, _HEADER.format(name=path.stem) + cfg.to_yaml())
+        return
+    before = path.read_text(encoding="utf-8-sig")
+    after = edited(before, changes)
+    write_text(path.with_suffix(".yaml.bak"), before)
+    write_text(path, after)
 
 
 def _starting_point(home: Path, request: Request) -> tuple[str, Ml4Config]:
@@ -123,12 +135,14 @@ def _source_path(home: Path, data: str) -> str:
     return str(path.relative_to(home) if path.is_relative_to(home) else path)
 
 
-def _settled(home: Path, name: str, cfg: Ml4Config) -> Ml4Config:
-    """Fill in from the source what ``cfg`` leaves undecided."""
+def _settled(home: Path, name: str, cfg: Ml4Config, columns: set[str] | None) -> Ml4Config:
+    """Fill in from the source what ``cfg`` leaves undecided, about ``columns`` or about all."""
     if not cfg.source.path:
         raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
     reading = read(Experiment(home, name, cfg).source, cfg)
     frame = with_labels(reading.frame(keep_unreadable=True), Experiment(home, name, cfg))
+    if columns is not None and cfg.named_columns() <= set(frame):  # else the error lists them all
+        frame = frame.filter(columns)
     cfg = resolve(frame, reading.freeze(cfg))
     if not cfg.input_columns():
         raise InputError("No column is left to learn from. Drop fewer, or add some to the table.")

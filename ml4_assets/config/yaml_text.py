@@ -1,0 +1,28 @@
+"""YAML as configs are read and written."""
+
+from typing import Any
+
+import yaml
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a repeated key. PyYAML keeps the last, which would drop a whole section unseen."""
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        node = super().compose_mapping_node(anchor)
+        seen = set()
+        for key, _ in node.value:
+            if (name := str(key.value)) in seen:
+                raise yaml.YAMLError(
+                    f"{name!r} comes a second time in line {key.start_mark.line + 1}. Join the two."
+                )
+            seen.add(name)
+        return node
+
+
+def read_yaml(text: str) -> Any:
+    return yaml.load(text, _StrictLoader)
+
+
+def write_yaml(document: object) -> str:
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
