@@ -54,3 +54,8 @@ def quoted(names: Iterable[object], most: int = 12) -> str:
     shown = [repr(name) for name in names]
     rest = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
+
+
+def install_extra(extra: str) -> str:
+    """Say how to install an optional part, as the end of a message."""
+    return f'run `pip install ".[{extra}]"` in your checkout of ml4-assets'

@@ -110,3 +110,8 @@ def test_links_resolve(page):
 def test_the_reference_is_current():
     script = runpy.run_path(str(ROOT / "scripts" / "make_reference.py"))
     assert script["PAGE"].read_text() == script["page"](), "run scripts/make_reference.py"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_extras_are_installed_from_the_checkout(page):
+    assert not re.search(r"ml4-assets\[|pip install ml4", page.read_text())

@@ -10,7 +10,7 @@ import click
 import numpy as np
 import pandas as pd
 
-from ml4_assets.cli.messages import relayed_warnings, rows_left_out, say
+from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import home_option
 from ml4_assets.evaluation import segments
 from ml4_assets.ingest.reader import read_batches
@@ -22,6 +22,7 @@ from ml4_assets.pipeline.operations.scoring import evaluation
 from ml4_assets.pipeline.operations.scoring.evaluation import Evaluation
 from ml4_assets.pipeline.operations.scoring.segment_names import segment_names
 from ml4_assets.pipeline.operations.source.labels import with_labels
+from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.record import model_id
 
 

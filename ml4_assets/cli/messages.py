@@ -1,7 +1,7 @@
 """What several commands tell the user besides their results."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import click
@@ -21,8 +21,3 @@ def relayed_warnings() -> Iterator[None]:
         yield
     for note in notes:
         say(f"Warning: {note.message}")
-
-
-def rows_left_out(counts: Mapping[str, int]) -> str:
-    reasons = (f"{n:,} {reason.replace('_', ' ')}" for reason, n in counts.items())
-    return f"Rows left out: {', '.join(reasons)}"

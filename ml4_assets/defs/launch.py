@@ -17,7 +17,7 @@ from ml4_assets.defs.alerts import post_alerts
 from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
 from ml4_assets.defs.jobs import request
 from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults
-from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.errors import InputError, Ml4Error, install_extra
 from ml4_assets.pipeline.operations.building.schedule import Fault, Task
 from ml4_assets.pipeline.operations.experiment import Experiment
 from ml4_assets.resources.notifier import Notifier
@@ -78,8 +78,8 @@ def instance_of(home: Path) -> dg.DagsterInstance:
             if not isinstance(missing := error.__context__, ModuleNotFoundError):
                 raise
             raise InputError(
-                f"{folder}/dagster.yaml needs {missing.name}. Install it: "
-                "ml4-assets[celery] has what PostgreSQL and Celery need."
+                f"{folder}/dagster.yaml needs {missing.name}. Install it. For what PostgreSQL and "
+                f"Celery need, {install_extra('celery')}."
             ) from error
 
 

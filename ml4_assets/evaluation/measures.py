@@ -52,10 +52,17 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
         "curves": curves(scored, [f"class {label}" for label in recipe.classes]),
         "importance": permutation_importance(model, held) if wanted else {},
         "feature_engineering": _feature_engineering(recipe, selection),
-        "degradations": [
-            {**asdict(entry), "columns": list(entry.columns)} for entry in model.degradations()
-        ],
+        "degradations": _degradations(model),
     }
+
+
+def _degradations(model: Model) -> list[dict[str, Any]]:
+    """List the ledger, marking what befell only a bag fold, which has fewer rows than the model."""
+    own = {*model.chain.degradations(), *model.local_chain.degradations()}
+    return [
+        {**asdict(entry), "columns": list(entry.columns), "tuning_only": entry not in own}
+        for entry in model.degradations()
+    ]
 
 
 def _leaderboard(model: Model) -> list[dict[str, Any]]:

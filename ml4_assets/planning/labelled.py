@@ -16,6 +16,7 @@ from ml4_assets.planning.families.clean import cleaner
 from ml4_assets.planning.labels import class_codes, find_classes, read_labels
 from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
+from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.steps.target import Target
 
 MAX_CLASSES = 100
@@ -51,7 +52,7 @@ def labelled(
     left_out = {reason: count for reason, count in left_out.items() if count}
     if not len(rows):
         raise TooFewRowsError(
-            f"No row has a final label in {cfg.target!r} (left out: {left_out}). A row needs a "
+            f"No row has a final label in {cfg.target!r}. {rows_left_out(left_out)}. A row needs a "
             "label, and a time that is at least split.label_delay in the past."
         )
 

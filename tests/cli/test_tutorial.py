@@ -26,6 +26,8 @@ def test_the_tutorial_runs_from_the_first_file_to_segments(tmp_path, monkeypatch
             for program, *words in map(shlex.split, filter(None, block.splitlines())):
                 result = {"cp": shutil.copy, "ml4": home.ml4}[program](*words)
                 printed += [result.stdout] if program == "ml4" else []
+    assert "set aside to keep training apart from the holdout" in printed[0]
+    assert "# a code, though it looks like a number" in Path("experiments/flights.yaml").read_text()
     assert "scores,labels\n200,0\n" in printed
     assert all(word in printed[-2] for word in ("scores issued", "immature", "EWR", "JFK", "LGA"))
     unlabelled = "SELECT DISTINCT partition_key FROM flights.cleaned_frame WHERE late IS NULL"

@@ -158,10 +158,20 @@ def test_an_overflowing_product_is_missing_and_reported_and_no_family_fails():
     mining = {"add_tree_guided_interactions": True, "tgi_importance_prune": False}
     small = {"CAT": [{"iterations": 5}], "XGB": [{"n_estimators": 5}], "RF": [{"n_estimators": 3}]}
     training = {"models": ["GBM", "CAT", "XGB", "RF", "LR", "KNN"], "hyperparameters": small}
-    with pytest.warns(ml4.Ml4Warning, match="no_degradation.*overflow.*noise_MU_price"):
+    with pytest.warns(ml4.Ml4Warning, match="no_degradation.*fall short.*overflow.*noise_MU_price"):
         model = ml4.fit(frame, quick(stateful_fe=mining, training=training))
     assert model.transform(frame)["noise_MU_price"].isna().sum() == 31
     assert {s.name for s in model.settings.standings} >= set(training["models"])
+
+
+def test_a_fold_too_short_to_encode_is_not_blamed_on_the_model():
+    cfg = quick(split={"time_column": "day", "label_delay": "5d"})
+    with pytest.warns(ml4.Ml4Warning, match="no_degradation"):
+        model = ml4.fit(dated(orders(), days=31), cfg)
+    assert not model.local_chain.degradations()
+    verdict = checks.no_degradation(model.measures)
+    assert verdict.message.startswith("Only in tuning folds, not in the model itself")
+    assert "city_TE" in verdict.columns
 
 
 def test_prune_cost_warns_of_a_costly_prune_that_was_kept():

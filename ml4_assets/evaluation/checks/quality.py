@@ -1,5 +1,7 @@
 """Warnings drawn from the measures."""
 
+from typing import Any
+
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.measures import Measures
@@ -23,12 +25,20 @@ def no_degradation(measures: Measures) -> Verdict:
     entries = measures["degradations"]
     if not entries:
         return Verdict("no_degradation", True, "Every step ran as specified.")
-    causes = [
-        f"{entry['kind']}: {entry['cause']} ({quoted(entry['columns'])})" for entry in entries
-    ]
-    columns = tuple(dict.fromkeys(name for entry in entries for name in entry["columns"]))
-    message = f"{len(columns)} engineered columns fall short. {'; '.join(causes)}."
-    return Verdict("no_degradation", False, message, columns)
+    sentences = []
+    if own := [entry for entry in entries if not entry.get("tuning_only")]:
+        sentences.append(f"{len(_columns(own))} engineered columns fall short. {_causes(own)}.")
+    if tuning := [entry for entry in entries if entry.get("tuning_only")]:
+        sentences.append(f"Only in tuning folds, not in the model itself: {_causes(tuning)}.")
+    return Verdict("no_degradation", False, " ".join(sentences), _columns(entries))
+
+
+def _columns(entries: list[dict[str, Any]]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name for entry in entries for name in entry["columns"]))
+
+
+def _causes(entries: list[dict[str, Any]]) -> str:
+    return "; ".join(f"{e['kind']}: {e['cause']} ({quoted(e['columns'])})" for e in entries)
 
 
 def prune_cost(measures: Measures, cfg: Ml4Config) -> Verdict:

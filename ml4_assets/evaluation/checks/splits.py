@@ -12,6 +12,7 @@ from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.pruning import probe_split
 from ml4_assets.splits import Fold, Isolation
 from ml4_assets.splits.holdout import Holdout
+from ml4_assets.splits.left_out import rows_left_out
 
 
 def split_isolation(data: Dataset, holdout: Holdout, cfg: Ml4Config) -> Verdict:
@@ -23,7 +24,7 @@ def split_isolation(data: Dataset, holdout: Holdout, cfg: Ml4Config) -> Verdict:
             fault, column = found
             message = f"In {where}, {fault}. No score from it can be trusted: split the rows again."
             return Verdict("split_isolation", False, message, (column,) if column else ())
-    left_out = f" Rows left out: {holdout.left_out}." if holdout.left_out else ""
+    left_out = f" {rows_left_out(holdout.left_out)}." if holdout.left_out else ""
     return Verdict("split_isolation", True, f"All {count} {holdout.policy} splits hold.{left_out}")
 
 

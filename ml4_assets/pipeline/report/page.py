@@ -24,6 +24,7 @@ from ml4_assets.pipeline.operations.experiment import (
 from ml4_assets.pipeline.operations.redaction import redact
 from ml4_assets.pipeline.report.pictures import drift_of
 from ml4_assets.pipeline.report.subject import subject_of
+from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.manifest import Finding, Manifest
 from ml4_assets.store.slot import WHOLE, Slot
 
@@ -42,6 +43,7 @@ def page(experiment: Experiment, key: str | None = None) -> str:
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters["figure"] = lambda value: "" if pd.isna(value) else figure_of(value)
+    environment.filters["rows_left_out"] = rows_left_out
     template = files(__package__).joinpath("page.html").read_text(encoding="utf-8")
     text = environment.from_string(template).render(
         experiment=experiment,

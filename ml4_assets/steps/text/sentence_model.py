@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.errors import InputError
+from ml4_assets.errors import InputError, install_extra
 
 _TOKENIZER = "tokenizer.json"
 _GRAPHS = ("onnx/model.onnx", "model.onnx")
@@ -60,7 +60,7 @@ def load_model(name: str, revision: str | None = None) -> SentenceModel:
     try:
         return SentenceModel(Path(name).expanduser() if is_folder(name) else _fetch(name, revision))
     except ImportError as error:
-        raise InputError(f"{error.name} is missing: install ml4-assets[embeddings]") from error
+        raise InputError(f"{error.name} is missing: {install_extra('embeddings')}") from error
     except (OSError, ValueError) as error:
         raise InputError(f"the model {name!r} cannot be loaded: {error}") from error
 

@@ -37,7 +37,7 @@ def test_a_missing_model_gives_inert_columns_and_a_ledger_entry(tmp_path):
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "ml4-assets[embeddings]" in fitted(tmp_path).degradations_[0].cause
+    assert 'pip install ".[embeddings]"' in fitted(tmp_path).degradations_[0].cause
 
 
 @pytest.mark.services
