@@ -12,7 +12,9 @@ PAGE = Path(__file__).parent.parent / "docs" / "reference.md"
 
 
 def row(*cells: str) -> str:
-    return f"| {' | '.join(' '.join(cell.split()).replace('|', chr(92) + '|') for cell in cells)} |"
+    """Write a row of a Markdown table, in which a cell holds no line break and no bare bar."""
+    escaped = (" ".join(cell.split()).replace("|", r"\|") for cell in cells)
+    return f"| {' | '.join(escaped)} |"
 
 
 def sections() -> list[str]:

@@ -25,7 +25,7 @@ def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
     if slot.asset in (RAW, CLEANED, PREDICTIONS):
-        secret = [*cfg.data.creditcard_domain, *cfg.data.iban_domain]
+        secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     return {
         **_pictures(slot, artifact, cfg),

@@ -14,6 +14,7 @@ from ml4_assets.steps.encoders.ordinal import natural_order
 from ml4_assets.steps.encoders.target_encode import TargetEncode
 from ml4_assets.steps.registry import build
 
+# The categories that these steps make reach a model through their twins alone.
 _TWINS_ONLY = ("clustering", "interactions.bin", "interactions.concat")
 _LONGEST_SCALE = 50
 
@@ -43,7 +44,7 @@ def categoricals(draft: Draft) -> list[Categorical]:
     _check_named_columns(draft, names)
     twins = [build(s) for s in draft.steps if s.kind == TargetEncode.kind and not s.families]
     # A tree's thresholds would give away account numbers.
-    secret = {*draft.cfg.data.creditcard_domain, *draft.cfg.data.iban_domain}
+    secret = draft.cfg.data.account_columns()
     found = []
     for name, levels in draft.sample(names).items():
         column = levels.compact()

@@ -12,6 +12,7 @@ import numpy as np
 
 from ml4_assets.ingest.cells import ungrouped
 from ml4_assets.ingest.columns import Levels
+from ml4_assets.planning.name_words import name_words
 from ml4_assets.steps.stateless.account import unspaced
 from ml4_assets.steps.stateless.address import ABBREVIATIONS
 from ml4_assets.steps.stateless.creditcard import read_card
@@ -27,7 +28,6 @@ from ml4_assets.steps.stateless.zip import ZIP_CODE, read_zip
 _SAMPLE = 100
 _MOST = 0.7
 _LONGEST = 4_000
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _STREET_TYPES = "|".join([*ABBREVIATIONS, *ABBREVIATIONS.values(), "WAY", "BROADWAY"])
 _PEOPLE = (
     "(?:full|first|given|fore|holder|cardholder|customer|client|buyer|passenger|patient|employee"
@@ -38,13 +38,14 @@ _PEOPLE = (
 @dataclass(frozen=True)
 class _Sample:
     name: str
-    """The column's name as lower-case words: ``billingZIP_2`` is ``billing zip``."""
+    """The column's name as lower-case words, with spaces between them."""
     values: list[str]
 
     def named(self, pattern: str) -> bool:
         return bool(re.search(rf"\b(?:{pattern})\b", self.name))
 
     def mostly(self, test: Callable[[str], object], share: float = _MOST) -> bool:
+        """Say whether a share of the values pass, giving up as soon as too many have failed."""
         spare = (1 - share) * len(self.values)
         for value in self.values:
             spare -= not test(value)
@@ -63,7 +64,7 @@ def domain_role(name: str, column: Levels, among: Collection[str] | None = None)
         return None
     chosen = held[np.linspace(0, len(held) - 1, min(len(held), _SAMPLE)).astype(int)]
     values = [plain(value[:_LONGEST]) for value in column.values[chosen]]
-    sample = _Sample(" ".join(_WORDS.findall(name)).lower(), values)
+    sample = _Sample(" ".join(name_words(name)), values)
     return next((role for role in among or _TESTS if _TESTS[role](sample)), None)
 
 

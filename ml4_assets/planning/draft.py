@@ -22,6 +22,7 @@ class Draft:
         self.data = train.sample(cfg.feature_selection.fs_sample_rows)
         """A bounded sample, so that planning does not grow with the table."""
         self.survivors = sorted(survivors)
+        """The declared columns that selection kept."""
         self.steps: list[RecipeStep] = []
         self.kinds: dict[str, Kind] = {}
         """The columns that exist so far and that every model family sees."""
@@ -30,6 +31,7 @@ class Draft:
         self.monotone: dict[str, int] = {}
         self._columns = self.data.columns
         self._pending: list[RecipeStep] = []
+        """The GLOBAL steps that have not run on the sample yet."""
 
     def declared(self, names: Iterable[str]) -> list[str]:
         """Return those of a role's columns that survived selection, in name order."""
@@ -57,8 +59,8 @@ class Draft:
         step_id: str | None = None,
     ) -> None:
         """Append a step. An output may take an existing name only to replace its own source."""
-        twins = sum(planned.kind == step.kind for planned in self.steps)
-        step_id = step_id or (f"{step.kind}_{twins + 1}" if twins else step.kind)
+        alike = sum(planned.kind == step.kind for planned in self.steps)
+        step_id = step_id or (f"{step.kind}_{alike + 1}" if alike else step.kind)
         planned = describe(step, step_id, locus=locus, families=families, rationale=rationale)
         taken = {output.name for earlier in self.steps for output in earlier.outputs}
         for output in planned.outputs:

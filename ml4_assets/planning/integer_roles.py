@@ -1,10 +1,9 @@
 """Tell what a column of whole numbers stands for: a quantity, a category, or the row itself."""
 
-import re
-
 import numpy as np
 
 from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.planning.name_words import name_words
 
 _KEY_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "unnamed", "nbr"}
 _CODE_WORDS = _KEY_WORDS | {
@@ -18,17 +17,14 @@ _QUANTITY_WORDS = {
 _UNIQUE = 0.98
 
 
-def _words(name: str) -> set[str]:
-    return {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)}
-
-
 def integer_role(name: str, numbers: Floats) -> str:
     """Return the list of ``DataConfig`` that the column belongs in."""
+    words = set(name_words(name))
     values, counts = np.unique(numbers, return_counts=True)
-    if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and _words(name) & _KEY_WORDS:
+    if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and words & _KEY_WORDS:
         return "drop_columns"
-    arbitrary = not _words(name) & _QUANTITY_WORDS and _is_spiky(values, counts)
-    if len(values) > 2 and (_words(name) & _CODE_WORDS or arbitrary):
+    arbitrary = not words & _QUANTITY_WORDS and _is_spiky(values, counts)
+    if len(values) > 2 and (words & _CODE_WORDS or arbitrary):
         return "cat_features"
     return "num_features"
 

@@ -107,6 +107,7 @@ def _open(train: Dataset, cfg: Ml4Config, selection: Selection) -> Draft:
 
 
 def _guard_monotone(draft: Draft) -> None:
+    """Drop what is derived from a constrained column and is not constrained itself."""
     recipe = draft.recipe()
     provenance = recipe.provenance
     derived = [

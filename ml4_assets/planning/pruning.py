@@ -83,7 +83,11 @@ def prune(
 
 
 def _fuse(shares: Floats, coverage: float) -> tuple[list[int], Bools]:
-    """Order columns by their best position, so that either ranker can save a column."""
+    """Order columns by their best position, so that either ranker can save a column.
+
+    ``shares`` has a row of importances per ranker. The mask that is returned with the order marks
+    the columns that any ranker needs to make up ``coverage`` of its total.
+    """
     orders = np.argsort(-shares, axis=1, kind="stable")
     positions = np.argsort(orders, axis=1)
     ranked = np.take_along_axis(shares, orders, axis=1)
@@ -95,13 +99,14 @@ def _fuse(shares: Floats, coverage: float) -> tuple[list[int], Bools]:
 def _overcorrelated(
     data: Dataset, ranked: list[str], protected: Collection[str], threshold: float
 ) -> dict[str, str]:
+    """Find the columns that all but repeat a better-ranked one that stays."""
     correlation = data.columns.only(ranked).to_frame().corr(min_periods=30).abs().to_numpy()
     dropped: dict[str, str] = {}
     for i, name in enumerate(ranked):
-        twins = [ranked[j] for j in np.flatnonzero(correlation[i, :i] > threshold)]
-        twin = next((other for other in twins if other not in dropped), None)
-        if twin is not None and name not in protected:
-            dropped[name] = f"correlated with {twin!r}"
+        alike = [ranked[j] for j in np.flatnonzero(correlation[i, :i] > threshold)]
+        kept = next((other for other in alike if other not in dropped), None)
+        if kept is not None and name not in protected:
+            dropped[name] = f"correlated with {kept!r}"
     return dropped
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.config import Ml4Config
-from ml4_assets.config.data import DOMAIN_ROLES
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Column, Levels, factorize
 from ml4_assets.planning.dataset import Dataset
@@ -25,6 +24,7 @@ class Selection:
     """Best first. Empty when there were too few columns to rank."""
     probe: Probe | None
     noise_losses: dict[str, int] | None
+    """How many times each column did no better than random numbers."""
 
 
 def select(train: Dataset, cfg: Ml4Config) -> Selection:
@@ -49,7 +49,7 @@ def select(train: Dataset, cfg: Ml4Config) -> Selection:
             numeric=cfg.data.num_features,
         )
     # A parser's or a text's worth lies inside its values, where this probe does not look.
-    whole = [name for name in names if name not in _parsed(cfg)]
+    whole = sorted(set(names) - cfg.data.domain_columns())
     return Selection(
         survivors=tuple(name for name in names if name not in pruned.dropped),
         dropped=dropped | pruned.dropped,
@@ -59,16 +59,12 @@ def select(train: Dataset, cfg: Ml4Config) -> Selection:
     )
 
 
-def _parsed(cfg: Ml4Config) -> set[str]:
-    return {name for role in DOMAIN_ROLES for name in getattr(cfg.data, role)}
-
-
 def _rescued(cfg: Ml4Config) -> set[str]:
     """Return the columns that the run reads by name, or whose worth a ranker cannot see."""
     keys = {cfg.split.time_column, cfg.data.key1, cfg.data.key2}
     return {
         *filter(None, keys),
-        *_parsed(cfg),
+        *cfg.data.domain_columns(),
         *cfg.data.date_columns,
         *cfg.temporal.columns(),
         *cfg.constraints.monotone,
@@ -105,4 +101,5 @@ def _redundant(
 
 
 def _length(column: Column) -> int:
+    """Count the characters in a column's first rows."""
     return sum(len(v or "") for v in column[:100].strings()) if isinstance(column, Levels) else 0

@@ -6,10 +6,11 @@ import numpy as np
 
 from ml4_assets.ingest.columns import Levels
 from ml4_assets.steps.text.block import some_values
+from ml4_assets.steps.text.terms import UNSPACED
 from ml4_assets.steps.text.tokens import split, usual_separator, weighed
 
 _SAMPLE = 500
-_WORD = re.compile(r"[^\W\d_]{3,}|[\u3040-\u30ff\u3400-\u9fff]{2}")
+_WORD = re.compile(rf"[^\W\d_]{{3,}}|[{UNSPACED}]{{2}}")
 
 
 def text_roles(column: Levels) -> list[str]:

@@ -14,17 +14,24 @@ class Locus(StrEnum):
     FOLD_LOCAL = "fold_local"
     """Inside each fold, on its training rows alone."""
     PLANNER = "planner"
+    """While planning: what it learns shapes the recipe, and no model sees it."""
     SELECT = "select"
+    """While columns are selected, likewise."""
 
 
 class Leakage(StrEnum):
     """What a step learns from, which decides where it may run."""
 
     ROW_LOCAL = "rl"
+    """Nothing: a row's outputs come from that row alone."""
     UNSUPERVISED_FITTED = "uf"
+    """Other rows, without their labels."""
     SELECTION_INSTRUMENTAL = "sel"
+    """Labels, but only to choose among columns."""
     TARGET_AWARE_STAT = "tas"
+    """Labels, whose statistics it outputs."""
     SAMPLE_ALTERING = "sa"
+    """The training rows, which it adds to or removes from."""
 
     def legal_loci(self, kind: str) -> tuple[Locus, ...]:
         # A drop list must also be able to follow the fold-local steps whose columns it names.

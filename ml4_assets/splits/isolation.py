@@ -110,6 +110,7 @@ class Isolation:
             return spread[group]
         strata = np.zeros(self.n_rows, dtype=int) if self.strata is None else self.strata
         order = rng.permutation(self.n_rows)
+        # NumPy sorts 16-bit integers in linear time.
         order = order[np.argsort(strata[order].astype(np.int16), kind="stable")]
         sizes = np.bincount(strata)
         ranks = np.arange(self.n_rows) - np.repeat(np.cumsum(sizes) - sizes, sizes)
@@ -121,8 +122,10 @@ class Isolation:
     def _forward(self, starts: list[float], n_parts: int, cover: bool) -> list[Fold]:
         """Judge each block of time from the rows before it.
 
-        With groups too, a block's rows are judged only where their group is held out: one part
-        of the groups, and those with no earlier row. ``cover`` repeats that for every part.
+        ``starts`` are the shares of the rows at which blocks begin. With groups too, these are
+        dealt into ``n_parts``, and a block's rows are judged only where their group is held out:
+        those of one part, and those whose group has no earlier row. With ``cover``, a block gets
+        a fold for each part instead, so that all of its rows are judged.
         """
         assert self.times is not None
         times, distinct = self.times, np.unique(self.times)
@@ -148,4 +151,5 @@ def _fold(train: Bools, valid: Bools) -> Fold:
 
 
 def _whole(folds: list[Fold]) -> list[Fold]:
+    """Keep the folds that have rows on both sides."""
     return [fold for fold in folds if len(fold.train) and len(fold.valid)]

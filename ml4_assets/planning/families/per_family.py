@@ -32,6 +32,7 @@ class Choice:
 
 
 def plan_per_family(draft: Draft) -> None:
+    """Add a step for each encoding and set of model families, over the columns that get it."""
     members: dict[tuple[Choice, tuple[str, ...]], list[Categorical]] = defaultdict(list)
     reasons: dict[tuple[Choice, tuple[str, ...]], dict[str, None]] = defaultdict(dict)
     for column in categoricals(draft):

@@ -33,9 +33,10 @@ def _plan_cyclical(draft: Draft) -> None:
     usable = draft.operands(Kind.NUMBER)
     periods = {name: cfg.cyclical_periods[name] for name in usable if name in cfg.cyclical_periods}
     for step in draft.steps:
-        for output in step.outputs if cfg.add_cyclical and step.kind == Calendar.kind else ():
-            if period := _PERIODS.get(output.name.removeprefix(f"{output.sources[0]}_")):
-                periods[output.name] = period
+        if cfg.add_cyclical and step.kind == Calendar.kind:
+            for output in step.outputs:
+                if period := _PERIODS.get(output.name.removeprefix(f"{output.sources[0]}_")):
+                    periods[output.name] = period
     if periods:
         draft.add(Cyclical(periods=periods), "The end of a cycle is next to its start.")
 

@@ -11,7 +11,7 @@ from ml4_assets.steps.encoders.target_encode import TargetEncode
 def plan_scorecard(draft: Draft) -> None:
     cfg = draft.cfg
     # The points table lists every level, so account numbers stay out of it.
-    barred = {cfg.split.time_column, *cfg.data.creditcard_domain, *cfg.data.iban_domain}
+    barred = {cfg.split.time_column, *cfg.data.account_columns()}
     numbers = tuple(
         draft.declared(name for name in draft.of_kind(Kind.NUMBER) if name not in barred)
     )

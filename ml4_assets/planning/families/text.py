@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ml4_assets.config.data import DOMAIN_ROLES
 from ml4_assets.ingest.columns import Levels
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.text_roles import holds_words
@@ -78,7 +77,8 @@ def _plan_lists(draft: Draft) -> None:
 
 
 def _spelled_categories(draft: Draft) -> list[str]:
-    claimed = {name for role in DOMAIN_ROLES for name in getattr(draft.cfg.data, role)}
+    """Return the plain categoricals with many levels made of words, such as job titles."""
+    claimed = draft.cfg.data.domain_columns()
     return [
         name
         for name in draft.operands(Kind.CATEGORY)

@@ -15,8 +15,10 @@ def twin_codes(draft: Draft) -> tuple[EncoderCode, ...]:
     settings = draft.cfg.target_encoding
     if draft.n_classes:
         return tuple(dict.fromkeys(settings.target_encoders))
-    codes = settings.regression_target_encoders * settings.enable_regression_target_encoding
-    return tuple(code for code in dict.fromkeys(codes) if code != "WE")
+    if not settings.enable_regression_target_encoding:
+        return ()
+    codes = dict.fromkeys(settings.regression_target_encoders)
+    return tuple(code for code in codes if code != "WE")
 
 
 def twin_encoder(draft: Draft, names: Sequence[str], codes: Sequence[EncoderCode]) -> TargetEncode:

@@ -38,7 +38,9 @@ class CatNumAggregate(AggregateStep):
         self.vocabularies_ = {c: Vocabulary(columns[c]) for c in sorted({t[2] for t in self.terms})}
         positions = {cat: known.locate(columns[cat]) for cat, known in self.vocabularies_.items()}
         self.tables_: dict[str, Floats] = {}
-        for num, of_num in groupby(sorted(self.terms, key=lambda t: t[::2]), lambda t: t[0]):
+        # In this order each numeric is sorted once, and grouped once per categorical.
+        ordered = sorted(self.terms, key=lambda t: (t[0], t[2]))
+        for num, of_num in groupby(ordered, lambda t: t[0]):
             ascending = Ascending.of(columns[num])
             for cat, terms in groupby(of_num, lambda t: t[2]):
                 groups = ascending.by(positions[cat], self.vocabularies_[cat].size)

@@ -58,6 +58,7 @@ class EntityCardinality(AggregateStep):
 
 def _distinct(entities: Ints, size: int, column: Levels) -> tuple[Floats, Floats]:
     """Count each entity's values, and mark the rows that alone give their entity a value."""
+    # A link is a distinct (entity, value), packed in one integer. A missing value packs as 0.
     link, links = pd.factorize(entities.astype(np.int64) << 32 | (column.codes + 1))
     counted = (links & 0xFFFFFFFF > 0).astype(np.float64)
     distinct = np.bincount(links >> 32, counted, minlength=size).astype(np.float64)

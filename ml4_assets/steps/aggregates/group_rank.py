@@ -36,10 +36,12 @@ class GroupRank(AggregateStep):
         """Each level's row of the grid, and the grid, whose row 0 describes all rows."""
         for num, pairs in groupby(sorted(self.pairs), lambda pair: pair[0]):
             ascending = Ascending.of(columns[num])
-            for _, cat in pairs if len(ascending.values) else ():
+            if not len(ascending.values):
+                continue
+            overall = ascending.whole().quantiles(np.array([0]), self.grid_size)
+            for _, cat in pairs:
                 groups = ascending.by(positions[cat], self.vocabularies_[cat].size)
                 large = groups.counts >= self.min_group_count
-                overall = ascending.whole().quantiles(np.array([0]), self.grid_size)
                 grid = np.vstack([overall, groups.quantiles(np.flatnonzero(large), self.grid_size)])
                 self.grids_[num, cat] = np.where(large, np.cumsum(large), 0), grid
 

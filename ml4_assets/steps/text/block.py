@@ -35,6 +35,7 @@ class BlockStep(LabelFreeStep):
     def transform(self, columns: Columns) -> Produced:
         column = columns.levels(self.column)
         vectors = self.encode(column)
+        # A column per value, and a last one where a missing row's code of -1 points.
         table = np.zeros((self.width, len(vectors) + 1))
         table[: vectors.shape[1], :-1] = vectors.T
         table[:, -1] = np.nan

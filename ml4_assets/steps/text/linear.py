@@ -62,7 +62,11 @@ class TextLinear(TargetAwareStep):
 def _ridge(
     blocks: list[tuple[Sparse, Ints]], slots: Floats, penalty: float
 ) -> tuple[list[Coefficients], Floats]:
-    """Fit all slots in one run of conjugate gradients, multiplying each distinct text once."""
+    """Fit all slots in one run of conjugate gradients, multiplying each distinct text once.
+
+    A block is one column's vectors, one per distinct text, and the vector that each row holds.
+    The design matrix is ``rows @ values``, which is never built.
+    """
     from scipy import sparse
     from scipy.sparse.linalg import LinearOperator, cg
 

@@ -36,7 +36,7 @@ class MultiToken(TargetAwareStep):
     def fit(self, columns: Columns, y: Target) -> None:
         column = columns.levels(self.column)
         rows = np.flatnonzero(column.codes >= 0)
-        bags = tokens_of(column.values, self.separator, False).take(column.codes[rows])
+        bags = tokens_of(column.values, self.separator, weighted=False).take(column.codes[rows])
         self.vocabulary_ = Vocabulary(as_levels(bags))
         positions = self.vocabulary_.locate(as_levels(bags))
         slots = y[rows[runs.owners(bags.starts)]].slots()
@@ -51,14 +51,15 @@ class MultiToken(TargetAwareStep):
 
     def transform(self, columns: Columns) -> Produced:
         column = columns.levels(self.column)
-        bags = tokens_of(column.values, self.separator, False).held_by(column)
+        bags = tokens_of(column.values, self.separator, weighted=False).held_by(column)
         means = self.means_[:, self.vocabulary_.locate(as_levels(bags))]
         sizes = np.diff(bags.starts)
         filled = sizes.nonzero()[0]
         total, least, most = (
-            fold.reduceat(means, bags.starts[filled], axis=1)
-            for fold in (np.add, np.minimum, np.maximum)
+            ufunc.reduceat(means, bags.starts[filled], axis=1)
+            for ufunc in (np.add, np.minimum, np.maximum)
         )
+        # A column per list, and a last one where a missing row's code of -1 points.
         table = np.full((len(self._names), len(bags) + 1), np.nan)
         table[:-1, filled] = np.vstack([total / sizes[filled], least, most])
         table[-1, :-1] = sizes

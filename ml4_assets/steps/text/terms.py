@@ -16,8 +16,8 @@ Unit = Literal["words", "characters"]
 Hashes = NDArray[np.uint32]
 
 # Chinese and Japanese have no spaces, so each character stands for a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|[{_UNSPACED}!?]")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[^\W{UNSPACED}]+|[{UNSPACED}!?]")
 _RUN_LENGTHS = {"words": (1, 2), "characters": (2, 3, 4)}
 _MIXER = np.uint32(0x9E3779B1)
 _CHUNK = 2048
@@ -43,6 +43,8 @@ def _distinct_terms(values: Strings, unit: Unit, first: int) -> tuple[Ints, Ints
     folded = [unicodedata.normalize("NFKC", value).casefold() for value in values]
     hashes, sizes = _words(folded) if unit == "words" else _characters(folded)
     owners = np.arange(first << 32, (first + len(values)) << 32, 1 << 32).repeat(sizes)
+    # A run's hash is the shorter run's, mixed with its last unit. It counts only if its first
+    # and last units are in the same string.
     runs, found = hashes, []
     for length in range(1, _RUN_LENGTHS[unit][-1] + 1):
         if length > 1:

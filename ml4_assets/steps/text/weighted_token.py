@@ -45,7 +45,7 @@ class WeightedToken(BlockStep):
         return activations(self._matrix(self._bags(column)), self.factors_)
 
     def _bags(self, column: Levels) -> Bags:
-        return tokens_of(column.values, self.separator, True).held_by(column)
+        return tokens_of(column.values, self.separator, weighted=True).held_by(column)
 
     def _matrix(self, bags: Bags) -> Sparse:
         from scipy.sparse import csr_array

@@ -30,5 +30,5 @@ def top_reasons(model: Model, frame: pd.DataFrame, most: int) -> pd.DataFrame:
 
 def shown(name: str, cells: Raw, cfg: Ml4Config) -> Strings:
     """Write a column's cells as text, with no account number among them."""
-    is_secret = name in (*cfg.data.creditcard_domain, *cfg.data.iban_domain)
+    is_secret = name in cfg.data.account_columns()
     return to_levels(cells).map((lambda _: MASK) if is_secret else redact).strings()
