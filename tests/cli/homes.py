@@ -35,6 +35,11 @@ def orders(month=1, n_rows=200, seed=0):
     )
 
 
+def numbered(month, **given):
+    frame = orders(month, **given)
+    return frame.assign(order=[f"{month}-{n:03}" for n in range(len(frame))])
+
+
 class Home:
     """A home whose experiment `orders` reads the folder `in`."""
 

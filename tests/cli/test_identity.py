@@ -10,7 +10,7 @@ from ml4_assets.pipeline.operations.champion import load_model
 from ml4_assets.pipeline.operations.source.overlap import snapshot_overlap
 from ml4_assets.pipeline.operations.source.scan import UnsettledError, scan
 from ml4_assets.pipeline.operations.source.scanned import ScannedSource
-from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, orders
+from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, numbered, orders
 
 DATA = {
     "target_column": "returned",
@@ -19,11 +19,6 @@ DATA = {
     "cat_features": ["shop"],
     "date_columns": ["placed"],
 }
-
-
-def numbered(month, **given):
-    frame = orders(month, **given)
-    return frame.assign(order=[f"{month}-{n:03}" for n in range(len(frame))])
 
 
 def settle(home, id_column="order", **source):

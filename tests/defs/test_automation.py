@@ -9,7 +9,7 @@ from ml4_assets.defs.runs import COMMAND_TAG
 from ml4_assets.pipeline.operations import windows
 from ml4_assets.pipeline.operations.building import schedule
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
-from tests.defs.test_definitions import materialise
+from tests.defs.launching import materialise
 
 
 def tick(home, sensor="orders_source"):

@@ -13,20 +13,9 @@ from ml4_assets.defs.launch import instance_of
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import faults
 from tests.cli.homes import APRIL, FEBRUARY, MARCH, orders
+from tests.defs.launching import materialise
 
 ROOT = Path(__file__).parents[2]
-
-
-def materialise(home, assets, partition=None, **config):
-    """Launch assets as the UI does, with none of the command line's planning."""
-    job = ml4.build_definitions(home.path).resolve_implicit_global_asset_job_def()
-    return job.execute_in_process(
-        {"resources": {"ml4": {"config": {"home": str(home.path), **config}}}},
-        instance_of(home.path),
-        partition,
-        asset_selection=[dg.AssetKey(["orders", asset]) for asset in assets],
-        raise_on_error=False,
-    )
 
 
 def test_a_broken_experiment_takes_no_other_down(monthly):

@@ -5,22 +5,10 @@ import pytest
 from sklearn import metrics
 
 import ml4_assets as ml4
-from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.model.decision import Decision
-from ml4_assets.planning.dataset import Dataset
-from ml4_assets.splits import Isolation
-from ml4_assets.steps.target import Target
+from tests.evaluation.scores import scored
 from tests.tables import orders, quick
 
 RNG = np.random.default_rng(0)
-
-
-def scored(y, scores, n_classes=0, weights=None, **keys):
-    data = Dataset(
-        Columns({}, len(y)), Target(y * 1.0, n_classes), Isolation(len(y), **keys), (), weights
-    )
-    return Scored(data, scores, Decision())
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

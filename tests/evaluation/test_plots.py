@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.charts import Axis, Bar, bar_chart, line_chart
 from ml4_assets.evaluation.curves import curves
-from tests.evaluation.test_measures import scored
+from tests.evaluation.scores import scored
 
 
 def elements(svg, tag):

@@ -44,8 +44,10 @@ def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatc
         cls, "scorer", lambda self, rows: trained.append((self, rows)) or export(self, rows)
     )
     model = restore(pack(fit(orders(400, problem), family)))
-    assert model.measures["holdout"].get("roc_auc", 1) > 0.65
-    assert model.measures["holdout"].get("r2", 1) > 0.2
+    # Neighbours weigh the two columns of noise as much as the two that matter.
+    least_auc, least_r2 = (0.65, 0.2) if family == "KNN" else (0.7, 0.3)
+    assert model.measures["holdout"].get("roc_auc", 1) > least_auc
+    assert model.measures["holdout"].get("r2", 1) > least_r2
 
     [member] = model.members
     columns = model.engineer(frame_columns(orders(50, problem, seed=1), model.input_names))
