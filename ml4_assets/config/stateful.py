@@ -48,6 +48,8 @@ class StatefulConfig(Section):
 
     add_target_nearby: bool = True
     """Give a latitude and longitude the mean target of the nearest places."""
+    add_nearby_means: bool = True
+    """Give a latitude and longitude the means of the other numerics over the nearest places."""
 
     add_tree_guided_interactions: bool = True
     """Mine pairs of columns from a small LightGBM model and combine them."""
@@ -76,7 +78,11 @@ class StatefulConfig(Section):
     tgi_max_variants_per_pair: PositiveInt = 1
     """The most operators kept per numeric pair."""
     tgi_max_final_survivors: NonNegativeInt = 25
-    """The most mined columns kept."""
+    """The most columns kept from mined pairs."""
+    tgi_max_joint_columns: int = Field(default=4, ge=2)
+    """The most columns in a joint category. Over two are joined only where pairs gain much."""
+    tgi_max_longer_joints: PositiveInt = 15
+    """The most joint categories kept of each length over two."""
     tgi_min_gain: float | None = 0.002
     """The least fall in held-out loss, less two standard errors, to mint. `null`: no trial."""
     add_tgi_feedback_round: bool = False

@@ -1,21 +1,26 @@
 """The columns that a mined pair could become, and the guards that refuse some of them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.config.stateful import Operator
-from ml4_assets.ingest.columns import Floats, Levels, factorize
+from ml4_assets.ingest.columns import Floats
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
+from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.interactions.arithmetic import Arithmetic
 from ml4_assets.steps.interactions.bin import QuantileBin
-from ml4_assets.steps.interactions.concat import Concat
+from ml4_assets.steps.interactions.concat import Concat, joint_codes
 
 Pair = tuple[str, str]
+
+# Up to the hours of a day, a number is much like a category.
+_FEW_VALUES = 24
 
 
 @stored("candidate")
@@ -29,33 +34,75 @@ class Candidate:
     operator: Operator | None = None
     binned: str | None = None
     """The number whose quantile bins are the left operand."""
+    further: tuple[str, ...] = ()
+    """More categories, joined to the pair's."""
+
+    @property
+    def operands(self) -> tuple[str, ...]:
+        return (self.left, self.right, *self.further)
 
     @property
     def name(self) -> str:
-        joint = f"_{self.operator}_" if self.operator else "$"
-        return f"{self.left}{joint}{self.right}"
+        return (f"_{self.operator}_" if self.operator else "$").join(self.operands)
 
 
 def candidates(draft: Draft, pair: Pair) -> list[Candidate] | str:
     """Return what the pair may become, or the reason why nothing."""
     left, right = sorted(pair, key=lambda name: draft.kinds[name] is not Kind.NUMBER)
     columns, settings = draft.sample(pair), draft.cfg.stateful_fe
+    if dated := [name for name in pair if _stands_for_dates(draft, name)]:
+        # The span between two dates is the one combination that means the same later.
+        if all(name.endswith("_DAYS_SINCE") for name in pair) and "MI" in settings.tgi_operators:
+            return [Candidate(pair, left, right, "MI")]
+        return f"{dated[0]} moves with time"
     if draft.kinds[right] is Kind.NUMBER:
         terms = _terms(draft, left, right, columns[left], columns[right])
         return [Candidate(pair, a, b, op) for a, op, b in terms] or "no operator passed its guard"
     if draft.kinds[left] is not Kind.NUMBER:
         found = Candidate(pair, left, right)
-        n_levels = _joint_levels(columns[left], columns[right], draft.n_rows)
+        n_levels = _joint_levels(draft, pair)
     elif f"{left}_CL" in draft.kinds:
         found = Candidate(pair, f"{left}_CL", right)
         n_levels = settings.clustering_max_k * columns.levels(right).n_levels()
     else:
         found = Candidate(pair, f"{left}_BIN", right, binned=left)
         n_levels = settings.tgi_bin_fallback_q * columns.levels(right).n_levels()
-    budget = min(
-        settings.tgi_concat_max_levels, int(draft.n_rows / settings.tgi_concat_min_rows_per_level)
-    )
+    budget = _level_budget(draft)
     return [found] if n_levels <= budget else f"{n_levels} levels, over the budget of {budget}"
+
+
+def has_few_values(draft: Draft, number: str) -> bool:
+    return len(np.unique(draft.sample([number])[number])) <= _FEW_VALUES
+
+
+def _stands_for_dates(draft: Draft, name: str) -> bool:
+    """Whether it is a number that drifts, or a part of the time too fine to recur as hours do."""
+    if draft.kinds[name] is not Kind.NUMBER or draft.data.isolation.times is None:
+        return False
+    is_part = draft.recipe().provenance[name] == (draft.cfg.split.time_column,)
+    if is_part and not has_few_values(draft, name):
+        return True
+    return bool(drifts(draft.sample([name]), draft.data.isolation)[0])
+
+
+def longer(draft: Draft, joint: Sequence[Candidate], most: int) -> list[Candidate]:
+    """Join one more category to the given ones, which are best first, from among their own."""
+    names = list(dict.fromkeys(name for c in joint for name in c.operands))
+    found: dict[frozenset[str], Candidate] = {}
+    for i, j in sorted(product(range(len(joint)), range(len(names))), key=sum):
+        if names[j] not in joint[i].operands:
+            grown = replace(joint[i], further=(*joint[i].further, names[j]))
+            found.setdefault(frozenset(grown.operands), grown)
+    fresh = [c for c in list(found.values())[:most] if c.name not in draft.kinds]
+    # There are many of these, and the model keeps every level of each.
+    budget = min(_level_budget(draft), draft.cfg.stateful_fe.tgi_concat_max_levels // 10)
+    return [c for c in fresh if _joint_levels(draft, c.operands) <= budget]
+
+
+def _level_budget(draft: Draft) -> int:
+    settings = draft.cfg.stateful_fe
+    by_rows = int(draft.n_rows / settings.tgi_concat_min_rows_per_level)
+    return min(settings.tgi_concat_max_levels, by_rows)
 
 
 def _terms(
@@ -75,10 +122,10 @@ def _terms(
                     break
 
 
-def _joint_levels(left: Levels, right: Levels, n_rows: int) -> int:
+def _joint_levels(draft: Draft, names: Sequence[str]) -> int:
     """Count combinations. Past the sample, assume that new ones keep coming at the same rate."""
-    _, sizes = np.unique(factorize(left) * len(right) + factorize(right), return_counts=True)
-    return int(len(sizes) + np.count_nonzero(sizes == 1) * (n_rows / len(left) - 1))
+    sizes = np.bincount(joint_codes(list(draft.sample(names).values()))[0])
+    return int(len(sizes) + np.count_nonzero(sizes == 1) * (draft.n_rows / len(draft.data) - 1))
 
 
 def steps_for(draft: Draft, chosen: Iterable[Candidate]) -> list[tuple[Step, str]]:
@@ -86,7 +133,7 @@ def steps_for(draft: Draft, chosen: Iterable[Candidate]) -> list[tuple[Step, str
     chosen = sorted(chosen, key=lambda candidate: candidate.name)
     terms = tuple((c.left, c.operator, c.right) for c in chosen if c.operator)
     binned = tuple(sorted({c.binned for c in chosen if c.binned and c.left not in draft.kinds}))
-    crossed = tuple((c.left, c.right) for c in chosen if not c.operator)
+    crossed = tuple(c.operands for c in chosen if not c.operator)
     n_bins = draft.cfg.stateful_fe.tgi_bin_fallback_q
     steps = [
         (Arithmetic(terms=terms), "Arithmetic on numbers that trees split on together."),

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.selection import Ranker
 from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, factorize
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.splits import Fold
 from ml4_assets.steps.target import Target
+
+Matrix = NDArray[np.float32]
 
 
 class Table:
@@ -45,24 +47,21 @@ def boost(
     return lightgbm.train(_settings(y, cfg) | params, training, rounds)
 
 
-def held_out_losses(table: Table, y: Target, folds: Sequence[Fold], cfg: Ml4Config) -> Floats:
-    """Return each judged row's log loss or squared error, under quick early-stopped models.
+def held_out_losses(
+    train: Matrix, y: Target, judged: Matrix, truth: Target, cfg: Ml4Config
+) -> Floats:
+    """Return each judged row's log loss or squared error, under a quick early-stopped model.
 
     Columns are not subsampled, as that would reward a column for being there twice.
     """
     import lightgbm
 
-    losses = []
-    for fold in folds:
-        matrix, truth = table.matrix[fold.valid], y[fold.valid]
-        params = _settings(y[fold.train], cfg)
-        params |= {"num_leaves": 15, "max_bin": 31, "early_stopping_round": 8}
-        train = lightgbm.Dataset(table.matrix[fold.train], y.values[fold.train])
-        booster = lightgbm.train(params, train, 150, [lightgbm.Dataset(matrix, truth.values)])
-        predicted = booster.predict(matrix).reshape(len(matrix), -1).T
-        errors = np.abs(truth.slots() - predicted).max(axis=0)
-        losses.append(-np.log1p(-errors.clip(max=1 - 1e-6)) if y.n_classes else errors**2)
-    return np.concatenate(losses)
+    params = _settings(y, cfg) | {"num_leaves": 15, "max_bin": 31, "early_stopping_round": 8}
+    stopping = [lightgbm.Dataset(judged, truth.values)]
+    booster = lightgbm.train(params, lightgbm.Dataset(train, y.values), 150, stopping)
+    predicted = booster.predict(judged).reshape(len(judged), -1).T
+    errors: Floats = np.abs(truth.slots() - predicted).max(axis=0)
+    return -np.log1p(-errors.clip(max=1 - 1e-6)) if y.n_classes else errors**2
 
 
 def _settings(y: Target, cfg: Ml4Config) -> dict[str, object]:

@@ -1,88 +1,80 @@
-"""Measure mined candidates as models will see them, and keep those that pay."""
+"""Keep the mined candidates that pay."""
 
 from collections import Counter
 from collections.abc import Sequence
 
-from ml4_assets.ingest.columns import Columns, Floats
-from ml4_assets.planning.candidates import Candidate, Pair, steps_for
+from ml4_assets.planning.candidates import Candidate, Pair, has_few_values, longer
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.families.twins import twin_encoder
-from ml4_assets.planning.instruments import Table, boost, held_out_losses
-from ml4_assets.recipe import Kind
-from ml4_assets.steps.chain import Chain
+from ml4_assets.planning.instruments import Table, boost
+from ml4_assets.planning.trial import Features, Trial
 
 _TREES = 60
-_TRIAL_FOLDS = 4
-_TRIAL_ROWS = 4_000
-_MIN_TRIAL_ROWS = 500
-
-Views = dict[str, list[str]]
-"""The numeric columns that stand for each operand or candidate: itself, or a category's twins."""
+# These sorts most often help and least often harm, so they need less proof.
+_LIKELY = ("joint categories", "arithmetic")
+_BEST_TERMS = 8
+# Where pairs of categories lower the loss by this share, the label is about combinations.
+_GAIN_FOR_LONGER = 0.05
 
 
 def thin(
     draft: Draft, operands: Sequence[str], found: list[Candidate]
 ) -> tuple[list[Candidate], dict[Pair, str]]:
     """Return the candidates to mint, and why some pairs' were not."""
-    columns, views = _materialise(draft, operands, found)
-    kept = _most_used(draft, found, columns, views)
-    least, data = draft.cfg.stateful_fe.tgi_min_gain, draft.data
-    folds = data.isolation.bag(_TRIAL_FOLDS)[::-1]
-    if least is None or not folds or len(data) < _MIN_TRIAL_ROWS:
+    settings = draft.cfg.stateful_fe
+    kept = _few_per_pair(draft, _by_use(draft, operands, found))[: settings.tgi_max_final_survivors]
+    if settings.tgi_min_gain is None or not kept or not Trial.is_possible(draft):
         return kept, {}
 
     # Trees gain on their training rows from any column, so each sort must also pass a trial.
-    folds = folds[: -(-_TRIAL_ROWS // len(folds[0].valid))]
-
-    def losses(candidates: list[Candidate]) -> Floats:
-        owners = [*operands, *(candidate.name for candidate in candidates)]
-        table = Table(columns, [name for owner in owners for name in views[owner]])
-        return held_out_losses(table, data.y, folds, draft.cfg)
-
-    best, accepted, refused = losses([]), list[Candidate](), dict[Pair, str]()
-    for sort, group in {
-        "joint categories": [c for c in kept if not c.operator],
-        "arithmetic": [c for c in kept if c.operator],
-    }.items():
-        tried = losses(accepted + group) if group else best
-        gains = (best - tried) / (best.mean() or 1)
-        if (gain := gains.mean()) - 2 * gains.std() / len(gains) ** 0.5 >= least:
-            best, accepted = tried, accepted + group
-        else:
-            refused |= {
-                c.pair: f"{sort}: no sure gain in held-out loss ({gain:.2%})" for c in group
-            }
-    return accepted, refused
+    trial, refused = Trial(draft, operands, settings.tgi_min_gain), dict[Pair, str]()
+    for sort, group in _sorts(draft, kept).items():
+        if group and (why := trial.admit(group, 1 if sort in _LIKELY else 2)):
+            refused |= {candidate.pair: f"{sort}: {why}" for candidate in group}
+    joint = [c for c in trial.accepted if not c.operator and not c.binned]
+    if joint and trial.gains[0] >= _GAIN_FOR_LONGER:
+        return trial.accepted + _longer(draft, operands, joint), refused
+    return trial.accepted, refused
 
 
-def _materialise(
-    draft: Draft, operands: Sequence[str], found: list[Candidate]
-) -> tuple[Columns, Views]:
-    base = sorted({*operands, *(c.left for c in found if c.left in draft.kinds)})
-    steps = [step for step, _ in steps_for(draft, found)]
-    kinds = {name: draft.kinds[name] for name in base}
-    kinds |= {output.name: output.kind for step in steps for output in step.outputs()}
-    categories = [name for name, kind in kinds.items() if kind is Kind.CATEGORY]
-    twins, data = twin_encoder(draft, categories, ("TE", "CN")), draft.data
-    views = {name: [name] * (kind is Kind.NUMBER) for name, kind in kinds.items()}
-    for output in twins.outputs():
-        views[output.sources[0]].append(output.name)
-    chain = Chain((*steps, twins))
-    return chain.fit_transform(draft.sample(base), data.y, data.inner_folds()), views
+def _longer(draft: Draft, operands: Sequence[str], joint: list[Candidate]) -> list[Candidate]:
+    """Grow joint categories one column at a time, keeping at each length the most used."""
+    settings, kept, last = draft.cfg.stateful_fe, list[Candidate](), joint
+    for _ in range(settings.tgi_max_joint_columns - 2):
+        if not (grown := longer(draft, last, 2 * settings.tgi_max_longer_joints)):
+            break
+        ranked = _by_use(draft, operands, [*joint, *kept, *grown])
+        last = [c for c in ranked if c in grown][: settings.tgi_max_longer_joints]
+        kept += last
+    return kept
 
 
-def _most_used(
-    draft: Draft, found: list[Candidate], columns: Columns, views: Views
-) -> list[Candidate]:
-    """Rank candidates by their gain in one booster, beside the columns they came from."""
-    settings, y = draft.cfg.stateful_fe, draft.data.y
-    table = Table(columns, [name for names in views.values() for name in names])
+def _sorts(draft: Draft, kept: list[Candidate]) -> dict[str, list[Candidate]]:
+    """Group the candidates, the likeliest to pay first, so that the others cannot ride along."""
+    few = {c.binned for c in kept if c.binned and has_few_values(draft, c.binned)}
+    terms = [c for c in kept if c.operator]
+    return {
+        "joint categories": [c for c in kept if not c.operator and not c.binned],
+        "categories by a number of few values": [c for c in kept if c.binned in few],
+        "arithmetic": terms[:_BEST_TERMS],
+        "further arithmetic": terms[_BEST_TERMS:],
+        "categories by bins": [c for c in kept if c.binned and c.binned not in few],
+    }
+
+
+def _by_use(draft: Draft, operands: Sequence[str], found: list[Candidate]) -> list[Candidate]:
+    """Rank the candidates that one booster uses, beside the columns they came from, by gain."""
+    features, y = Features(draft, operands, found), draft.data.y
+    table = Table(features.whole(), features.all_names)
     booster = boost(table, y, draft.cfg, max(10, _TREES // len(y.slots())), feature_fraction=0.5)
     by_column = dict(zip(table.names, booster.feature_importance("gain"), strict=True))
-    gains = {c.name: sum(by_column[name] for name in views[c.name]) for c in found}
+    gains = {c.name: sum(by_column[name] for name in features.names[c.name]) for c in found}
+    return sorted((c for c in found if gains[c.name]), key=lambda c: -gains[c.name])
+
+
+def _few_per_pair(draft: Draft, ranked: list[Candidate]) -> list[Candidate]:
     variants, kept = Counter[Pair](), []
-    for candidate in sorted(found, key=lambda c: -gains[c.name]):
+    for candidate in ranked:
         variants[candidate.pair] += 1
-        if gains[candidate.name] and variants[candidate.pair] <= settings.tgi_max_variants_per_pair:
+        if variants[candidate.pair] <= draft.cfg.stateful_fe.tgi_max_variants_per_pair:
             kept.append(candidate)
-    return kept[: settings.tgi_max_final_survivors]
+    return kept

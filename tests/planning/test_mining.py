@@ -20,9 +20,10 @@ def table():
     return X, 2 * X["a"] / X["b"] + 2 * joint + X["c"] * (X["shop"] < "s") + rng.normal(size=N) / 4
 
 
-def rows(X=None, y=None, **settings):
+def rows(X=None, y=None, time=None, **settings):
     X, y = table() if X is None else (X, y)
     cfg = Ml4Config(stateful_fe=settings, feature_selection={"fs_noise_probe": False})
+    cfg.split.time_column = time
     frame, cfg = with_target(X, y, cfg)
     return labelled(frame, cfg), cfg
 
@@ -120,3 +121,54 @@ def test_columns_that_do_not_lower_held_out_loss_are_refused():
     assert not found.chosen
     assert all("held-out loss" in reason for reason in found.refused.values())
     assert names(X, y, tgi_min_gain=None)
+
+
+def combinations():
+    """A label that every pair of five categories tells something of, and three tell more of."""
+    rng = np.random.default_rng(0)
+    codes = rng.integers(6, size=(5, 2_000))
+    X = pd.DataFrame(
+        {name: [f"{name}{c}" for c in row] for name, row in zip("pqrst", codes, strict=True)}
+    )
+    pairs = sum(rng.normal(size=(6, 6))[codes[i], codes[i + 1]] for i in range(4))
+    return X, pairs + rng.normal(size=(6, 6, 6))[codes[0], codes[1], codes[2]]
+
+
+def test_where_pairs_gain_much_more_columns_are_joined():
+    def lengths(**settings):
+        return [len(candidate.operands) for candidate in mined(*combinations(), **settings).chosen]
+
+    assert {"p", "q", "r"} in [set(c.operands) for c in mined(*combinations()).chosen]
+    assert max(lengths()) == 4
+    assert max(lengths(tgi_max_joint_columns=2)) == 2
+    assert lengths(tgi_max_longer_joints=2).count(3) == 2
+
+
+def test_a_sort_that_pays_does_not_carry_one_that_does_not():
+    X, _ = table()
+    noise = np.random.default_rng(1).normal(size=N)
+    found = mined(X, 4 * X["a"] / X["b"] + noise / 4)
+    assert "a_DI_b" in {candidate.name for candidate in found.chosen}
+    assert not any(candidate.binned for candidate in found.chosen)
+
+
+def test_what_moves_with_time_is_not_combined_but_for_the_span_between_dates():
+    X, _ = table()
+    wait = np.random.default_rng(1).integers(60, size=N)
+    X["day"] = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(N) // 8, unit="D")
+    X["booked"], X["serial"] = X["day"] - pd.to_timedelta(wait, unit="D"), np.arange(N) / 7
+    y = wait / 10 + X["a"] * X["serial"] / 100 + (X["day"].dt.weekday > 4) * (X["shop"] < "s") * 5
+    found = mined(
+        X,
+        y,
+        "day",
+        tgi_importance_prune=False,
+        tgi_top_k_pairs=200,
+        tgi_min_pair_score=0,
+        tgi_max_total_candidates=999,
+    )
+    minted = {candidate.name for candidate in found.chosen}
+    assert {name for name in minted if "SINCE" in name} == {"booked_DAYS_SINCE_MI_day_DAYS_SINCE"}
+    assert not any("serial" in name or "day_DAY_" in name for name in minted)
+    assert any(name.startswith("day_") and name.endswith("$shop") for name in minted)
+    assert found.refused["a", "serial"] == "serial moves with time"

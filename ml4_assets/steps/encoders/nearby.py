@@ -2,17 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Bools, Columns, Floats
+from ml4_assets.ingest.columns import Columns
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.places import Places
 from ml4_assets.steps.target import Target, slot_names
-
-# Places within about ten metres are one.
-_DECIMALS = 4
 
 
 @dataclass(kw_only=True)
@@ -37,19 +34,16 @@ class TargetNearby(TargetAwareStep):
         return [Output(name=n, sources=sources) for n in (*names, f"{self.latitude}_NEARBY_REACH")]
 
     def fit(self, columns: Columns, y: Target) -> None:
-        places, known = self._places(columns)
-        distinct, place = np.unique(places[known] @ [1, 1j], return_inverse=True)
-        self.places_ = np.column_stack([distinct.real, distinct.imag])
+        self._places, known, place = Places.of(columns[self.latitude], columns[self.longitude])
+        self.places_ = self._places.points
         self.counts_ = np.bincount(place)
         self.sums_ = np.array([np.bincount(place, slot[known]) for slot in y.slots()])
-        self.squeeze_ = float(np.cos(np.radians(distinct.real.mean()))) if len(distinct) else 1.0
 
     def transform(self, columns: Columns) -> Produced:
-        places, known = self._places(columns)
+        points, known = Places.points_of(columns[self.latitude], columns[self.longitude])
         table = np.full((len(self._names), columns.n_rows), np.nan)
-        if len(self.places_) and known.any():
-            ranks = np.arange(min(max(self.sizes), len(self.places_))) + 1
-            far, near = self._tree.query(places[known] * [1, self.squeeze_], ranks)
+        if len(self.places_) and len(points):
+            far, near = self._places.nearest(points, max(self.sizes))
             means = []
             for size in self.sizes:
                 distances, found = far[:, :size], near[:, :size]
@@ -60,16 +54,10 @@ class TargetNearby(TargetAwareStep):
             table[:, known] = [*means, far[:, : min(self.sizes)][:, -1]]
         return dict(zip(self._names, table, strict=True))
 
-    def _places(self, columns: Columns) -> tuple[Floats, Bools]:
-        places = np.column_stack([columns[self.latitude], columns[self.longitude]]).round(_DECIMALS)
-        return places, ~np.isnan(places).any(axis=1)
-
     @cached_property
     def _names(self) -> list[str]:
         return self.output_names()
 
     @cached_property
-    def _tree(self) -> Any:
-        from scipy.spatial import cKDTree
-
-        return cKDTree(self.places_ * [1, self.squeeze_], balanced_tree=False)
+    def _places(self) -> Places:
+        return Places(self.places_)

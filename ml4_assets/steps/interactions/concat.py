@@ -1,11 +1,12 @@
 """Joint categories."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Columns, Levels, Strings
+from ml4_assets.ingest.columns import Columns, Ints, Levels, Strings
 from ml4_assets.ingest.values import to_levels
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
@@ -13,12 +14,13 @@ from ml4_assets.steps.base import LabelFreeStep, Produced
 
 @dataclass(kw_only=True)
 class Concat(LabelFreeStep):
-    """`<A>$<B>`: one level per combination, in which a missing operand is a value."""
+    """`<A>$<B>`, `<A>$<B>$<C>`: a level per combination, in which a missing operand is a value."""
 
     kind = "interactions.concat"
     leakage = Leakage.ROW_LOCAL
 
-    pairs: tuple[tuple[str, str], ...]
+    pairs: tuple[tuple[str, ...], ...]
+    """Each two categoricals, or three."""
 
     def outputs(self) -> list[Output]:
         return [
@@ -29,16 +31,28 @@ class Concat(LabelFreeStep):
         operands = {name: to_levels(column) for name, column in columns.items()}
         spelled = {name: _escaped(column) for name, column in operands.items()}
         produced = {}
-        for left, right in self.pairs:
-            width = len(spelled[right])
-            joint = (operands[left].codes + 1).astype(np.int64) * width + operands[right].codes + 1
-            codes, distinct = pd.factorize(joint) if len(joint) > 1 else (joint * 0, joint)
-            values = spelled[left][distinct // width] + "$" + spelled[right][distinct % width]
-            produced[f"{left}${right}"] = Levels(codes.astype(np.int32), values)
+        for names in self.pairs:
+            codes, rows = joint_codes([operands[name] for name in names])
+            parts = [spelled[name][operands[name].codes[rows]].tolist() for name in names]
+            values = np.array(list(map("$".join, zip(*parts, strict=True))), dtype=object)
+            produced["$".join(names)] = Levels(codes, values)
         return produced
 
 
+def joint_codes(operands: Sequence[Levels]) -> tuple[Ints, Ints]:
+    """Number the combinations that occur, and give a row of each."""
+    n_rows = len(operands[0])
+    if n_rows <= 1:
+        return (only := np.arange(n_rows, dtype=np.int32)), only
+    codes = operands[0].codes.astype(np.int64)
+    for operand in operands[1:]:
+        codes, distinct = pd.factorize(codes * (len(operand.values) + 1) + operand.codes)
+    rows = np.empty(len(distinct), dtype=np.intp)
+    rows[codes] = np.arange(n_rows)
+    return codes.astype(np.int32), rows
+
+
 def _escaped(column: Levels) -> Strings:
-    """Spell missing, then each value, so that no two combinations join to the same string."""
+    """Spell each value, then missing, so that no two combinations join to the same string."""
     values = [value.replace("\\", "\\\\").replace("$", "\\$") for value in column.values]
-    return np.array(["", *values], dtype=object)
+    return np.array([*values, ""], dtype=object)

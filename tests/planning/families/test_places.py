@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.ingest.columns import Columns
+from ml4_assets.steps.aggregates.nearby_means import NearbyMeans
 from tests.tables import quick
 
 
@@ -28,3 +30,31 @@ def test_neighbours_follow_contours_that_trees_cannot():
         return ml4.fit(homes(), cfg).measures["holdout"]["rmse"]
 
     assert error(wanted=True) < 0.6 * error(wanted=False)
+
+
+def test_a_map_is_also_cut_diagonally():
+    frame = homes()
+    columns = ml4.RecipePlanner().plan(frame.drop(columns="y"), frame["y"], quick()).columns()
+    assert {"lat_PL_long", "lat_MI_long"} <= set(columns)
+
+
+def test_a_number_is_compared_with_its_neighbourhood():
+    frame = homes()
+    district = 100 * (frame["lat"] - 47)
+    frame["area"] = district + np.random.default_rng(1).normal(scale=10, size=len(frame))
+    columns = ml4.fit(frame, quick()).transform(frame)
+    assert (columns["area_NEARBY"] - district).std() < 4
+    np.testing.assert_allclose(columns["area_NEARBY"] + columns["area_OVER_NEARBY"], frame["area"])
+    without = ml4.fit(frame, quick(stateful_fe={"add_nearby_means": False}))
+    assert "area_NEARBY" not in without.recipe.columns()
+
+
+def test_a_place_keeps_nothing_of_its_own_row():
+    def mean_at_first_place(own):
+        area = np.append(own, np.arange(1_499.0))
+        columns = Columns({"area": area, **{n: homes()[n].to_numpy() for n in ("lat", "long")}})
+        step = NearbyMeans(latitude="lat", longitude="long", columns=("area",))
+        step.fit(columns)
+        return step.transform(columns)["area_NEARBY"][0]
+
+    assert mean_at_first_place(300) == mean_at_first_place(1_000)

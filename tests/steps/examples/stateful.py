@@ -4,6 +4,7 @@ from ml4_assets.config.stateful import Aggregation
 from ml4_assets.steps.aggregates.cv_cat_num import CatNumAggregate
 from ml4_assets.steps.aggregates.entity_cardinality import EntityCardinality
 from ml4_assets.steps.aggregates.group_rank import GroupRank
+from ml4_assets.steps.aggregates.nearby_means import NearbyMeans
 from ml4_assets.steps.encoders.binary import BinaryEncode
 from ml4_assets.steps.encoders.cat_impute import CatImpute
 from ml4_assets.steps.encoders.coarse_class import CoarseClass
@@ -40,6 +41,7 @@ STEPS = [
     CatImpute(columns=("city",), strategy="constant"),
     Power(columns=("price",)),
     Cyclical(periods={"price": 7}),
+    NearbyMeans(latitude="price", longitude="weight", columns=("price",), size=3),
     CatNumAggregate(terms=tuple(("price", agg, "city") for agg in get_args(Aggregation))),
     GroupRank(pairs=(("price", "city"),)),
     EntityCardinality(pairs=(("size", "city"),)),

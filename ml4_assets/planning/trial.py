@@ -1,0 +1,104 @@
+"""Whether mined candidates lower a held-out loss."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.planning.candidates import Candidate, steps_for
+from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.twins import twin_encoder
+from ml4_assets.planning.instruments import Matrix, held_out_losses
+from ml4_assets.recipe import Kind
+from ml4_assets.splits import Fold
+from ml4_assets.steps.chain import Chain
+
+_FOLDS = 4
+_JUDGED_ROWS = 6_000
+_MIN_ROWS = 500
+_BLOCKS = 20
+
+
+class Features:
+    """Operands and candidates as models will see them: a number itself, a category's twins."""
+
+    def __init__(self, draft: Draft, operands: Sequence[str], found: Sequence[Candidate]) -> None:
+        read = {name for c in found for name in (*c.pair, *c.operands) if name in draft.kinds}
+        base = sorted({*operands, *read})
+        steps = [step for step, _ in steps_for(draft, found)]
+        kinds = {name: draft.kinds[name] for name in base}
+        kinds |= {output.name: output.kind for step in steps for output in step.outputs()}
+        owners = [*operands, *(candidate.name for candidate in found)]
+        categories = [name for name in owners if kinds[name] is Kind.CATEGORY]
+        twins = twin_encoder(draft, categories, ("TE", "CN"))
+        self.names = {name: [name] * (kinds[name] is Kind.NUMBER) for name in owners}
+        """The numeric columns that stand for each operand or candidate."""
+        for output in twins.outputs():
+            self.names[output.sources[0]].append(output.name)
+        self._twins = Chain((twins,))
+        self._data = draft.data.having(Chain(tuple(steps)).fit_transform(draft.sample(base)))
+
+    @property
+    def all_names(self) -> list[str]:
+        return [name for names in self.names.values() for name in names]
+
+    def whole(self) -> Columns:
+        data = self._data
+        return self._twins.fit_transform(data.columns, data.y, data.inner_folds())
+
+    def apart(self, fold: Fold) -> tuple[Matrix, Matrix]:
+        """Return a fold's two matrices. Its judged rows are encoded as scored rows are."""
+        train = self._data.take(fold.train)
+        fitted = self._twins.fit_transform(train.columns, train.y, train.inner_folds())
+        judged = self._twins.transform(self._data.columns.take(fold.valid))
+        return fitted.matrix(self.all_names), judged.matrix(self.all_names)
+
+
+class Trial:
+    """Admits groups of candidates in turn, each only if it adds to those before it."""
+
+    def __init__(self, draft: Draft, operands: Sequence[str], least_gain: float) -> None:
+        self.accepted: list[Candidate] = []
+        self.gains: list[float] = []
+        """The share of the loss that each accepted group took away."""
+        self._draft, self._least_gain = draft, least_gain
+        folds = draft.data.isolation.bag(_FOLDS)[::-1]
+        self._folds = folds[: -(-_JUDGED_ROWS // len(folds[0].valid))]
+        judged = np.concatenate([fold.valid for fold in self._folds])
+        self._blocks = draft.data.isolation.take(judged).blocks(_BLOCKS)
+        features = Features(draft, operands, [])
+        self._matrices = [features.apart(fold) for fold in self._folds]
+        self._losses = self._measure(self._matrices)
+
+    @staticmethod
+    def is_possible(draft: Draft) -> bool:
+        return len(draft.data) >= _MIN_ROWS and bool(draft.data.isolation.bag(_FOLDS))
+
+    def admit(self, group: Sequence[Candidate], n_errors: int) -> str | None:
+        """Accept the group if it gains by ``n_errors`` standard errors, or return why not."""
+        features = Features(self._draft, [], group)
+        matrices = [
+            (np.hstack([train, more_train]), np.hstack([judged, more_judged]))
+            for (train, judged), (more_train, more_judged) in zip(
+                self._matrices, map(features.apart, self._folds), strict=True
+            )
+        ]
+        losses = self._measure(matrices)
+        gains = (self._losses - losses) / (self._losses.mean() or 1)
+        # Rows of one day or group err together, so the standard error is taken over blocks.
+        error = np.linalg.norm(np.bincount(self._blocks, gains - gains.mean())) / len(gains)
+        if gains.mean() - n_errors * error < self._least_gain:
+            return f"no sure gain in held-out loss ({gains.mean():.2%})"
+        self.accepted += group
+        self.gains.append(float(gains.mean()))
+        self._matrices, self._losses = matrices, losses
+        return None
+
+    def _measure(self, matrices: list[tuple[Matrix, Matrix]]) -> Floats:
+        y, cfg = self._draft.data.y, self._draft.cfg
+        return np.concatenate(
+            [
+                held_out_losses(train, y[fold.train], judged, y[fold.valid], cfg)
+                for fold, (train, judged) in zip(self._folds, matrices, strict=True)
+            ]
+        )
