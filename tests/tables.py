@@ -16,6 +16,14 @@ QUICK = {
     "stateful_fe": {"add_tree_guided_interactions": False},
     "feature_selection": {"fs_noise_probe": False},
 }
+SMALL = {
+    "GBM": [{"num_boost_round": 30, "learning_rate": 0.2, "native_categories": True}],
+    "CAT": [{"iterations": 30, "learning_rate": 0.2, "depth": 4}],
+    "XGB": [{"n_estimators": 20, "learning_rate": 0.2, "max_depth": 3}],
+    "RF": [{"n_estimators": 15, "min_samples_leaf": 5}],
+    "XT": [{"n_estimators": 15, "min_samples_leaf": 5}],
+    "NN": [{"num_epochs": 25, "learning_rate": 0.01}],
+}
 
 
 def quick(**sections):

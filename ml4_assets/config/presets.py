@@ -6,12 +6,25 @@ _BOOSTER = {"ag.early_stop": 20, "feature_fraction": 0.5, "lambda_l2": 1, "max_b
 _PATIENT = {**_BOOSTER, "ag.early_stop": 60, "feature_fraction": 0.35, "learning_rate": 0.03}
 _FAST_PLANNING = {"fs_rankers": ["lgbm"], "fs_noise_probe": False}
 
+
+def gbm_members(settings: dict[str, Any]) -> list[dict[str, Any]]:
+    """Give one set of LightGBM settings the views of the features that blend well."""
+    random = {**settings, "extra_trees": True}
+    return [
+        {**settings, "rising_twins": True, "num_leaves": 63},
+        {**random, "native_categories": True},
+        # Twins drift when the data does, and this member does without them where it can.
+        {**random, "native_categories": True, "twins": False, "linear_start": True},
+        {**random, "native_categories": True, "linear_start": True, "log_target": True},
+    ]
+
+
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "real_time": {
         "feature_selection": _FAST_PLANNING,
         "encoding": {"strategy": "shared"},
-        "stateful_fe": {"tgi_max_final_survivors": 5},
+        "stateful_fe": {"tgi_max_final_survivors": 5, "tgi_max_joint_columns": 2},
         "training": {
             "models": ["GBM"],
             "num_refits": 1,
@@ -21,7 +34,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "large_dataset": {
         "feature_selection": _FAST_PLANNING,
         "encoding": {"strategy": "shared"},
-        "stateful_fe": {"tgi_max_final_survivors": 10},
+        "stateful_fe": {"tgi_max_final_survivors": 10, "tgi_max_joint_columns": 2},
         "training": {
             "models": ["GBM"],
             "num_bag_folds": 2,
@@ -38,9 +51,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "training": {
             "models": ["GBM", "LR", "XT", "CAT"],
             "num_refits": 3,
-            "hyperparameters": {
-                "GBM": [_PATIENT, {**_PATIENT, "extra_trees": True, "native_categories": True}]
-            },
+            "hyperparameters": {"GBM": gbm_members(_PATIENT)},
         },
     },
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
@@ -52,6 +63,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "stateful_fe": {
             "add_clustering_encoding": True,
             "add_target_nearby": False,
+            "add_nearby_means": False,
             "tgi_min_gain": None,
             "tgi_concat_max_levels": 500,
             "tgi_concat_min_rows_per_level": 20,

@@ -24,7 +24,7 @@ class TrainingConfig(Section):
     """What the blend is chosen for. Default: `roc_auc`, `log_loss` or `rmse`, by problem type."""
     num_bag_folds: int = Field(default=5, ge=2)
     """Folds of the bag that picks boosting rounds, blend weights and calibration."""
-    num_refits: PositiveInt = 2
+    num_refits: PositiveInt = 1
     """How many times each booster is fitted on all rows, with its own seed, to be averaged."""
     time_limit: PositiveFloat | None = None
     """Seconds for training. Boosting stops early and later folds are skipped to meet it."""

@@ -1,5 +1,6 @@
 """Gradient boosters, kept in their libraries' native formats."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,16 @@ import pandas as pd
 
 from ml4_assets.archive import stored
 from ml4_assets.ingest.columns import Floats
-from ml4_assets.model.scorers import Matrix, Scorer, by_slot
+from ml4_assets.model.member import Scaler
+from ml4_assets.model.scorers import Linear, Matrix, Scorer, by_slot, probabilities
 
 # Below this, waking a thread pool costs more than the trees do.
-_PARALLEL_ROWS = 200
+_BATCH_ROWS = 200
+_TREES_A_PASS = 24
+# The models whose prediction is a sum of trees, as it is or as log-odds.
+_PLAIN_OBJECTIVE = re.compile(
+    rb"\nobjective=(regression|binary sigmoid:1|multiclass num_class:\d+)\nfeature_names"
+)
 
 
 @stored("lightgbm")
@@ -20,10 +27,20 @@ _PARALLEL_ROWS = 200
 class LightGBM(Scorer):
     native: bytes
 
-    def predict(self, matrix: Matrix) -> Floats:
-        threads = 1 if len(matrix) < _PARALLEL_ROWS else 0
-        rows = np.ascontiguousarray(matrix)
-        return by_slot(self._booster.predict(rows, num_threads=threads), len(matrix))
+    def predict(self, matrix: Matrix, *, raw: bool = False) -> Floats:
+        rows, booster = np.ascontiguousarray(matrix), self._booster
+        if len(rows) < _BATCH_ROWS:
+            return by_slot(booster.predict(rows, raw_score=raw, num_threads=1), len(rows))
+        if not (objective := _PLAIN_OBJECTIVE.search(self.native)):
+            return by_slot(booster.predict(rows, raw_score=raw), len(rows))
+        # A few trees stay in the processor's caches and branch history, which halves the time.
+        # Each pass copies every row, so a wide matrix gets fewer passes.
+        n_trees = max(_TREES_A_PASS, rows.shape[1] // 3)
+        step = max(n_trees // booster.num_model_per_iteration(), 4)
+        starts = range(0, booster.current_iteration(), step)
+        summed = sum(booster.predict(rows, start, step, raw_score=True) for start in starts)
+        scores = by_slot(np.asarray(summed), len(rows))
+        return scores if raw or objective[1] == b"regression" else probabilities(scores)
 
     def contributions(self, matrix: Matrix) -> Floats:
         return _by_column(self._booster.predict(matrix, pred_contrib=True), matrix)
@@ -33,6 +50,24 @@ class LightGBM(Scorer):
         import lightgbm
 
         return lightgbm.Booster(model_str=self.native.decode())
+
+
+@stored("linear_then_lightgbm")
+@dataclass(eq=False)
+class LinearThenLightGBM(Scorer):
+    """Trees that add to a linear model's raw scores."""
+
+    scaler: Scaler
+    linear: Linear
+    trees: LightGBM
+
+    def predict(self, matrix: Matrix) -> Floats:
+        start = self.linear.raw(self.scaler.apply(matrix))
+        return self.linear.link(start + self.trees.predict(matrix, raw=True))
+
+    def contributions(self, matrix: Matrix) -> Floats:
+        start = self.linear.contributions(self.scaler.apply(matrix))
+        return start + self.trees.contributions(matrix)
 
 
 @stored("xgboost")

@@ -56,7 +56,7 @@ def load(path: str | PathLike[str]) -> "Model":
 def restore(files: Mapping[str, bytes]) -> Any:
     """Unpack an archive that may hold a model, having imported the classes it can name."""
     registry()
-    for module in ("boosters", "forest", "neighbours", "network"):
+    for module in ("boosters", "forest", "log_target", "neighbours", "network"):
         import_module(f"{__package__}.{module}")
     return unpack(files)
 

@@ -47,17 +47,23 @@ class Linear(Scorer):
     logistic: bool
 
     def predict(self, matrix: Matrix) -> Floats:
-        scores = matrix.astype(np.float64) @ self.coefficients.T + self.intercepts
-        if not self.logistic:
-            return scores
-        if scores.shape[1] > 1:
-            return softmax(scores)
-        return softmax(np.hstack([np.zeros_like(scores), scores]))[:, 1:]
+        return self.link(self.raw(matrix))
+
+    def raw(self, matrix: Matrix) -> Floats:
+        return np.asarray(matrix.astype(np.float64) @ self.coefficients.T + self.intercepts)
+
+    def link(self, scores: Floats) -> Floats:
+        return probabilities(scores) if self.logistic else scores
 
     def contributions(self, matrix: Matrix) -> Floats:
         ones = np.ones((len(matrix), 1))
         weights = np.column_stack([self.coefficients, self.intercepts])
         return np.asarray(np.hstack([matrix, ones])[:, np.newaxis] * weights)
+
+
+def probabilities(log_odds: Floats) -> Floats:
+    """Turn raw scores, rows by slots, into probabilities."""
+    return softmax(log_odds) if log_odds.shape[1] > 1 else np.exp(-np.logaddexp(0, -log_odds))
 
 
 def softmax(scores: Floats) -> Floats:

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass, field
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import TooFewRowsError, TrainingError
+from ml4_assets.errors import InputError, TooFewRowsError, TrainingError
 from ml4_assets.ingest.columns import Floats, Ints
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
@@ -49,7 +49,12 @@ def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: floa
             f"The {len(data):,} training rows cannot be cut into {data.isolation.policy} folds. "
             "Add rows from more groups or times, or shorten split.label_delay."
         )
-    bag, fold_seconds = Bag([Trial(entrant) for entrant in roster(cfg)]), 0.0
+    bag, fold_seconds = Bag([Trial(e) for e in roster(cfg) if e.suits(data.y)]), 0.0
+    if not bag.trials:
+        raise InputError(
+            "Every member has log_target, which needs a regression on a right-skewed quantity that "
+            "is never negative. Add a member without it to training.hyperparameters."
+        )
     for number, fold in enumerate(folds):
         started = time.monotonic()
         if deadline is not None and number and started + fold_seconds > deadline:

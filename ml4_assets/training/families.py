@@ -1,5 +1,6 @@
 """AutoGluon's model families, each with the mixin and a way to export what it trained."""
 
+import os
 import pickle
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,36 +11,17 @@ import numpy as np
 from autogluon.tabular import models
 
 from ml4_assets.config.training import Family
-from ml4_assets.errors import InputError
-from ml4_assets.model.boosters import CatBoost, LightGBM, XGBoost
+from ml4_assets.errors import InputError, install_extra
+from ml4_assets.model.boosters import CatBoost, XGBoost
 from ml4_assets.model.forest import Forest
 from ml4_assets.model.neighbours import Neighbours
 from ml4_assets.model.network import Network
 from ml4_assets.model.scorers import Linear, Scorer
-from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import TrainingRows
+from ml4_assets.training.fold import FoldRows
+from ml4_assets.training.gbm import GBM
 from ml4_assets.training.mixin import FoldLocalMixin
-
-
-class GBM(FoldLocalMixin, models.LGBModel):  # type: ignore[misc]
-    rounds_key = "num_boost_round"
-
-    @classmethod
-    def _view(cls, kinds: dict[str, Kind], params: dict[str, Any]) -> list[str]:
-        numbers = [name for name, kind in kinds.items() if kind is Kind.NUMBER]
-        return list(kinds) if params.pop("native_categories", False) or not numbers else numbers
-
-    @classmethod
-    def _settings(cls, params: dict[str, Any], rows: TrainingRows) -> dict[str, Any]:
-        defaults = {
-            "deterministic": True,
-            "force_col_wise": True,
-            "min_data_in_leaf": int(np.clip(len(rows.y) // 20, 2, 20)),
-        }
-        return defaults | params | ({"categorical_column": list(rows.codes)} if rows.codes else {})
-
-    def scorer(self, rows: TrainingRows) -> Scorer:
-        return LightGBM(self.model.model_to_string().encode())
+from ml4_assets.training.roster import Entrant
 
 
 class CAT(FoldLocalMixin, models.CatBoostModel):  # type: ignore[misc]
@@ -113,8 +95,10 @@ class KNN(FoldLocalMixin, models.KNNModel):  # type: ignore[misc]
     clipped_tail = 0.002
 
     @classmethod
-    def _settings(cls, params: dict[str, Any], rows: TrainingRows) -> dict[str, Any]:
-        return {"n_neighbors": min(params.get("n_neighbors", 5), len(rows.y))}
+    def _settings(
+        cls, entrant: Entrant, fold: FoldRows, features: tuple[str, ...], rows: TrainingRows
+    ) -> dict[str, Any]:
+        return {"n_neighbors": min(entrant.params.get("n_neighbors", 5), len(rows.y))}
 
     def scorer(self, rows: TrainingRows) -> Scorer:
         params = {k: v for k, v in self.model.get_params().items() if k != "n_jobs"}
@@ -127,6 +111,10 @@ class NN(FoldLocalMixin, models.TabularNeuralNetTorchModel):  # type: ignore[mis
     rounds_key = "num_epochs"
     takes_categories = True
 
+    @staticmethod
+    def create_contexts(path_context: str) -> str:
+        return os.curdir  # AutoGluon makes this folder if it is missing, and writes nothing in it
+
     def scorer(self, rows: TrainingRows) -> Scorer:
         self.reduce_memory_size(remove_fit=True, requires_save=True)
         return Network(pickle.dumps(self), rows.codes)
@@ -137,5 +125,5 @@ _FAMILIES = {family.__name__: family for family in (GBM, CAT, XGB, RF, XT, LR, K
 
 def family_class(family: Family) -> type[FoldLocalMixin]:
     if family == "NN" and find_spec("torch") is None:
-        raise InputError("The NN family needs PyTorch. Install the extra: ml4-assets[nn].")
+        raise InputError(f"The NN family needs PyTorch: {install_extra('nn')}.")
     return _FAMILIES[family]

@@ -16,6 +16,7 @@ from ml4_assets.steps.base import TrainingRows
 from ml4_assets.steps.target import Target
 from ml4_assets.training.fold import FoldRows
 from ml4_assets.training.roster import Entrant
+from ml4_assets.training.view import signs, view
 
 
 class FoldLocalMixin(ABC):
@@ -41,8 +42,8 @@ class FoldLocalMixin(ABC):
         cls, entrant: Entrant, fold: FoldRows, *, metric: str, seed: int, **resources: Any
     ) -> tuple[Member, int | None]:
         """Return the trained member, and its boosting rounds if it has any."""
-        params, kinds = dict(entrant.params), fold.recipe.features(entrant.family)
-        features = tuple(cls._view(kinds, params))
+        kinds = view(fold.recipe, entrant)
+        features = tuple(kinds)
         codes = tuple(i for i, name in enumerate(features) if kinds[name] is Kind.CODE)
         matrix, y = fold.train_columns.matrix(features), fold.train.y
         scaler = None if cls.clipped_tail is None else Scaler.fit(matrix, cls.clipped_tail)
@@ -55,9 +56,11 @@ class FoldLocalMixin(ABC):
             return member, None
 
         problem = {0: "regression", 2: "binary"}.get(len(seen), "multiclass")
-        if any(signs := [fold.recipe.monotone.get(name, 0) for name in features]):
-            params |= cls._monotone(signs)
-        params |= {**cls._settings(params, rows), "ag.drop_unique": False}
+        params = entrant.params | cls._settings(entrant, fold, features, rows)
+        params["ag.drop_unique"] = False
+        constrained = signs(fold, entrant)
+        if any(directions := [constrained.get(name, 0) for name in features]):
+            params |= cls._monotone(directions)
         family: Any = cls
         model = family(
             path="",
@@ -87,11 +90,9 @@ class FoldLocalMixin(ABC):
         return X if self.takes_categories else X.to_numpy()
 
     @classmethod
-    def _view(cls, kinds: dict[str, Kind], params: dict[str, Any]) -> list[str]:
-        return list(kinds)
-
-    @classmethod
-    def _settings(cls, params: dict[str, Any], rows: TrainingRows) -> dict[str, Any]:
+    def _settings(
+        cls, entrant: Entrant, fold: FoldRows, features: tuple[str, ...], rows: TrainingRows
+    ) -> dict[str, Any]:
         """Return the hyperparameters that depend on the fold's matrix."""
         return {}
 

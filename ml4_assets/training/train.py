@@ -44,7 +44,7 @@ def train(
 
 def _profiles(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> dict[str, Profile]:
     # Account numbers must not be kept, and time moving on is no news.
-    unkept = {*cfg.data.creditcard_domain, *cfg.data.iban_domain, cfg.split.time_column}
+    unkept = {*cfg.data.account_columns(), cfg.split.time_column}
     columns = data.sample(_PROFILE_ROWS).columns
     return {
         name: Profile.of(columns[name], values=name not in unkept)

@@ -14,19 +14,11 @@ from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model.files import restore
 from ml4_assets.model.scorers import by_slot
 from ml4_assets.training import families
-from tests.tables import dated, orders, quick
+from tests.tables import SMALL, dated, orders, quick
 
 NO_TORCH = pytest.mark.skipif(find_spec("torch") is None, reason="needs the nn extra")
 CONSTRAINABLE = ["GBM", "CAT", "XGB", "RF", "XT", "LR"]
 FAMILIES = [*CONSTRAINABLE, "KNN", pytest.param("NN", marks=NO_TORCH)]
-SMALL = {
-    "GBM": [{"num_boost_round": 30, "learning_rate": 0.2, "native_categories": True}],
-    "CAT": [{"iterations": 30, "learning_rate": 0.2, "depth": 4}],
-    "XGB": [{"n_estimators": 20, "learning_rate": 0.2, "max_depth": 3}],
-    "RF": [{"n_estimators": 15, "min_samples_leaf": 5}],
-    "XT": [{"n_estimators": 15, "min_samples_leaf": 5}],
-    "NN": [{"num_epochs": 25, "learning_rate": 0.01}],
-}
 pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
 
 
@@ -37,13 +29,15 @@ def fit(frame, family, **sections):
 
 @pytest.mark.parametrize("problem", ["binary", "multiclass", "regression"])
 @pytest.mark.parametrize("family", FAMILIES)
-def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatch):
+def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
     trained, cls = [], families.family_class(family)
     export = cls.scorer
     monkeypatch.setattr(
         cls, "scorer", lambda self, rows: trained.append((self, rows)) or export(self, rows)
     )
     model = restore(pack(fit(orders(400, problem), family)))
+    assert not list(tmp_path.iterdir())
     # Neighbours weigh the two columns of noise as much as the two that matter.
     least_auc, least_r2 = (0.65, 0.2) if family == "KNN" else (0.7, 0.3)
     assert model.measures["holdout"].get("roc_auc", 1) > least_auc

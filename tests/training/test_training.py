@@ -4,8 +4,7 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.training import bag
-from tests.tables import dated, grouped, orders, quick
-from tests.training.test_families import SMALL
+from tests.tables import SMALL, dated, grouped, orders, quick
 
 
 @pytest.fixture

@@ -1,0 +1,135 @@
+"""The options that make LightGBM members differ."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import ml4_assets as ml4
+from ml4_assets.archive import pack
+from ml4_assets.ingest.frames import frame_columns
+from ml4_assets.model.files import restore
+from tests.tables import dated, orders, quick
+
+PROBLEMS = ["binary", "multiclass", "regression"]
+pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
+
+
+def fit(frame, sections=None, **options):
+    members = {"GBM": [{"num_boost_round": 60, "learning_rate": 0.2, **options}]}
+    cfg = quick(training={"hyperparameters": members}).updated(**sections or {})
+    return restore(pack(ml4.fit(frame, cfg)))
+
+
+def prices(n_rows=1_500, seed=0):
+    """A skewed quantity in which six effects multiply."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.normal(size=(n_rows, 6)), columns=list("abcdef"))
+    return frame.assign(y=100 * np.exp(frame.sum(axis=1) / 4 + rng.normal(size=n_rows) / 10))
+
+
+def error(model, frame):
+    return np.sqrt(np.mean((model.predict(frame) - frame["y"]) ** 2))
+
+
+def test_a_linear_start_and_a_log_target_each_follow_a_smooth_trend_better():
+    fresh = prices(seed=1)
+    plain, started = fit(prices()), fit(prices(), linear_start=True)
+    logged = fit(prices(), linear_start=True, log_target=True)
+    assert error(logged, fresh) < 0.8 * error(started, fresh) < 0.8 * 0.9 * error(plain, fresh)
+
+
+@pytest.mark.parametrize("problem", PROBLEMS)
+def test_a_started_member_learns_and_its_reasons_add_up(problem):
+    model, fresh = fit(orders(600, problem), linear_start=True), orders(300, problem, seed=1)
+    assert model.measures["holdout"].get("roc_auc", 1) > 0.8
+    assert model.measures["holdout"].get("r2", 1) > 0.6
+    [member] = model.members
+    matrix = member.matrix(model.engineer(frame_columns(fresh, model.input_names)))
+    total = member.scorer.contributions(matrix).sum(axis=2)
+    np.testing.assert_allclose(member.scorer.linear.link(total), member.scorer.predict(matrix))
+
+
+def test_a_log_member_predicts_the_mean_and_explains_in_the_targets_units():
+    noisy = prices(3_000)
+    noisy["y"] *= np.random.default_rng(2).lognormal(sigma=0.8, size=len(noisy))
+    model = fit(noisy, log_target=True)
+    assert model.predict(noisy).mean() == pytest.approx(noisy["y"].mean(), rel=0.01)
+    np.testing.assert_allclose(model.reasons(noisy, base=True).sum(axis=1), model.predict(noisy))
+
+
+def test_a_log_member_stays_bounded_far_outside_the_training_rows():
+    model = fit(prices(), linear_start=True, log_target=True)
+    extremes = pd.DataFrame([[1e6] * 6, [-1e6] * 6], columns=list("abcdef"))
+    assert model.predict(extremes).between(-20, 1.2 * prices()["y"].max()).all()
+
+
+def test_a_log_member_runs_only_on_a_skewed_quantity():
+    def members(frame):
+        cfg = quick(training={"hyperparameters": {}})
+        return [standing.name for standing in ml4.fit(frame, cfg).settings.standings]
+
+    assert members(prices(400)) == ["GBM", "GBM_2", "GBM_3", "GBM_4"]
+    assert members(orders(400, "regression")) == members(orders(400)) == ["GBM", "GBM_2", "GBM_3"]
+    with pytest.raises(ml4.InputError, match="Every member has log_target"):
+        fit(orders(), log_target=True)
+
+
+def test_a_refund_among_the_latest_rows_does_not_break_a_log_member():
+    frame = dated(prices())
+    frame.loc[frame["day"].idxmax(), "y"] = -500
+    model = fit(frame, {"split": {"time_column": "day"}}, log_target=True)
+    assert error(model, frame) < frame["y"].std() / 2
+
+
+def test_the_linear_start_has_no_slope_in_what_moves_with_time():
+    frame = dated(orders(problem="regression"))
+    frame["serial"] = frame["day"].rank() + frame["noise"]
+    frame["y"] += frame["serial"] / 100
+    [member] = fit(frame, {"split": {"time_column": "day"}}, linear_start=True).members
+    slopes = dict(zip(member.features, member.scorer.linear.coefficients[0], strict=True))
+    assert slopes["serial"] == slopes["day_DAYS_SINCE"] == 0 < slopes["price"]
+
+
+@pytest.mark.parametrize("problem", ["binary", "skewed"])
+def test_the_default_members_keep_a_monotone_constraint(problem):
+    frame = orders(500) if problem == "binary" else prices(500).rename(columns={"a": "price"})
+    cfg = quick(training={"hyperparameters": {}}, constraints={"monotone": {"price": -1}})
+    grid = pd.Series(np.linspace(-5, 20, 60), name="price")
+    sweep = frame.head(10).drop(columns="price").merge(grid, "cross")
+    scores = ml4.fit(frame, cfg).score(sweep).iloc[:, -1].to_numpy().reshape(10, 60)
+    assert (np.diff(scores) <= 1e-9).all()
+
+
+def test_without_twins_a_member_keeps_only_those_of_categories_that_have_no_labels():
+    frame = orders().assign(item=np.random.default_rng(0).integers(80, size=600).astype(str))
+    frame["item"] = "i" + frame["item"]
+    sections = {"encoding": {"high_cardinality": 50}}
+    [member] = fit(frame, sections, native_categories=True, twins=False).members
+    assert {"city_LABEL", "item_TE"} <= set(member.features)
+    assert "city_TE" not in member.features
+
+
+def test_only_the_target_twins_of_many_levels_must_rise():
+    frame = orders().assign(item=np.random.default_rng(0).integers(80, size=600).astype(str))
+    frame["item"] = "i" + frame["item"]
+    [member] = fit(frame, rising_twins=True).members
+    signs = member.scorer._booster.dump_model()["monotone_constraints"]
+    assert [name for name, sign in zip(member.features, signs, strict=True) if sign] == ["item_TE"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "options"),
+    [
+        *((problem, {}) for problem in PROBLEMS),
+        ("binary", {"sigmoid": 2}),
+        ("regression", {"boosting": "rf", "bagging_fraction": 0.5, "bagging_freq": 1}),
+    ],
+)
+def test_a_batch_scored_a_few_trees_at_a_time_gives_lightgbms_predictions(problem, options):
+    frame = orders(600, problem)
+    model = fit(frame, **{"learning_rate": 0.02, **options})
+    [member] = model.members
+    matrix = member.matrix(model.engineer(frame_columns(frame, model.input_names)))
+    expected = member.scorer._booster.predict(matrix).reshape(len(frame), -1)
+    assert options or member.scorer._booster.num_trees() > 48
+    np.testing.assert_allclose(member.scorer.predict(matrix), expected, atol=1e-12)
