@@ -1,5 +1,6 @@
 """The whole config, and its YAML form."""
 
+from collections.abc import Collection
 from typing import Any, Self
 
 from pydantic import ValidationError
@@ -134,7 +135,20 @@ class Ml4Config(Section):
         return sorted(self.data.declared_columns() - barred)
 
     def named_columns(self) -> set[str]:
-        """Return the columns that a table must have, because a setting names them."""
+        """Return the columns that a setting names."""
+        return self._raw_columns() | {*self.encoding.ordinal_orders, *self.encoding.overrides}
+
+    def missing_columns(self, present: Collection[str]) -> list[str]:
+        """Return the named columns that a table lacks.
+
+        An encoding may name what is parsed from a column, such as `email_DOMAIN`. The planner
+        checks those, once it knows them.
+        """
+        stems = tuple(f"{name}_" for name in present)
+        needed = {name for name in self.named_columns() if not name.startswith(stems)}
+        return sorted((needed | self._raw_columns()) - set(present))
+
+    def _raw_columns(self) -> set[str]:
         return {
             *filter(None, [self.split.time_column]),
             *self.structural_columns(),
@@ -142,6 +156,4 @@ class Ml4Config(Section):
             *self.data.drop_columns,
             *self.temporal.columns(),
             *self.constraints.monotone,
-            *self.encoding.ordinal_orders,
-            *self.encoding.overrides,
         }

@@ -47,7 +47,7 @@ class StatefulConfig(Section):
     """An entity with fewer rows gets a missing value."""
 
     add_target_nearby: bool = True
-    """Give a latitude and longitude the mean target of the nearest places."""
+    """Give a latitude and longitude the nearest places' mean target, their sum and difference."""
     add_nearby_means: bool = True
     """Give a latitude and longitude the means of the other numerics over the nearest places."""
 
@@ -84,7 +84,7 @@ class StatefulConfig(Section):
     tgi_max_longer_joints: PositiveInt = 15
     """The most joint categories kept of each length over two."""
     tgi_min_gain: float | None = 0.002
-    """The least fall in held-out loss, less two standard errors, to mint. `null`: no trial."""
+    """The least fall in held-out loss, beyond a margin for chance, to mint. `null`: no trial."""
     add_tgi_feedback_round: bool = False
     """Mine again over the operands whose engineered columns ranked best."""
     tgi_feedback_top_operand_fraction: Share = 0.5

@@ -15,6 +15,8 @@ Times = NDArray[np.datetime64]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
+Matrix = NDArray[np.float32]
+"""Rows by columns, as a model reads them."""
 
 _FLOAT32_MAX = np.array(np.finfo(np.float32).max, dtype=np.float64)
 
@@ -128,7 +130,7 @@ class Columns(Mapping[str, Any]):
             columns._columns.pop(name, None)
         return columns
 
-    def matrix(self, names: Sequence[str]) -> NDArray[np.float32]:
+    def matrix(self, names: Sequence[str]) -> Matrix:
         """Stack numeric columns for a model. What overflows float32 is missing."""
         with np.errstate(over="ignore"):
             stacked = np.array(list(map(self._columns.__getitem__, names)), dtype=np.float32)

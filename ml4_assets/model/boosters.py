@@ -9,13 +9,15 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.ingest.columns import Floats, Matrix
 from ml4_assets.model.member import Scaler
-from ml4_assets.model.scorers import Linear, Matrix, Scorer, by_slot, probabilities
+from ml4_assets.model.scorers import Linear, Scorer, by_slot, probabilities, rescaled
 
 # Below this, waking a thread pool costs more than the trees do.
 _BATCH_ROWS = 200
 _TREES_A_PASS = 24
+LOG_OBJECTIVES = ("poisson", "gamma", "tweedie")
+"""The LightGBM objectives whose trees add up to the logarithm of the prediction."""
 # The models whose prediction is a sum of trees, as it is or as log-odds.
 _PLAIN_OBJECTIVE = re.compile(
     rb"\nobjective=(regression|binary sigmoid:1|multiclass num_class:\d+)\nfeature_names"
@@ -33,8 +35,8 @@ class LightGBM(Scorer):
             return by_slot(booster.predict(rows, raw_score=raw, num_threads=1), len(rows))
         if not (objective := _PLAIN_OBJECTIVE.search(self.native)):
             return by_slot(booster.predict(rows, raw_score=raw), len(rows))
-        # A few trees stay in the processor's caches and branch history, which halves the time.
-        # Each pass copies every row, so a wide matrix gets fewer passes.
+        # Score all rows with a few trees at a time: those stay in the processor's caches, which
+        # halves the time. Each pass copies every row, so a wide matrix gets fewer passes.
         n_trees = max(_TREES_A_PASS, rows.shape[1] // 3)
         step = max(n_trees // booster.num_model_per_iteration(), 4)
         starts = range(0, booster.current_iteration(), step)
@@ -43,7 +45,8 @@ class LightGBM(Scorer):
         return scores if raw or objective[1] == b"regression" else probabilities(scores)
 
     def contributions(self, matrix: Matrix) -> Floats:
-        return _by_column(self._booster.predict(matrix, pred_contrib=True), matrix)
+        in_logs = self._booster.params.get("objective") in LOG_OBJECTIVES
+        return _by_column(self._booster.predict(matrix, pred_contrib=True), matrix, in_logs)
 
     @cached_property
     def _booster(self) -> Any:
@@ -74,6 +77,8 @@ class LinearThenLightGBM(Scorer):
 @dataclass(eq=False)
 class XGBoost(Scorer):
     native: bytes
+    in_logs: bool = False
+    """Whether the trees add up to the logarithm of the prediction."""
 
     def predict(self, matrix: Matrix) -> Floats:
         return by_slot(self._booster.inplace_predict(matrix), len(matrix))
@@ -81,9 +86,8 @@ class XGBoost(Scorer):
     def contributions(self, matrix: Matrix) -> Floats:
         import xgboost
 
-        return _by_column(
-            self._booster.predict(xgboost.DMatrix(matrix), pred_contribs=True), matrix
-        )
+        shares = self._booster.predict(xgboost.DMatrix(matrix), pred_contribs=True)
+        return _by_column(shares, matrix, self.in_logs)
 
     @cached_property
     def _booster(self) -> Any:
@@ -97,14 +101,17 @@ class XGBoost(Scorer):
 class CatBoost(Scorer):
     native: bytes
     classifies: bool
+    in_logs: bool = False
+    """Whether the trees add up to the logarithm of the prediction."""
 
     def predict(self, matrix: Matrix) -> Floats:
-        wanted = "Probability" if self.classifies else "RawFormulaVal"
+        value = "Exponent" if self.in_logs else "RawFormulaVal"
+        wanted = "Probability" if self.classifies else value
         return by_slot(self._model.predict(self._pool(matrix), wanted), len(matrix))
 
     def contributions(self, matrix: Matrix) -> Floats:
         shares = self._model.get_feature_importance(self._pool(matrix), type="ShapValues")
-        return _by_column(shares, matrix)
+        return _by_column(shares, matrix, self.in_logs)
 
     def _pool(self, matrix: Matrix) -> Any:
         import catboost
@@ -126,5 +133,6 @@ def coded_frame(matrix: Matrix, codes: list[int] | tuple[int, ...]) -> pd.DataFr
     return frame.assign(**{name: pd.Categorical(v) for name, v in categories.items()})
 
 
-def _by_column(shares: Floats, matrix: Matrix) -> Floats:
-    return np.asarray(shares, dtype=np.float64).reshape(len(matrix), -1, matrix.shape[1] + 1)
+def _by_column(shares: Floats, matrix: Matrix, in_logs: bool) -> Floats:
+    table = np.asarray(shares, dtype=np.float64).reshape(len(matrix), -1, matrix.shape[1] + 1)
+    return rescaled(table, np.exp) if in_logs else table

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats
-from ml4_assets.model.scorers import Matrix, Scorer, by_slot
+from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.model.decision import FLOOR
+from ml4_assets.model.scorers import Scorer, by_slot, rescaled
 
 _FIELDS = ["left_child", "right_child", "feature", "threshold"]
 
@@ -60,7 +61,8 @@ class Forest(Scorer):
                 )
                 total[:, slot] += (paths @ credit).toarray()
         total /= len(self.values)
-        return _in_log_odds(total) if self.classifies else total
+        # In log-odds, they can be added to those of the other families.
+        return rescaled(total, _log_odds) if self.classifies else total
 
     @cached_property
     def _trees(self) -> list[Any]:
@@ -78,11 +80,7 @@ class Forest(Scorer):
         return trees
 
 
-def _in_log_odds(shares: Floats) -> Floats:
-    """Rescale shares of a probability, so that they add to those of the other families."""
+def _log_odds(probabilities: Floats) -> Floats:
     from scipy.special import logit
 
-    base, moved = shares[..., -1:], shares[..., :-1].sum(axis=-1, keepdims=True)
-    start, end = (logit(np.clip(p, 1e-6, 1 - 1e-6)) for p in (base, base + moved))
-    slope = np.divide(end - start, moved, out=np.zeros_like(moved), where=moved != 0)
-    return np.concatenate([shares[..., :-1] * slope, start], axis=-1)
+    return np.asarray(logit(probabilities.clip(FLOOR, 1 - FLOOR)))

@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats
-from ml4_assets.model.scorers import Matrix, Scorer
+from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.model.scorers import Scorer, rescaled
 from ml4_assets.steps.base import TrainingRows
 
 # Added before the logarithm, as a share of the mean, so that values near zero do not dominate.
@@ -18,6 +18,8 @@ _SAMPLE_ROWS = 5_000
 @stored("log_scale")
 @dataclass(frozen=True)
 class LogScale:
+    """Takes a label to `log(label + offset)`."""
+
     offset: float
     low: float
     high: float
@@ -33,17 +35,19 @@ class LogScale:
         return np.asarray(np.log(labels.clip(self.low) + self.offset))
 
     def exp(self, logs: Floats) -> Floats:
-        """Return values that still hold the offset."""
+        """Undo the logarithm, but not the offset, up to the highest training label."""
         return np.exp(np.minimum(logs, np.log(self.high + self.offset)))
 
 
 @stored("exponential")
 @dataclass(eq=False)
 class Exponential(Scorer):
+    """Turns a scorer of logarithms back into one of values."""
+
     logarithm: Scorer
     scale: LogScale
     lift: float
-    """A mean logarithm stands for less than the mean. This factor makes up the difference."""
+    """`exp(mean(log y))` is less than `mean(y)`. This factor makes up the difference."""
 
     @classmethod
     def fit(cls, logarithm: Scorer, scale: LogScale, rows: TrainingRows) -> Self:
@@ -58,13 +62,8 @@ class Exponential(Scorer):
         return self._values(self.logarithm.predict(matrix))
 
     def contributions(self, matrix: Matrix) -> Floats | None:
-        """Share out the distance from the base value as the logarithm's is shared."""
-        if (shares := self.logarithm.contributions(matrix)) is None:
-            return None
-        base, moved = shares[..., -1:], shares[..., :-1].sum(axis=2, keepdims=True)
-        moved = np.where(np.abs(moved) < 1e-6, 1e-6, moved)
-        slope = (self._values(base + moved) - self._values(base)) / moved
-        return np.concatenate([shares[..., :-1] * slope, self._values(base)], axis=2)
+        shares = self.logarithm.contributions(matrix)
+        return None if shares is None else rescaled(shares, self._values)
 
     def _values(self, logs: Floats) -> Floats:
         return self.lift * self.scale.exp(logs) - self.scale.offset

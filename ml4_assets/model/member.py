@@ -6,8 +6,11 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Columns, Floats, Ints
-from ml4_assets.model.scorers import Matrix, Scorer
+from ml4_assets.ingest.columns import Columns, Floats, Ints, Matrix
+from ml4_assets.model.scorers import Scorer
+
+OUTLYING_TAIL = 0.002
+"""The share of rows clipped at each end for the models that a few outliers would sway."""
 
 
 @stored("scaler")

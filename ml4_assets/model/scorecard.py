@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def points_table(
-    model: "Model", *, base_score: float = 600, base_odds: float = 50, pdo: float = 20
+    model: "Model", *, base_score: float, base_odds: float, pdo: float
 ) -> pd.DataFrame:
     """Return `column`, `band`, `woe` and `points`, for the base and for every band.
 

@@ -1,19 +1,21 @@
 """Trained estimators, called directly on a matrix and stored in forms that outlive upgrades."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats
-
-Matrix = NDArray[np.float32]
+from ml4_assets.ingest.columns import Floats, Matrix
 
 
 class Scorer(ABC):
-    """A slot is a class of a multiclass model, the positive class, or a regression's value."""
+    """A trained estimator.
+
+    Its outputs are called slots: one for each class of a multiclass model, or else a single one,
+    for the positive class or a regression's value.
+    """
 
     @abstractmethod
     def predict(self, matrix: Matrix) -> Floats:
@@ -64,6 +66,14 @@ class Linear(Scorer):
 def probabilities(log_odds: Floats) -> Floats:
     """Turn raw scores, rows by slots, into probabilities."""
     return softmax(log_odds) if log_odds.shape[1] > 1 else np.exp(-np.logaddexp(0, -log_odds))
+
+
+def rescaled(shares: Floats, convert: Callable[[Floats], Floats]) -> Floats:
+    """Put contributions in other units: they keep their proportions, and add up in the new ones."""
+    base, moved = shares[..., -1:], shares[..., :-1].sum(axis=-1, keepdims=True)
+    moved = np.where(np.abs(moved) < 1e-9, 1e-9, moved)
+    slope = (convert(base + moved) - convert(base)) / moved
+    return np.concatenate([shares[..., :-1] * slope, convert(base)], axis=-1)
 
 
 def softmax(scores: Floats) -> Floats:

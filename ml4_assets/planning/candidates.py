@@ -1,6 +1,6 @@
 """The columns that a mined pair could become, and the guards that refuse some of them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -76,7 +76,7 @@ def has_few_values(draft: Draft, number: str) -> bool:
 
 
 def _stands_for_dates(draft: Draft, name: str) -> bool:
-    """Whether it is a number that drifts, or a part of the time too fine to recur as hours do."""
+    """Whether it drifts, or is a part of the time column with so many values that it tells days."""
     if draft.kinds[name] is not Kind.NUMBER or draft.data.isolation.times is None:
         return False
     is_part = draft.recipe().provenance[name] == (draft.cfg.split.time_column,)
@@ -85,18 +85,22 @@ def _stands_for_dates(draft: Draft, name: str) -> bool:
     return bool(drifts(draft.sample([name]), draft.data.isolation)[0])
 
 
-def longer(draft: Draft, joint: Sequence[Candidate], most: int) -> list[Candidate]:
-    """Join one more category to the given ones, which are best first, from among their own."""
+def longer(
+    draft: Draft, joint: Sequence[Candidate], most: int, taken: Collection[str]
+) -> list[Candidate]:
+    """Extend each joint category by a column that another holds. ``joint`` is best first."""
     names = list(dict.fromkeys(name for c in joint for name in c.operands))
     found: dict[frozenset[str], Candidate] = {}
+    # In order of the two ranks' sum, so that good joints meet good columns first.
     for i, j in sorted(product(range(len(joint)), range(len(names))), key=sum):
         if names[j] not in joint[i].operands:
             grown = replace(joint[i], further=(*joint[i].further, names[j]))
             found.setdefault(frozenset(grown.operands), grown)
-    fresh = [c for c in list(found.values())[:most] if c.name not in draft.kinds]
+    # Where a column's own name holds `$`, two combinations can be spelled alike.
+    fresh = {c.name: c for c in list(found.values())[:most] if c.name not in taken}
     # There are many of these, and the model keeps every level of each.
     budget = min(_level_budget(draft), draft.cfg.stateful_fe.tgi_concat_max_levels // 10)
-    return [c for c in fresh if _joint_levels(draft, c.operands) <= budget]
+    return [c for c in fresh.values() if _joint_levels(draft, c.operands) <= budget]
 
 
 def _level_budget(draft: Draft) -> int:

@@ -89,7 +89,8 @@ def _check_named_columns(draft: Draft, known: list[str]) -> None:
     cfg = draft.cfg
     # A column that selection dropped is no mistake, nor is what would have been parsed from it.
     gone = {*cfg.data.string_columns(), *cfg.data.drop_columns} - set(known)
-    stems = tuple(f"{name}_" for name in gone)
+    unread = {*cfg.input_columns(), *cfg.data.drop_columns} - set(draft.survivors)
+    stems = tuple(f"{name}_" for name in unread)
     named = {*cfg.encoding.overrides, *cfg.encoding.ordinal_orders} - {*known, *gone}
     if strays := sorted(name for name in named if not name.startswith(stems)):
         raise InputError(

@@ -33,6 +33,11 @@ class Draft:
         self._pending: list[RecipeStep] = []
         """The GLOBAL steps that have not run on the sample yet."""
 
+    @property
+    def taken(self) -> set[str]:
+        """The names that steps have given so far, to columns since dropped too."""
+        return {output.name for step in self.steps for output in step.outputs}
+
     def declared(self, names: Iterable[str]) -> list[str]:
         """Return those of a role's columns that survived selection, in name order."""
         return sorted(set(names) & set(self.survivors))
@@ -62,7 +67,7 @@ class Draft:
         alike = sum(planned.kind == step.kind for planned in self.steps)
         step_id = step_id or (f"{step.kind}_{alike + 1}" if alike else step.kind)
         planned = describe(step, step_id, locus=locus, families=families, rationale=rationale)
-        taken = {output.name for earlier in self.steps for output in earlier.outputs}
+        taken = self.taken
         for output in planned.outputs:
             if output.name in taken and output.name not in output.sources:
                 raise InputError(

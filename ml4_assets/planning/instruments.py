@@ -5,15 +5,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.selection import Ranker
-from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, factorize
+from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, Matrix, factorize
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.steps.target import Target
-
-Matrix = NDArray[np.float32]
+from ml4_assets.steps.target import Target, problem_type
 
 
 class Table:
@@ -64,14 +61,19 @@ def held_out_losses(
     return -np.log1p(-errors.clip(max=1 - 1e-6)) if y.n_classes else errors**2
 
 
+def least_leaf_rows(n_rows: int) -> int:
+    """Return LightGBM's usual 20, or fewer where that would leave a small table no split."""
+    return int(np.clip(n_rows // 20, 2, 20))
+
+
 def _settings(y: Target, cfg: Ml4Config) -> dict[str, object]:
-    objective = {0: "regression", 2: "binary"}.get(y.n_classes, "multiclass")
+    objective = problem_type(y.n_classes)
     return {
         "objective": objective,
         "num_class": y.n_classes if objective == "multiclass" else 1,
         "learning_rate": 0.15,
         "max_bin": 63,
-        "min_data_in_leaf": int(np.clip(len(y) // 20, 2, 20)),
+        "min_data_in_leaf": least_leaf_rows(len(y)),
         "lambda_l2": 1,
         "seed": cfg.training.seed,
         "num_threads": cfg.training.threads,

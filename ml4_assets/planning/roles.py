@@ -66,7 +66,7 @@ def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
         raise InputError(
             f"{quoted(repeated)} can be only one of target, time, group and weight. Choose one."
         )
-    if missing := sorted(cfg.named_columns() - set(frame.columns)):
+    if missing := cfg.missing_columns(list(frame)):
         raise InputError.missing_columns(missing, frame.columns)
 
 

@@ -9,17 +9,18 @@ from ml4_assets.planning.instruments import Table, boost
 from ml4_assets.planning.trial import Features, Trial
 
 _TREES = 60
-# These sorts most often help and least often harm, so they need less proof.
+# These sorts most often help and least often harm, so their gain need clear only one standard
+# error, where the others' must clear two.
 _LIKELY = ("joint categories", "arithmetic")
 _BEST_TERMS = 8
-# Where pairs of categories lower the loss by this share, the label is about combinations.
+# Where pairs of categories lower the loss by this share, longer combinations are worth trying.
 _GAIN_FOR_LONGER = 0.05
 
 
 def thin(
     draft: Draft, operands: Sequence[str], found: list[Candidate]
 ) -> tuple[list[Candidate], dict[Pair, str]]:
-    """Return the candidates to mint, and why some pairs' were not."""
+    """Return the candidates to build, and why some pairs' were not."""
     settings = draft.cfg.stateful_fe
     kept = _few_per_pair(draft, _by_use(draft, operands, found))[: settings.tgi_max_final_survivors]
     if settings.tgi_min_gain is None or not kept or not Trial.is_possible(draft):
@@ -31,16 +32,20 @@ def thin(
         if group and (why := trial.admit(group, 1 if sort in _LIKELY else 2)):
             refused |= {candidate.pair: f"{sort}: {why}" for candidate in group}
     joint = [c for c in trial.accepted if not c.operator and not c.binned]
+    # Joint categories are tried first, so if any were accepted, the first gain is theirs.
     if joint and trial.gains[0] >= _GAIN_FOR_LONGER:
-        return trial.accepted + _longer(draft, operands, joint), refused
+        return trial.accepted + _longer(draft, operands, joint, trial.accepted), refused
     return trial.accepted, refused
 
 
-def _longer(draft: Draft, operands: Sequence[str], joint: list[Candidate]) -> list[Candidate]:
+def _longer(
+    draft: Draft, operands: Sequence[str], joint: list[Candidate], accepted: list[Candidate]
+) -> list[Candidate]:
     """Grow joint categories one column at a time, keeping at each length the most used."""
     settings, kept, last = draft.cfg.stateful_fe, list[Candidate](), joint
     for _ in range(settings.tgi_max_joint_columns - 2):
-        if not (grown := longer(draft, last, 2 * settings.tgi_max_longer_joints)):
+        taken = {*draft.taken, *(c.name for c in (*accepted, *kept))}
+        if not (grown := longer(draft, last, 2 * settings.tgi_max_longer_joints, taken)):
             break
         ranked = _by_use(draft, operands, [*joint, *kept, *grown])
         last = [c for c in ranked if c in grown][: settings.tgi_max_longer_joints]
@@ -49,7 +54,7 @@ def _longer(draft: Draft, operands: Sequence[str], joint: list[Candidate]) -> li
 
 
 def _sorts(draft: Draft, kept: list[Candidate]) -> dict[str, list[Candidate]]:
-    """Group the candidates, the likeliest to pay first, so that the others cannot ride along."""
+    """Group the candidates, likeliest first. Tried as one, the good would hide the bad."""
     few = {c.binned for c in kept if c.binned and has_few_values(draft, c.binned)}
     terms = [c for c in kept if c.operator]
     return {

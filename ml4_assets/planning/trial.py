@@ -1,14 +1,15 @@
 """Whether mined candidates lower a held-out loss."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.ingest.columns import Columns, Floats, Matrix
 from ml4_assets.planning.candidates import Candidate, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import twin_encoder
-from ml4_assets.planning.instruments import Matrix, held_out_losses
+from ml4_assets.planning.instruments import held_out_losses
 from ml4_assets.recipe import Kind
 from ml4_assets.splits import Fold
 from ml4_assets.steps.chain import Chain
@@ -31,7 +32,7 @@ class Features:
         owners = [*operands, *(candidate.name for candidate in found)]
         categories = [name for name in owners if kinds[name] is Kind.CATEGORY]
         twins = twin_encoder(draft, categories, ("TE", "CN"))
-        self.names = {name: [name] * (kinds[name] is Kind.NUMBER) for name in owners}
+        self.names = {name: [name] if kinds[name] is Kind.NUMBER else [] for name in owners}
         """The numeric columns that stand for each operand or candidate."""
         for output in twins.outputs():
             self.names[output.sources[0]].append(output.name)
@@ -43,6 +44,7 @@ class Features:
         return [name for names in self.names.values() for name in names]
 
     def whole(self) -> Columns:
+        """Return the columns of every row, with twins encoded out of fold."""
         data = self._data
         return self._twins.fit_transform(data.columns, data.y, data.inner_folds())
 
@@ -63,7 +65,8 @@ class Trial:
         """The share of the loss that each accepted group took away."""
         self._draft, self._least_gain = draft, least_gain
         folds = draft.data.isolation.bag(_FOLDS)[::-1]
-        self._folds = folds[: -(-_JUDGED_ROWS // len(folds[0].valid))]
+        # Only as many folds as it takes to judge enough rows, the latest first.
+        self._folds = folds[: math.ceil(_JUDGED_ROWS / len(folds[0].valid))]
         judged = np.concatenate([fold.valid for fold in self._folds])
         self._blocks = draft.data.isolation.take(judged).blocks(_BLOCKS)
         features = Features(draft, operands, [])

@@ -11,10 +11,9 @@ from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Column, Columns, Floats, Ints
+from ml4_assets.ingest.columns import Column, Columns, Floats, Ints, Matrix
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.splits import Fold
 from ml4_assets.steps.target import Target
@@ -144,7 +143,7 @@ class TargetAwareStep(Step):
 class TrainingRows:
     """What one model is fitted on."""
 
-    matrix: NDArray[np.float32]
+    matrix: Matrix
     y: Target
     weights: Floats | None = None
     codes: tuple[int, ...] = ()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.config.data import ProblemType
 from ml4_assets.ingest.columns import Floats, Ints
 
 
@@ -26,6 +27,13 @@ class Target:
         if self.n_classes > 2:
             return np.equal.outer(np.arange(self.n_classes), self.values).astype(np.float64)
         return self.values[np.newaxis]
+
+
+def problem_type(n_classes: int) -> ProblemType:
+    """Name a problem as the config, LightGBM and AutoGluon all do."""
+    if not n_classes:
+        return "regression"
+    return "binary" if n_classes == 2 else "multiclass"
 
 
 def slot_names(stem: str, n_classes: int) -> list[str]:

@@ -42,7 +42,7 @@ class Bag:
 
 def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: float | None) -> Bag:
     """Run the folds on rows that have passed the GLOBAL chain."""
-    # The latest forward fold is the most telling, so it is the last that a deadline may cost.
+    # Latest first: that forward fold is the most telling, and a deadline skips the last to run.
     folds = data.isolation.bag(cfg.training.num_bag_folds)[::-1]
     if not folds:
         raise TooFewRowsError(

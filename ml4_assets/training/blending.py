@@ -1,13 +1,18 @@
 """Weigh the members, from their out-of-fold predictions."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
-from autogluon.core.metrics import get_metric
+from autogluon.core.metrics import get_metric, make_scorer
 from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
+from sklearn.metrics import log_loss
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.ingest.columns import Floats
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.steps.target import Target, problem_type
 
 _STEPS = 12
 _ROWS = 50_000
@@ -21,11 +26,10 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
 
     A few folds cannot tell close members apart, least of all when the data shifts.
     """
-    rows, y, name = judged.isolation.sample(_ROWS), judged.y, metric_name(cfg)
-    problem = {0: "regression", 2: "binary"}.get(y.n_classes, "multiclass")
-    # A metric on labels is served by good probabilities and a threshold, which comes later.
-    ranks = name in _RANKING and problem == "binary" and np.ptp(y.values[rows]) > 0
-    metric = get_metric(_RANKING[name] if ranks else "log_loss" if y.n_classes else name, problem)
+    rows, y = judged.isolation.sample(_ROWS), judged.y
+    problem = problem_type(y.n_classes)
+    metric = _metric(metric_name(cfg), y[rows], weighted=judged.weights is not None)
+    # AutoGluon rounds errors to six decimals, so a regression's are put in standard deviations.
     unit = 1 if y.n_classes else y.values.std() or 1
     columns = slice(None) if problem == "multiclass" else -1
     scores = [predicted[rows][:, columns] / unit for predicted in predictions]
@@ -33,5 +37,21 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
     weights = None if judged.weights is None else judged.weights[rows]
     greedy = EnsembleSelection(_STEPS, problem, metric).fit(scores, truth, sample_weight=weights)
     errors = np.array([metric.error(truth, score, sample_weight=weights) for score in scores])
-    contenders = errors <= _CONTENDING * errors.min()
+    # Rounding can put a perfect member's error just under zero.
+    contenders = errors <= _CONTENDING * max(errors.min(), 0)
     return np.asarray((greedy.weights_ + contenders / contenders.sum()) / 2, dtype=np.float64)
+
+
+def _metric(name: str, y: Target, *, weighted: bool) -> Any:
+    """Return the AutoGluon metric that stands for the configured one."""
+    problem = problem_type(y.n_classes)
+    if not y.n_classes:
+        return get_metric(name, problem)
+    if name in _RANKING and problem == "binary" and np.ptp(y.values) > 0:
+        return get_metric(_RANKING[name], problem)
+    # A metric on labels is served by good probabilities and a threshold, which comes later.
+    if not weighted:
+        return get_metric("log_loss", problem)
+    # AutoGluon's own log loss takes no weights.
+    loss = partial(log_loss, labels=np.arange(y.n_classes))
+    return make_scorer("log_loss", loss, optimum=0, greater_is_better=False, needs_proba=True)

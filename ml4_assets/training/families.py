@@ -14,6 +14,7 @@ from ml4_assets.config.training import Family
 from ml4_assets.errors import InputError, install_extra
 from ml4_assets.model.boosters import CatBoost, XGBoost
 from ml4_assets.model.forest import Forest
+from ml4_assets.model.member import OUTLYING_TAIL
 from ml4_assets.model.neighbours import Neighbours
 from ml4_assets.model.network import Network
 from ml4_assets.model.scorers import Linear, Scorer
@@ -29,9 +30,10 @@ class CAT(FoldLocalMixin, models.CatBoostModel):  # type: ignore[misc]
     takes_categories = True
 
     def scorer(self, rows: TrainingRows) -> Scorer:
+        in_logs = self.model.get_all_params()["loss_function"].startswith(("Poisson", "Tweedie"))
         with TemporaryDirectory() as folder:
             self.model.save_model(path := Path(folder) / "model.cbm")
-            return CatBoost(path.read_bytes(), classifies=self.problem_type != "regression")
+            return CatBoost(path.read_bytes(), self.problem_type != "regression", in_logs)
 
 
 class XGB(FoldLocalMixin, models.XGBoostModel):  # type: ignore[misc]
@@ -43,7 +45,8 @@ class XGB(FoldLocalMixin, models.XGBoostModel):  # type: ignore[misc]
 
     def scorer(self, rows: TrainingRows) -> Scorer:
         best = self.model.get_booster()[: self.params_trained.get("n_estimators")]
-        return XGBoost(bytes(best.save_raw()))
+        in_logs = self.model.objective in ("count:poisson", "reg:gamma", "reg:tweedie")
+        return XGBoost(bytes(best.save_raw()), in_logs)
 
 
 class _ForestMixin(FoldLocalMixin):
@@ -66,7 +69,7 @@ class XT(_ForestMixin, models.XTModel):  # type: ignore[misc]
 
 
 class LR(FoldLocalMixin, models.LinearModel):  # type: ignore[misc]
-    clipped_tail = 0.002
+    clipped_tail = OUTLYING_TAIL
 
     @classmethod
     def _monotone(cls, signs: list[int]) -> dict[str, Any]:
@@ -92,7 +95,7 @@ class LR(FoldLocalMixin, models.LinearModel):  # type: ignore[misc]
 
 
 class KNN(FoldLocalMixin, models.KNNModel):  # type: ignore[misc]
-    clipped_tail = 0.002
+    clipped_tail = OUTLYING_TAIL
 
     @classmethod
     def _settings(

@@ -7,19 +7,20 @@ import pandas as pd
 from autogluon.tabular import models
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.ingest.columns import Floats, Matrix
 from ml4_assets.model.boosters import LightGBM, LinearThenLightGBM
 from ml4_assets.model.log_target import Exponential, LogScale
-from ml4_assets.model.member import Scaler
-from ml4_assets.model.scorers import Linear, Matrix, Scorer
+from ml4_assets.model.member import OUTLYING_TAIL, Scaler
+from ml4_assets.model.scorers import Linear, Scorer
+from ml4_assets.planning.instruments import least_leaf_rows
 from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.base import TrainingRows
 from ml4_assets.training.fold import FoldRows
 from ml4_assets.training.mixin import FoldLocalMixin
 from ml4_assets.training.roster import Entrant
 
+# The L2 penalty of the linear start.
 _PENALTY = 30
-_CLIPPED_TAIL = 0.002
 
 
 class GBM(FoldLocalMixin, models.LGBModel):  # type: ignore[misc]
@@ -35,8 +36,9 @@ class GBM(FoldLocalMixin, models.LGBModel):  # type: ignore[misc]
         settings: dict[str, Any] = {
             "deterministic": True,
             "force_col_wise": True,
-            "min_data_in_leaf": int(np.clip(len(rows.y) // 20, 2, 20)),
+            "min_data_in_leaf": least_leaf_rows(len(rows.y)),
             **entrant.params,
+            # AutoGluon keeps `ag.` keys from LightGBM, and hands them to `_fit` in `params_aux`.
             "ag.log_target": entrant.log_target,
         }
         if rows.codes:
@@ -63,6 +65,7 @@ class GBM(FoldLocalMixin, models.LGBModel):  # type: ignore[misc]
         super()._fit(X=X, y=y, y_val=y_val, **rest)
 
     def generate_datasets(self, X: pd.DataFrame, X_val: pd.DataFrame | None, **rest: Any) -> Any:
+        """Have boosting begin from the linear model's raw scores."""
         if self._start is not None:
             scaler, linear = self._start
             for key, frame in {"init_train": X, "init_val": X_val}.items():
@@ -79,7 +82,7 @@ class GBM(FoldLocalMixin, models.LGBModel):  # type: ignore[misc]
 def _fit_linear(
     matrix: Matrix, y: pd.Series, weights: Floats | None, usable: list[bool], classifies: bool
 ) -> tuple[Scaler, Linear]:
-    scaler = Scaler.fit(matrix, _CLIPPED_TAIL)
+    scaler = Scaler.fit(matrix, OUTLYING_TAIL)
     model = LogisticRegression(C=1 / _PENALTY) if classifies else Ridge(_PENALTY)
     model.fit(scaler.apply(matrix)[:, usable], y, weights)
     intercepts = np.atleast_1d(model.intercept_).astype(np.float64)

@@ -7,13 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.ingest.columns import Floats, Ints, Matrix
 from ml4_assets.model.boosters import coded_frame
 from ml4_assets.model.member import Member, Scaler
-from ml4_assets.model.scorers import Constant, Matrix, Scorer
+from ml4_assets.model.scorers import Constant, Scorer
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import TrainingRows
-from ml4_assets.steps.target import Target
+from ml4_assets.steps.target import Target, problem_type
 from ml4_assets.training.fold import FoldRows
 from ml4_assets.training.roster import Entrant
 from ml4_assets.training.view import signs, view
@@ -50,12 +50,11 @@ class FoldLocalMixin(ABC):
         matrix = matrix if scaler is None else scaler.apply(matrix)
         rows = fold.chain.resample(TrainingRows(matrix, y, fold.train.weights, codes))
         seen = np.unique(rows.y.values).astype(int) if y.n_classes else np.arange(0)
-        idle = Constant(_average(rows, seen))
-        member = Member(entrant.name, features, scaler, idle, y.n_classes, seen)
+        average = Constant(_average(rows, seen))
+        member = Member(entrant.name, features, scaler, average, y.n_classes, seen)
         if np.ptp(rows.y.values) == 0 or not _varies(rows.matrix):
             return member, None
 
-        problem = {0: "regression", 2: "binary"}.get(len(seen), "multiclass")
         params = entrant.params | cls._settings(entrant, fold, features, rows)
         params["ag.drop_unique"] = False
         constrained = signs(fold, entrant)
@@ -65,7 +64,7 @@ class FoldLocalMixin(ABC):
         model = family(
             path="",
             name=entrant.name,
-            problem_type=problem,
+            problem_type=problem_type(len(seen)),
             eval_metric=metric,
             hyperparameters=params,
         )
@@ -112,6 +111,7 @@ class FoldLocalMixin(ABC):
         y, weights = fold.valid.y, fold.valid.weights
         known = np.flatnonzero(np.isin(y.values, member.seen) | (y.n_classes == 0))
         if not len(known):
+            # The library still needs rows to stop on, so it gets the training rows.
             return {
                 "X_val": cls._frame(rows.matrix, rows.codes),
                 "y_val": _labels(rows.y, member.seen),
@@ -138,8 +138,9 @@ def _sizes(y: Target) -> Ints:
 
 
 def _average(rows: TrainingRows, seen: Ints) -> Floats:
-    y = rows.y
-    slots = np.equal.outer(seen, y.values)[len(seen) == 2 :] if y.n_classes else y.slots()
+    """Return the mean label, or each class's share: of two classes, only the second's."""
+    y, classes = rows.y, seen[1:] if len(seen) == 2 else seen
+    slots = np.equal.outer(classes, y.values) if y.n_classes else y.slots()
     return np.asarray(np.average(slots, axis=1, weights=rows.weights))
 
 

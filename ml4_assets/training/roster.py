@@ -8,6 +8,8 @@ import pandas as pd
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.presets import gbm_members
 from ml4_assets.config.training import Family
+from ml4_assets.errors import InputError
+from ml4_assets.model.boosters import LOG_OBJECTIVES
 from ml4_assets.steps.target import Target
 
 _PATIENT = {"ag.early_stop": 30}
@@ -45,18 +47,22 @@ class Entrant:
     native_categories: bool = True
     """Whether it reads the category labels."""
     twins: bool = True
-    """Whether it also reads the twins of labelled categories, and those of mined ones."""
+    """Whether it reads the twins (target and count encodings) that `view` deems spare."""
     rising_twins: bool = False
     """Whether a higher twin of a many-levelled category may only raise its prediction."""
     linear_start: bool = False
     """Whether its trees correct a linear model, which follows smooth trends better."""
     log_target: bool = False
+    """Whether it learns the logarithm of the target, in which effects multiply."""
 
     def suits(self, y: Target) -> bool:
         """A log target is for a quantity that is never negative and has a long upper tail."""
-        return not self.log_target or bool(
-            not y.n_classes and y.values.min() >= 0 and pd.Series(y.values).skew() > _LEAST_SKEW
-        )
+        if not self.log_target:
+            return True
+        if y.n_classes or y.values.min() < 0:
+            return False
+        # pandas takes the skew of very small numbers for zero.
+        return bool(pd.Series(y.values / (y.values.max() or 1)).skew() > _LEAST_SKEW)
 
 
 def roster(cfg: Ml4Config) -> list[Entrant]:
@@ -73,4 +79,10 @@ def _entrant(name: str, family: Family, params: dict[str, Any]) -> Entrant:
     if family != "GBM":
         return Entrant(name, family, params)
     options = {key: bool(params.pop(key)) for key in _GBM_OPTIONS if key in params}
+    objective = params.get("objective")
+    if objective in LOG_OBJECTIVES and (options.get("linear_start") or options.get("log_target")):
+        raise InputError(
+            f"{name} has the objective {objective!r}, which takes a logarithm of its own. "
+            "Remove it, or linear_start and log_target, from training.hyperparameters."
+        )
     return Entrant(name, family, params, **{"native_categories": False, **options})

@@ -16,13 +16,14 @@ from ml4_assets.training.calibration import fit_decision
 # Averaging cancels some of what each booster overfits, so in a blend each may run longer. Not for
 # log loss, which punishes the confidence that comes with it.
 _BLENDED_ROUNDS = 1.4
+# The time kept back for the final fits, on the training rows and on all rows, counted in folds.
+_FOLDS_A_REFIT = 4.5
 
 
 def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> Settings:
     """Cross-validate rows that have passed the GLOBAL chain."""
     training, metric = cfg.training, METRICS[metric_name(cfg)]
-    # The rest of the limit is for the final fits, on the training rows and on all rows.
-    share = training.num_bag_folds / (training.num_bag_folds + 4.5 * training.num_refits)
+    share = training.num_bag_folds / (training.num_bag_folds + _FOLDS_A_REFIT * training.num_refits)
     deadline = training.time_limit and time.monotonic() + training.time_limit * share
     bag = run_bag(data, recipe, cfg, deadline)
     judged = data.having(data.columns.only([])).take(np.concatenate(bag.validated))

@@ -15,6 +15,7 @@ _FEW_LEVELS = 30
 
 
 def view(recipe: FeatureRecipe, entrant: Entrant) -> dict[str, Kind]:
+    """Return the columns that the member reads: all, if its options would leave it none."""
     every = recipe.features(entrant.family)
     unread = set() if entrant.twins else _spare_twins(recipe, entrant.family)
     if not entrant.native_categories:
@@ -33,6 +34,7 @@ def signs(fold: FoldRows, entrant: Entrant) -> dict[str, int]:
         *(o for o in _outputs(recipe, TargetEncode) if o.sources[0] in noisy),
         *_outputs(recipe, TextLinear),
     ]
+    # A level's count (`_CN`) says nothing of which way the target goes.
     return {o.name: 1 for o in rising if o.name != f"{o.sources[0]}_CN"} | recipe.monotone
 
 

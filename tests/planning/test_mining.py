@@ -172,3 +172,12 @@ def test_what_moves_with_time_is_not_combined_but_for_the_span_between_dates():
     assert not any("serial" in name or "day_DAY_" in name for name in minted)
     assert any(name.startswith("day_") and name.endswith("$shop") for name in minted)
     assert found.refused["a", "serial"] == "serial moves with time"
+
+
+def test_joint_categories_that_would_be_spelled_alike_are_minted_once():
+    X, y = combinations()
+    # The first three columns, joined, spell the same name as the last two.
+    X.columns = ["$".join("x" * n) for n in (2, 3, 7, 1, 11)]
+    chosen = mined(X, y).chosen
+    assert max(len(candidate.operands) for candidate in chosen) > 2
+    assert len({candidate.name for candidate in chosen}) == len(chosen)

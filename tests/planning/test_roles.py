@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ml4_assets import InputError, Ml4Config
+from ml4_assets import InputError, Ml4Config, RecipePlanner
 from ml4_assets.planning.roles import resolve
 
 N = 2_000
@@ -77,3 +77,17 @@ def test_a_misspelt_drop_is_an_error():
 )
 def test_account_numbers_are_recognised_whatever_they_were_declared(declared, number, role):
     assert getattr(data_of({"k": number}, **declared), role) == ["k"]
+
+
+def test_an_encoding_may_name_a_parsed_category_but_not_a_misspelt_one():
+    hosts = np.resize(["example.com", "example.org", "example.net"], 90)
+    X = pd.DataFrame({"email": [f"user{i}@{host}" for i, host in enumerate(hosts)]})
+
+    def plan(name):
+        cfg = Ml4Config(encoding={"overrides": {name: "hash"}})
+        return RecipePlanner().plan(X, hosts == "example.org", cfg)
+
+    assert "email_DOMAIN_HASH_0" in plan("email_DOMAIN").features("GBM")
+    for typo in ("email_DOMIAN", "emial_DOMAIN"):
+        with pytest.raises(InputError, match=typo):
+            plan(typo)

@@ -112,3 +112,17 @@ def test_the_network_names_its_extra_when_torch_is_absent(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ml4.InputError, match=r"\[nn\]"):
         fit(orders(200), "NN")
+
+
+@pytest.mark.parametrize(
+    ("family", "objective"),
+    [("CAT", {"loss_function": "Poisson"}), ("XGB", {"objective": "count:poisson"})],
+)
+def test_a_poisson_member_predicts_and_explains_counts(family, objective):
+    frame = orders(300, "regression")
+    frame["y"] = np.random.default_rng(0).poisson(np.exp(frame["price"] / 6))
+    members = {family: [SMALL[family][0] | objective]}
+    model = ml4.fit(frame, quick(training={"models": [family], "hyperparameters": members}))
+    predicted = model.predict(frame)
+    assert predicted.mean() == pytest.approx(frame["y"].mean(), rel=0.1)
+    np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), predicted, rtol=1e-4)

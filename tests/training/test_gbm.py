@@ -133,3 +133,22 @@ def test_a_batch_scored_a_few_trees_at_a_time_gives_lightgbms_predictions(proble
     expected = member.scorer._booster.predict(matrix).reshape(len(frame), -1)
     assert options or member.scorer._booster.num_trees() > 48
     np.testing.assert_allclose(member.scorer.predict(matrix), expected, atol=1e-12)
+
+
+def test_a_log_member_runs_whatever_the_targets_unit():
+    frame = prices(400)
+    tiny = fit(frame.assign(y=frame["y"] * 1e-12), log_target=True)
+    assert tiny.measures["holdout"]["r2"] > 0.5
+
+
+@pytest.mark.parametrize("objective", ["poisson", "gamma", "tweedie"])
+def test_reasons_are_in_the_targets_units_under_a_logarithmic_objective(objective):
+    frame = prices(300)
+    model = fit(frame, objective=objective)
+    np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), model.predict(frame))
+
+
+@pytest.mark.parametrize("option", ["linear_start", "log_target"])
+def test_a_logarithmic_objective_is_refused_where_it_would_mix_units(option):
+    with pytest.raises(ml4.InputError, match="logarithm of its own"):
+        fit(prices(300), objective="poisson", **{option: True})

@@ -141,7 +141,7 @@ def _settled(home: Path, name: str, cfg: Ml4Config, columns: set[str] | None) ->
         raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
     reading = read(Experiment(home, name, cfg).source, cfg)
     frame = with_labels(reading.frame(keep_unreadable=True), Experiment(home, name, cfg))
-    if columns is not None and cfg.named_columns() <= set(frame):  # else the error lists them all
+    if columns is not None and not cfg.missing_columns(list(frame)):  # else the error lists all
         frame = frame.filter(columns)
     cfg = resolve(frame, reading.freeze(cfg))
     if not cfg.input_columns():

@@ -9,6 +9,7 @@ from ml4_assets.recipe import Output
 from ml4_assets.steps.base import AggregateStep, Produced
 from ml4_assets.steps.places import Places
 
+SUFFIXES = ("NEARBY", "OVER_NEARBY")
 _CLIPPED_TAIL = 0.01
 
 
@@ -30,7 +31,7 @@ class NearbyMeans(AggregateStep):
     def outputs(self) -> list[Output]:
         return [
             Output(name=f"{name}_{suffix}", sources=(name, self.latitude, self.longitude))
-            for suffix in ("NEARBY", "OVER_NEARBY")
+            for suffix in SUFFIXES
             for name in self.columns
         ]
 
@@ -55,5 +56,5 @@ class NearbyMeans(AggregateStep):
         if len(self.places_) and len(points):
             means[:, known] = self.means_[:, self.places_.nearest(points, 1)[1][:, 0]]
         over = np.array([columns[name] for name in self.columns]) - means
-        names = [f"{n}_{suffix}" for suffix in ("NEARBY", "OVER_NEARBY") for n in self.columns]
+        names = [f"{n}_{suffix}" for suffix in SUFFIXES for n in self.columns]
         return dict(zip(names, [*means, *over], strict=True))

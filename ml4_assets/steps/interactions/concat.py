@@ -20,7 +20,7 @@ class Concat(LabelFreeStep):
     leakage = Leakage.ROW_LOCAL
 
     pairs: tuple[tuple[str, ...], ...]
-    """Each two categoricals, or three."""
+    """Each is two categoricals or more."""
 
     def outputs(self) -> list[Output]:
         return [

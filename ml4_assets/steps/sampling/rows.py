@@ -4,9 +4,8 @@ import math
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Ints
+from ml4_assets.ingest.columns import Ints, Matrix
 from ml4_assets.steps.base import TrainingRows
 
 
@@ -29,7 +28,7 @@ def shortfalls(rows: TrainingRows, ratio: float) -> list[tuple[Ints, int]]:
     return [(members, wanted - len(members)) for members in classes if len(members) < wanted]
 
 
-def standardised(rows: TrainingRows) -> NDArray[np.float32]:
+def standardised(rows: TrainingRows) -> Matrix:
     """Return the numbers that vary, at unit variance and with gaps at the mean.
 
     Codes are left out: the distance between two means nothing.

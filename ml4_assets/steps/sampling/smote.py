@@ -4,9 +4,8 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Ints
+from ml4_assets.ingest.columns import Ints, Matrix
 from ml4_assets.steps.base import SamplingStep, TrainingRows
 from ml4_assets.steps.sampling.rows import shortfalls, standardised, take
 
@@ -50,7 +49,7 @@ class Smote(SamplingStep):
         np.copyto(grown.matrix[n_rows:], between, where=~np.isnan(between))
         return grown
 
-    def _nearest(self, points: NDArray[np.float32]) -> Ints:
+    def _nearest(self, points: Matrix) -> Ints:
         """Return each point's nearest others, or itself if there is nothing to compare."""
         from sklearn.neighbors import NearestNeighbors
 

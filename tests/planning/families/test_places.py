@@ -58,3 +58,13 @@ def test_a_place_keeps_nothing_of_its_own_row():
         return step.transform(columns)["area_NEARBY"][0]
 
     assert mean_at_first_place(300) == mean_at_first_place(1_000)
+
+
+@pytest.mark.parametrize("name", ["area_NEARBY", "area_OVER_NEARBY", "area_OVER", "lat_PL_long"])
+def test_a_column_named_like_an_output_keeps_its_name_and_values(name):
+    frame = homes(n_rows=300)
+    frame["area"], frame[name] = np.random.default_rng(1).normal(size=(2, 300))
+    model = ml4.fit(frame, quick())
+    np.testing.assert_allclose(model.transform(frame)[name], frame[name])
+    [means] = [step for step in model.recipe.steps if step.kind == NearbyMeans.kind]
+    assert len({output.name for output in means.outputs}) == len(means.outputs)
