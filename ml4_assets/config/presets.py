@@ -50,7 +50,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "stateful_fe": {"add_tgi_feedback_round": True},
         "training": {
             "models": ["GBM", "LR", "XT", "CAT"],
-            "num_refits": 3,
+            "num_refits": 2,
             "hyperparameters": {"GBM": gbm_members(_PATIENT)},
         },
     },

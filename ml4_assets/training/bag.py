@@ -4,6 +4,8 @@ import logging
 import time
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, TooFewRowsError, TrainingError
 from ml4_assets.ingest.columns import Floats, Ints
@@ -17,6 +19,9 @@ from ml4_assets.training.roster import Entrant, roster
 logger = logging.getLogger(__name__)
 
 _LEAST_SECONDS = 1.0
+# More rows than these would not change what a fold settles, and judging them is slow.
+_JUDGED_ROWS = 150_000
+_JUDGED_OF_A_CLASS = 5_000
 
 
 @dataclass
@@ -61,13 +66,23 @@ def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: floa
             bag.cut_short.append(f"only {number} of {len(folds)} folds ran")
             break
         logger.info("Training fold %d of %d", number + 1, len(folds))
-        rows = FoldRows(recipe, data.take(fold.train), data.take(fold.valid))
+        valid = _enough(fold.valid, data)
+        rows = FoldRows(recipe, data.take(fold.train), data.take(valid))
         fold_deadline = deadline and started + (deadline - started) / (len(folds) - number)
         _run_fold(bag, rows, cfg, cfg.training.seed + number, fold_deadline)
-        bag.validated.append(fold.valid)
+        bag.validated.append(valid)
         bag.degradations += rows.chain.degradations()
         fold_seconds = time.monotonic() - started
     return bag
+
+
+def _enough(valid: Ints, data: Dataset) -> Ints:
+    """Return a sample of a large fold's validation rows, with plenty of the rarest class."""
+    most = _JUDGED_ROWS
+    if data.y.n_classes:
+        rarest = np.unique(data.y.values[valid], return_counts=True)[1].min()
+        most = max(most, int(len(valid) * _JUDGED_OF_A_CLASS / rarest))
+    return valid[data.isolation.take(valid).sample(most)]
 
 
 def _run_fold(bag: Bag, rows: FoldRows, cfg: Ml4Config, seed: int, deadline: float | None) -> None:

@@ -41,6 +41,18 @@ def test_every_fold_of_four_months_trains_strictly_earlier(folds):
     assert min(gaps) > np.timedelta64(7, "D")
 
 
+@pytest.mark.parametrize(("cut", "n_judged"), [(0.5, 100), (3, 400)])
+def test_a_large_fold_is_judged_on_a_sample_unless_a_class_is_rare(
+    folds, monkeypatch, cut, n_judged
+):
+    monkeypatch.setattr(bag, "_JUDGED_ROWS", 100)
+    monkeypatch.setattr(bag, "_JUDGED_OF_A_CLASS", 45)
+    frame = orders(1_000, "regression")
+    ml4.fit(frame.assign(y=frame["y"] > cut), quick())
+    assert [len(fold.valid) for fold in folds] == pytest.approx([n_judged] * 2, abs=2)
+    assert all(not set(fold.train.origin) & set(fold.valid.origin) for fold in folds)
+
+
 def test_the_predictor_has_learned_from_the_holdout_too():
     frame = dated(orders(problem="regression"))
     late = frame["day"] > "2024-04-15"
