@@ -1,6 +1,5 @@
 """The meaning of a text, as a sentence model reads it."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -64,9 +63,16 @@ class Embedding(BlockStep):
 def _embed(model: SentenceModel, column: Levels) -> Floats:
     known, held = _known(column.values, model.digest), column.compact().values
     new = [text for text in held if text not in known]
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    with ThreadPoolExecutor(_threads() if len(new) > 1 else 1) as pool:
         known.update(zip(new, pool.map(model.embed, new), strict=True))
     return np.array([known[text] for text in held], dtype=np.float64)
+
+
+def _threads() -> int:
+    """Follow the numerical libraries, which `training.num_cpus` and `OMP_NUM_THREADS` limit."""
+    from threadpoolctl import threadpool_info
+
+    return int(min((pool["num_threads"] for pool in threadpool_info()), default=1))
 
 
 @once_per_column

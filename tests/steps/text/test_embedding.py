@@ -1,14 +1,17 @@
 import shutil
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from ml4_assets.archive import pack, unpack
 from ml4_assets.config.text import TextConfig
 from ml4_assets.errors import InputError
 from ml4_assets.ingest.columns import Columns, Levels
 from ml4_assets.steps.registry import registry
+from ml4_assets.steps.text import embedding
 from ml4_assets.steps.text.embedding import Embedding
 from ml4_assets.steps.text.sentence_model import load_model
 
@@ -38,6 +41,16 @@ def test_a_missing_model_gives_inert_columns_and_a_ledger_entry(tmp_path):
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     assert 'pip install ".[embeddings]"' in fitted(tmp_path).degradations_[0].cause
+
+
+@pytest.mark.parametrize("limit", [1, 2])
+def test_texts_are_embedded_on_as_many_threads_as_training_may_use(monkeypatch, limit):
+    sizes, real = [], embedding.ThreadPoolExecutor
+    monkeypatch.setattr(embedding, "ThreadPoolExecutor", lambda n: sizes.append(n) or real(n))
+    model = SimpleNamespace(digest="stand-in", embed=lambda text: np.ones(3))
+    with threadpool_limits(limit):
+        embedding._embed(model, Levels.of(TEXTS))
+    assert sizes == [limit]
 
 
 @pytest.mark.services
