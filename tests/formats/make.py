@@ -2,7 +2,8 @@
 
     python -m tests.formats.make tests/formats/NAME
 
-Run it from a checkout of the release. Add a folder when a format changes, and never redo one.
+Run it from a checkout of the release. Add a folder when a format changes, or a model when a format
+gains a class, and never redo one.
 """
 
 import shutil
@@ -28,6 +29,7 @@ SMALL = {
     "XGB": _TREES,
     "RF": _TREES,
 }
+LOGGED = {"GBM": [{**SMALL["GBM"][0], "linear_start": True, "log_target": True}]}
 
 
 def cases():
@@ -84,11 +86,14 @@ def cases():
     yield "scorecard", orders(n), quick(**card)
     yield "resampled", orders(n), quick(sampling={"method": "smote", "outlier_fraction": 0.02})
 
+    priced = orders(n, "regression").assign(lat=rng.uniform(40, 41, n), lon=rng.uniform(10, 11, n))
+    yield "logged", priced.assign(y=np.exp(priced["y"] / 2)), quick()
 
-def save_models(folder):
-    for name, frame, cfg in cases():
+
+def save_models(folder, models):
+    for name, frame, cfg in models:
         cfg = cfg.updated(feature_selection={"fs_enabled": False})
-        cfg = cfg.updated(training={"hyperparameters": SMALL})
+        cfg = cfg.updated(training={"hyperparameters": LOGGED if name == "logged" else SMALL})
         model, rows = ml4.fit(frame, cfg), frame.drop(columns="y").head(12)
         if "day" in rows:
             rows["day"] += pd.Timedelta(days=120)
@@ -122,6 +127,6 @@ def save_home(folder, home):
 if __name__ == "__main__":
     warnings.simplefilter("ignore", ml4.Ml4Warning)
     (target := Path(sys.argv[1])).mkdir(parents=True)
-    save_models(target)
+    save_models(target, cases())
     with tempfile.TemporaryDirectory() as scratch:
         save_home(target, homes.Home(Path(scratch)))
