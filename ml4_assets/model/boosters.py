@@ -1,6 +1,5 @@
 """Gradient boosters, kept in their libraries' native formats."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,17 +10,12 @@ import pandas as pd
 from ml4_assets.archive import stored
 from ml4_assets.ingest.columns import Floats, Matrix
 from ml4_assets.model.member import Scaler
-from ml4_assets.model.scorers import Linear, Scorer, by_slot, probabilities, rescaled
+from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 
 # Below this, waking a thread pool costs more than the trees do.
 _BATCH_ROWS = 200
-_TREES_A_PASS = 24
 LOG_OBJECTIVES = ("poisson", "gamma", "tweedie")
 """The LightGBM objectives whose trees add up to the logarithm of the prediction."""
-# The models whose prediction is a sum of trees, as it is or as log-odds.
-_PLAIN_OBJECTIVE = re.compile(
-    rb"\nobjective=(regression|binary sigmoid:1|multiclass num_class:\d+)\nfeature_names"
-)
 
 
 @stored("lightgbm")
@@ -30,19 +24,10 @@ class LightGBM(Scorer):
     native: bytes
 
     def predict(self, matrix: Matrix, *, raw: bool = False) -> Floats:
-        rows, booster = np.ascontiguousarray(matrix), self._booster
-        if len(rows) < _BATCH_ROWS:
-            return by_slot(booster.predict(rows, raw_score=raw, num_threads=1), len(rows))
-        if not (objective := _PLAIN_OBJECTIVE.search(self.native)):
-            return by_slot(booster.predict(rows, raw_score=raw), len(rows))
-        # Score all rows with a few trees at a time: those stay in the processor's caches, which
-        # halves the time. Each pass copies every row, so a wide matrix gets fewer passes.
-        n_trees = max(_TREES_A_PASS, rows.shape[1] // 3)
-        step = max(n_trees // booster.num_model_per_iteration(), 4)
-        starts = range(0, booster.current_iteration(), step)
-        summed = sum(booster.predict(rows, start, step, raw_score=True) for start in starts)
-        scores = by_slot(np.asarray(summed), len(rows))
-        return scores if raw or objective[1] == b"regression" else probabilities(scores)
+        # Always all the trees: a booster keeps one range of them, which its threads share.
+        threads = {"num_threads": 1} if len(matrix) < _BATCH_ROWS else {}
+        scores = self._booster.predict(np.ascontiguousarray(matrix), raw_score=raw, **threads)
+        return by_slot(scores, len(matrix))
 
     def contributions(self, matrix: Matrix) -> Floats:
         in_logs = self._booster.params.get("objective") in LOG_OBJECTIVES
