@@ -9,7 +9,7 @@ import pandas as pd
 
 from benchmarks.markdown import print_table
 from benchmarks.timing import least, seconds
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 STEP = TemporalLags(time="when", entity="card", features=("amount",))

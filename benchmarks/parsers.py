@@ -26,7 +26,7 @@ from stdnum import iban, luhn, vatin
 from benchmarks.identities import MAKERS
 from benchmarks.markdown import print_table
 from benchmarks.timing import forget_parsed_values, least, seconds
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.registry import registry
 from ml4_assets.steps.stateless.geoip import LocatingParser, Owner, Place
 from ml4_assets.steps.stateless.names import first_names

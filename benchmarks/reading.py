@@ -14,7 +14,7 @@ import pandas as pd
 from benchmarks.markdown import print_table
 from benchmarks.tables import write_repeated
 from benchmarks.timing import in_own_process, peak_gigabytes, timed
-from ml4_assets.ingest.reader import read_table
+from ml4_assets.sources.reader import read_table
 
 ROWS = 200_000
 

@@ -12,8 +12,8 @@ import ml4_assets as ml4
 from benchmarks.markdown import print_table
 from benchmarks.tables import flights
 from benchmarks.timing import seconds
-from ml4_assets.ingest.frames import frame_columns
-from ml4_assets.pipeline.operations.scoring.reasons import top_reasons
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.operations.scoring.reasons import top_reasons
 
 ROWS = 10_000
 

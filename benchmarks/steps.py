@@ -17,7 +17,7 @@ import numpy as np
 from benchmarks.markdown import print_table
 from benchmarks.tables import skewed_codes
 from benchmarks.timing import seconds
-from ml4_assets.ingest.columns import Column, Columns, Levels
+from ml4_assets.columns import Column, Columns, Levels
 from ml4_assets.splits.isolation import Isolation
 from ml4_assets.steps.base import InnerFolds, SamplingStep, Step, TrainingRows
 from ml4_assets.steps.chain import Chain

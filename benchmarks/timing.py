@@ -11,7 +11,7 @@ from typing import TypeVar
 T = TypeVar("T")
 
 ROUNDS = 5
-_PARSING = ("ml4_assets.ingest", "ml4_assets.steps.stateless")
+_PARSING = ("ml4_assets.sources", "ml4_assets.steps.stateless")
 
 
 def timed(work: Callable[..., T], *arguments: object) -> tuple[float, T]:

@@ -22,7 +22,7 @@ _HOMES = {
     "build_definitions": "defs",
     "fit": "pipeline.fit",
     "load": "model",
-    "read_table": "ingest.reader",
+    "read_table": "sources.reader",
 }
 
 __all__ = list(_HOMES)

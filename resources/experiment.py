@@ -6,9 +6,9 @@ from typing import Any
 import dagster as dg
 from pydantic import Field, PrivateAttr
 
-from ml4_assets.pipeline.operations.building.builder import Builder
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.source.scan import scan
+from ml4_assets.operations.building.builder import Builder
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.source.scan import scan
 
 SCANNED_TAG = "ml4/scanned"
 """Marks a run whose launcher has just read the source, so that the run need not."""

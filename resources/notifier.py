@@ -9,7 +9,7 @@ from typing import Any
 import dagster as dg
 
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.outbox import Alert, Outbox
+from ml4_assets.operations.outbox import Alert, Outbox
 from ml4_assets.store.manifest import digest
 
 URLS_VARIABLE = "ML4_ALERT_URLS"

@@ -6,9 +6,9 @@ from typing import Any
 import dagster as dg
 
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.building.builder import Attempt
-from ml4_assets.pipeline.operations.building.products import value_of
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.building.builder import Attempt
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.redaction import redact
 from ml4_assets.store.slot import WHOLE, Slot
 
 

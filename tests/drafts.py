@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ml4_assets.columns import Columns
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Columns
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.clean import cleaner

@@ -15,8 +15,8 @@ from benchmarks.speed.figures import Figure
 from benchmarks.speed.trial import Trial
 from benchmarks.tables import TARGET, generated
 from benchmarks.timing import seconds
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.values import to_levels
+from ml4_assets.columns import Columns
+from ml4_assets.columns.values import to_levels
 from ml4_assets.splits.isolation import INNER_FOLDS, Isolation
 from ml4_assets.steps.base import InnerFolds
 from ml4_assets.steps.encoders.target_encode import TargetEncode

@@ -7,9 +7,9 @@ import click
 from ml4_assets.cli.driver import DEFAULT_JOBS, bring_up_to_date
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.summary import summarise
-from ml4_assets.pipeline.operations.building.schedule import Scope
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.windows import parse_key
+from ml4_assets.operations.building.schedule import Scope
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.windows import parse_key
 
 
 @click.command()

@@ -12,7 +12,7 @@ from ml4_assets.cli.messages import say
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.output import write_table
 from ml4_assets.cli.run import run, start
-from ml4_assets.pipeline.operations.creation import Request, open_experiment
+from ml4_assets.operations.creation import Request, open_experiment
 
 _NEXT = """
 Next:

@@ -16,11 +16,11 @@ from typing import TypeVar
 from ml4_assets.cli.messages import say
 from ml4_assets.cli.workers import collect_garbage_sparingly, workers
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.building.builder import progress
-from ml4_assets.pipeline.operations.building.schedule import Fault, Scope, Task, due
-from ml4_assets.pipeline.operations.building.state import StoreState
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.source.scan import scan
+from ml4_assets.operations.building.builder import progress
+from ml4_assets.operations.building.schedule import Fault, Scope, Task, due
+from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.source.scan import scan
 from ml4_assets.store.disk import locked
 
 DEFAULT_JOBS = min(2, os.cpu_count() or 1)

@@ -13,15 +13,15 @@ import pandas as pd
 from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import home_option
 from ml4_assets.evaluation import segments
-from ml4_assets.ingest.reader import read_batches
 from ml4_assets.model.files import restore
 from ml4_assets.model.metrics import metric_name
-from ml4_assets.pipeline.operations.champion import chosen_model, reading_config
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.scoring import evaluation
-from ml4_assets.pipeline.operations.scoring.evaluation import Evaluation
-from ml4_assets.pipeline.operations.scoring.segment_names import segment_names
-from ml4_assets.pipeline.operations.source.labels import with_labels
+from ml4_assets.operations.champion import chosen_model, reading_config
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.scoring import evaluation
+from ml4_assets.operations.scoring.evaluation import Evaluation
+from ml4_assets.operations.scoring.segment_names import segment_names
+from ml4_assets.operations.source.labels import with_labels
+from ml4_assets.sources.reader import read_batches
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.record import model_id
 

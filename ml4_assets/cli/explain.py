@@ -8,10 +8,10 @@ import click
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
-from ml4_assets.pipeline.operations.building.products import value_of
-from ml4_assets.pipeline.operations.champion import chosen_model, load_model
-from ml4_assets.pipeline.operations.experiment import CHAMPION, RECIPE, Experiment
-from ml4_assets.pipeline.operations.windows import parse_key
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.champion import chosen_model, load_model
+from ml4_assets.operations.experiment import CHAMPION, RECIPE, Experiment
+from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
 
 

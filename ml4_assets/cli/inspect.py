@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.options import home_option
+from ml4_assets.columns import Levels
+from ml4_assets.columns.cells import number, text_of
+from ml4_assets.columns.values import to_levels
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.blocks import Dialect
-from ml4_assets.ingest.cells import number, text_of
-from ml4_assets.ingest.columns import Levels
-from ml4_assets.ingest.reader import Reading, read
-from ml4_assets.ingest.values import to_levels
-from ml4_assets.pipeline.operations.experiment import read_config
-from ml4_assets.pipeline.operations.home import require
+from ml4_assets.operations.experiment import read_config
+from ml4_assets.operations.home import require
 from ml4_assets.planning.roles import resolve
+from ml4_assets.sources.blocks import Dialect
+from ml4_assets.sources.reader import Reading, read
 
 _HEADINGS = ("column", "read as", "role", "missing", "levels", "values")
 _KINDS = {"i": "integer", "u": "integer", "f": "number", "M": "date", "b": "true/false"}

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.redaction import redact
 
 
 def say(message: str) -> None:

@@ -9,8 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.export import inert
 from ml4_assets.store.disk import replacing
 
 

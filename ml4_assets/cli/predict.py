@@ -16,15 +16,15 @@ from ml4_assets.cli.output import write_csv, write_table
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, Ml4Warning, quoted
 from ml4_assets.evaluation.drift import drift
-from ml4_assets.ingest.reader import find_files, read_batches
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
-from ml4_assets.pipeline.operations.champion import chosen_model, reading_config
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.scoring.issued_scores import note_scores
-from ml4_assets.pipeline.operations.scoring.reasons import top_reasons
-from ml4_assets.pipeline.operations.source.row_ids import id_strings
-from ml4_assets.pipeline.operations.windows import now
+from ml4_assets.operations.champion import chosen_model, reading_config
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.scoring.issued_scores import note_scores
+from ml4_assets.operations.scoring.reasons import top_reasons
+from ml4_assets.operations.source.row_ids import id_strings
+from ml4_assets.operations.windows import now
+from ml4_assets.sources.reader import find_files, read_batches
 from ml4_assets.store.disk import WriteError
 from ml4_assets.store.record import Issue
 

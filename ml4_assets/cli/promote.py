@@ -7,9 +7,9 @@ import click
 from ml4_assets.cli.driver import exclusive, run_task
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.building.schedule import Task
-from ml4_assets.pipeline.operations.champion import chosen_slot, pin
-from ml4_assets.pipeline.operations.experiment import CHAMPION, Experiment
+from ml4_assets.operations.building.schedule import Task
+from ml4_assets.operations.champion import chosen_slot, pin
+from ml4_assets.operations.experiment import CHAMPION, Experiment
 from ml4_assets.store.slot import WHOLE
 
 

@@ -6,8 +6,8 @@ import click
 
 from ml4_assets.cli.driver import exclusive
 from ml4_assets.cli.options import home_option
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.pruning import leftover_files, prunable
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.pruning import leftover_files, prunable
 
 
 @click.command()

@@ -6,8 +6,8 @@ import click
 
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.report.page import page
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.report.page import page
 from ml4_assets.store.disk import write_text
 
 

@@ -12,10 +12,10 @@ from ml4_assets.cli.summary import summarise
 from ml4_assets.config.operations import Cadence
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.errors import quoted
-from ml4_assets.pipeline.operations.building.schedule import Scope
-from ml4_assets.pipeline.operations.creation import Request, open_experiment
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.home import config_path
+from ml4_assets.operations.building.schedule import Scope
+from ml4_assets.operations.creation import Request, open_experiment
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.home import config_path
 
 
 @click.command()

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import click
 
 from ml4_assets.errors import quoted
-from ml4_assets.pipeline.operations.building.products import value_of
-from ml4_assets.pipeline.operations.building.schedule import PHASES, Scope
-from ml4_assets.pipeline.operations.champion import why_no_champion
-from ml4_assets.pipeline.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.building.schedule import PHASES, Scope
+from ml4_assets.operations.champion import why_no_champion
+from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
+from ml4_assets.operations.redaction import redact
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.slot import WHOLE, Slot

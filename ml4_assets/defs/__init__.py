@@ -1,4 +1,4 @@
-"""A home's experiments as Dagster definitions. The logic lives in `pipeline.operations`."""
+"""A home's experiments as Dagster definitions. The logic lives in `operations`."""
 
 from ml4_assets.defs.definitions import build_definitions
 

@@ -8,8 +8,8 @@ import dagster as dg
 
 from ml4_assets.defs.runs import experiments_in, faults
 from ml4_assets.errors import quoted
-from ml4_assets.pipeline.operations.home import experiment_names
-from ml4_assets.pipeline.operations.outbox import Alert
+from ml4_assets.operations.home import experiment_names
+from ml4_assets.operations.outbox import Alert
 from ml4_assets.resources.notifier import URLS_VARIABLE, Notifier
 
 # Runs are recorded a little after their timestamps. Seeing one twice is harmless.

@@ -9,9 +9,9 @@ import dagster as dg
 from ml4_assets.defs import checks, metadata
 from ml4_assets.defs.partitions import model_before, partitions_of
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.building import build_keys
-from ml4_assets.pipeline.operations.building.builder import Attempt
-from ml4_assets.pipeline.operations.experiment import (
+from ml4_assets.operations.building import build_keys
+from ml4_assets.operations.building.builder import Attempt
+from ml4_assets.operations.experiment import (
     CHAMPION,
     CLEANED,
     MEASURES,
@@ -20,8 +20,8 @@ from ml4_assets.pipeline.operations.experiment import (
     RAW,
     Experiment,
 )
-from ml4_assets.pipeline.operations.home import safe_name
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.home import safe_name
+from ml4_assets.operations.redaction import redact
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.resources.experiment import SCANNED_TAG, Experiments
 from ml4_assets.resources.store import failure

@@ -7,8 +7,8 @@ from typing import Any
 import dagster as dg
 
 from ml4_assets.defs.metadata import escaped
-from ml4_assets.pipeline.operations.building.builder import Attempt
-from ml4_assets.pipeline.operations.building.products import checks_of
+from ml4_assets.operations.building.builder import Attempt
+from ml4_assets.operations.building.products import checks_of
 from ml4_assets.store.manifest import Finding
 from ml4_assets.store.slot import WHOLE
 

@@ -10,8 +10,8 @@ from ml4_assets.defs.assets import assets_of, broken_asset
 from ml4_assets.defs.jobs import jobs_of
 from ml4_assets.defs.sensors import source_sensor
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.home import experiment_names
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.home import experiment_names
 from ml4_assets.resources.experiment import Experiments
 from ml4_assets.resources.notifier import Notifier
 from ml4_assets.resources.store import StoreIOManager

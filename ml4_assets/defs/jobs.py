@@ -3,8 +3,8 @@
 import dagster as dg
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
-from ml4_assets.pipeline.operations.building.schedule import PHASES, Task
-from ml4_assets.pipeline.operations.experiment import PREDICTIONS, Experiment
+from ml4_assets.operations.building.schedule import PHASES, Task
+from ml4_assets.operations.experiment import PREDICTIONS, Experiment
 from ml4_assets.resources.experiment import SCANNED_TAG
 from ml4_assets.store.slot import WHOLE
 

@@ -18,8 +18,8 @@ from ml4_assets.defs.definitions import experiment_definitions, shared_definitio
 from ml4_assets.defs.jobs import request
 from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults
 from ml4_assets.errors import InputError, Ml4Error, install_extra
-from ml4_assets.pipeline.operations.building.schedule import Fault, Task
-from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.operations.building.schedule import Fault, Task
+from ml4_assets.operations.experiment import Experiment
 from ml4_assets.resources.notifier import Notifier
 from ml4_assets.store.disk import WriteError, locked, write_text
 

@@ -9,8 +9,8 @@ import dagster as dg
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.pipeline.operations.experiment import CLEANED, PREDICTIONS, RAW
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.experiment import CLEANED, PREDICTIONS, RAW
+from ml4_assets.operations.redaction import redact
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.slot import Slot
 
@@ -49,7 +49,7 @@ def _is_shown(fact: object) -> bool:
 
 
 def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.MetadataValue[str]]:
-    from ml4_assets.pipeline.report.pictures import pictures_of  # loading definitions draws nothing
+    from ml4_assets.report.pictures import pictures_of  # loading definitions draws nothing
 
     # The UI shows SVG only as an image.
     return {

@@ -6,7 +6,7 @@ import warnings
 import dagster as dg
 
 from ml4_assets.config.operations import OperationsConfig
-from ml4_assets.pipeline.operations.windows import Windows
+from ml4_assets.operations.windows import Windows
 
 _CRON = {
     "daily": "0 0 * * *",

@@ -6,8 +6,8 @@ import dagster as dg
 
 from ml4_assets.defs.checks import REFUSED
 from ml4_assets.defs.jobs import EXPERIMENT_TAG
-from ml4_assets.pipeline.operations.building.schedule import Fault
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.building.schedule import Fault
+from ml4_assets.operations.redaction import redact
 
 COMMAND_TAG = "ml4/command"
 """Marks a run that lives inside an `ml4` command, and so dies with it."""

@@ -7,11 +7,11 @@ import dagster as dg
 from ml4_assets.defs.jobs import ATTEMPT_TAG, Job, request
 from ml4_assets.defs.runs import fail_orphans, is_busy
 from ml4_assets.errors import Ml4Error
-from ml4_assets.pipeline.operations.building.schedule import unattended_tasks
-from ml4_assets.pipeline.operations.experiment import Experiment
-from ml4_assets.pipeline.operations.outbox import Alert
-from ml4_assets.pipeline.operations.redaction import redact
-from ml4_assets.pipeline.operations.source.scan import UnsettledError
+from ml4_assets.operations.building.schedule import unattended_tasks
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.outbox import Alert
+from ml4_assets.operations.redaction import redact
+from ml4_assets.operations.source.scan import UnsettledError
 from ml4_assets.resources.notifier import Notifier
 from ml4_assets.resources.store import failure
 from ml4_assets.store.disk import locked

@@ -5,8 +5,8 @@ from typing import TypedDict
 
 import numpy as np
 
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.ingest.columns import Floats, Ints
 
 _MOST_CLASSES = 6
 _ROC_POINTS = 80

@@ -5,10 +5,10 @@ from datetime import datetime
 
 import pandas as pd
 
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import TooFewRowsError, quoted
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import METRICS
 from ml4_assets.planning.labelled import labelled

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import METRICS
 from ml4_assets.planning.dataset import Dataset

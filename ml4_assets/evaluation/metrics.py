@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.metrics import Metric, metrics_for
 from ml4_assets.planning.dataset import Dataset

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Strings
 from ml4_assets.errors import InputError
 from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.ingest.columns import Strings
 
 
 def totals(scored: Scored) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """The fitted model: scoring, reasons, save and load."""
 
-from ml4_assets.model.files import load
-from ml4_assets.model.model import Model
+from ml4_assets.model.model import Model, load
 
 __all__ = ["Model", "load"]

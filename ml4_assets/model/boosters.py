@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.member import Scaler
 from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Bools, Floats, Ints
+from ml4_assets.columns import Bools, Floats, Ints
 from ml4_assets.model.scorers import softmax
 
 # Keeps a class that a member never saw, or gave no vote, from costing an infinite log loss.

@@ -6,18 +6,15 @@ from collections.abc import Mapping
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 from ml4_assets.archive import pack, unpack
 from ml4_assets.errors import FormatError, InputError
 from ml4_assets.steps.registry import registry
 
-if TYPE_CHECKING:
-    from ml4_assets.model.model import Model
 
-
-def save(model: "Model", path: str | PathLike[str]) -> None:
+def save(model: object, path: str | PathLike[str]) -> None:
     """Write aside and rename, so that a failure leaves an earlier file whole."""
     target = _file(path)
     aside = target.with_name(f".{target.name}.{uuid4().hex}")
@@ -36,12 +33,11 @@ def save(model: "Model", path: str | PathLike[str]) -> None:
         ) from error
 
 
-def load(path: str | PathLike[str]) -> "Model":
-    """Read a model that `Model.save` wrote."""
+def read(path: str | PathLike[str]) -> Any:
     source = _file(path)
     try:
         with zipfile.ZipFile(source) as archive:
-            model: Model = restore({name: archive.read(name) for name in archive.namelist()})
+            return restore({name: archive.read(name) for name in archive.namelist()})
     except OSError as error:
         raise InputError(
             f"Could not read {str(source)!r}: {error.strerror}. Check the path."
@@ -50,7 +46,6 @@ def load(path: str | PathLike[str]) -> "Model":
         raise FormatError(
             f"{str(source)!r} is damaged or is not a model. Copy it again, or save the model anew."
         ) from error
-    return model
 
 
 def restore(files: Mapping[str, bytes]) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.decision import FLOOR
 from ml4_assets.model.scorers import Scorer, by_slot, rescaled
 

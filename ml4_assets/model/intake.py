@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from ml4_assets.columns import Columns, Floats, Levels, Times
+from ml4_assets.columns.frames import frame_columns, record_columns
+from ml4_assets.columns.values import Raw, unreadable
 from ml4_assets.errors import InputError, Ml4Warning
-from ml4_assets.ingest.columns import Columns, Floats, Levels, Times
-from ml4_assets.ingest.frames import frame_columns, record_columns
-from ml4_assets.ingest.values import Raw, unreadable
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.basic.clean import Cleaned
 

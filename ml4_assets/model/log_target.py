@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.scorers import Scorer, rescaled
 from ml4_assets.steps.base import TrainingRows
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Columns, Floats, Ints, Matrix
+from ml4_assets.columns import Columns, Floats, Ints, Matrix
 from ml4_assets.model.scorers import Scorer
 
 OUTLYING_TAIL = 0.002

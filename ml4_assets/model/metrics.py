@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.ingest.columns import Floats
 from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.steps.target import Target
 

@@ -1,7 +1,7 @@
 """A fitted model. One array path scores a batch and a single row."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.archive import stored
+from ml4_assets.columns import Columns, Floats
+from ml4_assets.columns.export import write_csv
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns, Floats
-from ml4_assets.ingest.export import write_csv
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
@@ -114,13 +114,24 @@ class Model:
         Contributions are in the target's units, or in log-odds of the positive class (multiclass:
         of the predicted one). With ``base``, a column `(base)` holds the score they start from.
         """
-        table = contributions(self, self._typed(frame))
-        names = [*self.input_names, "(base)"]
+        raw, names = self._typed(frame), [*self.input_names, "(base)"]
+        table, explained = np.zeros((0, len(names))), np.ones(raw.n_rows, dtype=int)
+        if len(self.recipe.classes) > 2:
+            explained = self.predict_columns(raw).argmax(axis=1)
+        if raw.n_rows:
+            blend = zip(self.members, self.weights, strict=True)
+            table = contributions(blend, self.recipe, self.engineer(raw), explained)
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
 
     def with_history(self, frame: pd.DataFrame) -> "Model":
         """Return a copy whose look-backs also see these rows, and their labels if given."""
-        return with_history(self, frame)
+        if not self.reads_history:
+            raise InputError(
+                "This model has no look-backs, so history would change nothing. "
+                "Score without it, or train with temporal.enabled."
+            )
+        chains = with_history(self.chain, self.local_chain, frame, self.config, self.recipe.classes)
+        return replace(self, chain=chains[0], local_chain=chains[1])
 
     def points_table(
         self,
@@ -131,7 +142,11 @@ class Model:
         csv: str | PathLike[str] | None = None,
     ) -> pd.DataFrame:
         """Return a scorecard's points for each band, and write them to ``csv`` if it is given."""
-        table = points_table(self, base_score=base_score, base_odds=base_odds, pdo=pdo)
+        if self.config.constraints.regulated_kind != "scorecard":
+            raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
+        table = points_table(
+            self.members, self.local_chain, self.decision, base_score, base_odds, pdo
+        )
         if csv is not None:
             write_csv(table, csv)
         return table
@@ -182,3 +197,9 @@ class Model:
     @cached_property
     def _proba_names(self) -> list[str]:
         return [f"proba_{label}" for label in self.recipe.classes]
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model that `Model.save` wrote."""
+    model: Model = files.read(path)
+    return model

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.boosters import coded_frame
 from ml4_assets.model.scorers import Scorer, by_slot
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Column, Floats, Ints, Levels, is_missing
+from ml4_assets.columns import Column, Floats, Ints, Levels, is_missing
 from ml4_assets.steps.bins import bucket, quantile_edges
 from ml4_assets.steps.vocabulary import Vocabulary
 

@@ -1,33 +1,30 @@
 """Sum the members' contributions back to the user's own columns."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.model.member import Member
-
-if TYPE_CHECKING:
-    from ml4_assets.model.model import Model
+from ml4_assets.recipe import FeatureRecipe
 
 # Contributions are rows by slots by columns, so rows are taken a few at a time.
 _CHUNK_ROWS = 2_000
 
 
-def contributions(model: "Model", raw: Columns) -> Floats:
-    """Return rows by raw columns, the base value last, averaged with the blend's weights."""
-    table, total = np.zeros((raw.n_rows, len(model.input_names) + 1)), 0.0
-    if not raw.n_rows:
-        return table
-    explained = np.ones(raw.n_rows, dtype=int)
-    if len(model.recipe.classes) > 2:
-        explained = model.predict_columns(raw).argmax(axis=1)
-    columns = model.engineer(raw)
-    for member, weight in zip(model.members, model.weights, strict=True):
+def contributions(
+    blend: Iterable[tuple[Member, float]], recipe: FeatureRecipe, columns: Columns, explained: Ints
+) -> Floats:
+    """Return rows by raw columns, the base value last, averaged with the blend's weights.
+
+    ``columns`` are engineered, and ``explained`` holds the class to explain in each row.
+    """
+    table, total = np.zeros((columns.n_rows, len(recipe.steps[0].inputs) + 1)), 0.0
+    for member, weight in blend:
         shares = _shares(member, columns, explained)
         if shares is not None:
-            table += weight * shares @ _credit(model, member)
+            table += weight * shares @ _credit(recipe, member)
             total += weight
     if not total:
         raise InputError("Reasons need a tree or linear model. Add GBM or LR to training.models.")
@@ -50,9 +47,9 @@ def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
     return np.vstack(parts)
 
 
-def _credit(model: "Model", member: Member) -> Floats:
+def _credit(recipe: FeatureRecipe, member: Member) -> Floats:
     """Split each engineered column evenly among the raw columns that it comes from."""
-    provenance, position = model.recipe.provenance, {n: i for i, n in enumerate(model.input_names)}
+    provenance, position = recipe.provenance, {n: i for i, n in enumerate(recipe.steps[0].inputs)}
     credit = np.zeros((len(member.features) + 1, len(position) + 1))
     for row, name in enumerate(member.features):
         credit[row, [position[root] for root in provenance[name]]] = 1 / len(provenance[name])

@@ -1,15 +1,15 @@
 """A scorecard's logistic model as points that can be added up by hand."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Columns, Floats
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.model.decision import Decision
 from ml4_assets.model.member import Member
 from ml4_assets.model.scorers import Linear
 from ml4_assets.recipe import Output
@@ -17,12 +17,14 @@ from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.encoders.coarse_class import CoarseClass
 from ml4_assets.steps.encoders.target_encode import TargetEncode
 
-if TYPE_CHECKING:
-    from ml4_assets.model.model import Model
-
 
 def points_table(
-    model: "Model", *, base_score: float, base_odds: float, pdo: float
+    members: Sequence[Member],
+    chain: Chain,
+    decision: Decision,
+    base_score: float,
+    base_odds: float,
+    pdo: float,
 ) -> pd.DataFrame:
     """Return `column`, `band`, `woe` and `points`, for the base and for every band.
 
@@ -32,7 +34,7 @@ def points_table(
     """
     if base_odds <= 0 or pdo <= 0:
         raise InputError(f"base_odds and pdo must be positive, not {base_odds} and {pdo}.")
-    member, decision = _only_member(model), model.decision
+    member = _only_member(members)
     neutral = _raw_scores(member, "", np.zeros(1))[0]
     scale, base = 1.0, neutral
     if member.n_classes:
@@ -41,21 +43,18 @@ def points_table(
         scale = per_log_odds * decision.sharpness
         base = base_score + per_log_odds * (calibrated + math.log(base_odds))
     rows = [("(base)", "", math.nan, base)]
-    for output, bands, woe in sorted(_bands(model.local_chain), key=lambda found: found[0].sources):
+    for output, bands, woe in sorted(_bands(chain), key=lambda found: found[0].sources):
         points = scale * (_raw_scores(member, output.name, woe) - neutral) + 0.0
         rows += zip(output.sources * len(bands), bands, woe, points, strict=True)
     return pd.DataFrame(rows, columns=["column", "band", "woe", "points"])
 
 
-def _only_member(model: "Model") -> Member:
-    if model.config.constraints.regulated_kind != "scorecard":
-        raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
-    if len(model.recipe.classes) > 2:
+def _only_member(members: Sequence[Member]) -> Member:
+    if members[0].n_classes > 2:
         raise InputError(
             "Three or more classes have no single score to give points for. Use `reasons`, or "
             "train a scorecard on one class against the rest."
         )
-    members = model.members
     if len(members) > 1:
         raise InputError(
             f"The model blends {len(members)} logistic fits, and a blend is not a sum of points. "

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 
 
 class Scorer(ABC):

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from ml4_assets.columns import Columns
+from ml4_assets.columns.frames import frame_columns, named
+from ml4_assets.columns.labels import read_labels
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.frames import frame_columns, named
 from ml4_assets.planning.families.clean import table_cleaner
-from ml4_assets.planning.labels import read_labels
 
 
 def clean_frame(raw: pd.DataFrame, cfg: Ml4Config) -> pd.DataFrame:

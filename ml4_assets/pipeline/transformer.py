@@ -7,9 +7,9 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from ml4_assets.columns import Columns, Strings
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Columns, Strings
-from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.planning.planner import plan_rows, with_target
 from ml4_assets.steps.chain import Chain

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.columns import Ints, Strings
+from ml4_assets.columns.values import to_levels, to_numbers
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.ingest.columns import Ints, Strings
-from ml4_assets.ingest.values import to_levels, to_numbers
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.encoders.cat_impute import FILLER

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.data import Label
-from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.base import InnerFolds
 from ml4_assets.steps.target import Target

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.cells import ungrouped
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
+from ml4_assets.columns.cells import ungrouped
 from ml4_assets.planning.name_words import name_words
 from ml4_assets.steps.stateless.account import unspaced
 from ml4_assets.steps.stateless.address import ABBREVIATIONS

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
+from ml4_assets.columns import Columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.ingest.columns import Columns
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe, Kind, Locus, RecipeStep
 from ml4_assets.steps.base import Step

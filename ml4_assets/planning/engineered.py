@@ -6,7 +6,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import plan_twins
 from ml4_assets.planning.mining import Mined, add_mined, mine

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Column, Columns, Floats, Levels, Matrix, factorize
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.selection import Ranker
-from ml4_assets.ingest.columns import Column, Columns, Floats, Levels, Matrix, factorize
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target, problem_type
 

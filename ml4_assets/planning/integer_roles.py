@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.planning.name_words import name_words
 
 _KEY_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "unnamed", "nbr"}

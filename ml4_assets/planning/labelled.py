@@ -5,15 +5,15 @@ from datetime import UTC, datetime
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Bools, Columns, Floats, Ints, factorize
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.columns.labels import class_codes, find_classes, read_labels
+from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import Label
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
-from ml4_assets.ingest.columns import Bools, Columns, Floats, Ints, factorize
-from ml4_assets.ingest.frames import frame_columns
-from ml4_assets.ingest.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.clean import cleaner
-from ml4_assets.planning.labels import class_codes, find_classes, read_labels
 from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
 from ml4_assets.splits.left_out import rows_left_out

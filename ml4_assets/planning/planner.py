@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns.frames import named
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.frames import named
 from ml4_assets.planning import families
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.draft import Draft

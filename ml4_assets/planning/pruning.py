@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ml4_assets.columns import Bools, Floats
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Bools, Floats
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import Table, boost, importance, skill
 from ml4_assets.recipe.probe import Probe

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Levels
+from ml4_assets.columns.frames import named
+from ml4_assets.columns.labels import find_classes, read_labels
+from ml4_assets.columns.values import Raw, to_levels, to_numbers
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import ProblemType
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
-from ml4_assets.ingest import spelling
-from ml4_assets.ingest.columns import Levels
-from ml4_assets.ingest.frames import named
-from ml4_assets.ingest.values import Raw, to_levels, to_numbers
 from ml4_assets.planning.domain_roles import domain_role
 from ml4_assets.planning.integer_roles import integer_role
-from ml4_assets.planning.labels import find_classes, read_labels
 from ml4_assets.planning.text_roles import text_roles
+from ml4_assets.sources import spelling
 
 _MOST_WHOLE_NUMBER_CLASSES = 10
 _SAMPLE_ROWS = 50_000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.archive import stored
+from ml4_assets.columns import Column, Levels, factorize
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Column, Levels, factorize
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.noise import noise_losses
 from ml4_assets.planning.pruning import Prune, probe_split, prune

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
 from ml4_assets.steps.text.block import some_values
 from ml4_assets.steps.text.terms import UNSPACED
 from ml4_assets.steps.text.tokens import split, usual_separator, weighed

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, Matrix
+from ml4_assets.columns import Columns, Floats, Matrix
 from ml4_assets.planning.candidates import Candidate, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import twin_encoder

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Bools, Columns
+from ml4_assets.columns import Bools, Columns
 from ml4_assets.splits.isolation import Isolation
 
 _BLOCKS = 12

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Bools, Floats, Ints
+from ml4_assets.columns import Bools, Floats, Ints
 
 INNER_FOLDS = 4
 # The first block of time has no earlier rows to be encoded from, so blocks are kept small.

@@ -13,7 +13,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Column, Columns, Floats, Ints, Matrix
+from ml4_assets.columns import Column, Columns, Floats, Ints, Matrix
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.splits import Fold
 from ml4_assets.steps.target import Target

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats, Levels, Strings
+from ml4_assets.columns import Floats, Levels, Strings
 
 
 def quantile_edges(numbers: Floats, n_bins: int) -> Floats:

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Self
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import RecipeStep
 from ml4_assets.steps.base import (
     AggregateStep,

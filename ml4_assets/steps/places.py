@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Bools, Floats, Ints
+from ml4_assets.columns import Bools, Floats, Ints
 
 # Places within about ten metres are one.
 _DECIMALS = 4

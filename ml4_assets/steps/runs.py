@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Ints
+from ml4_assets.columns import Ints
 
 
 def positions(firsts: Ints, ends: Ints) -> Ints:

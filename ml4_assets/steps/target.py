@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.config.data import ProblemType
-from ml4_assets.ingest.columns import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,9 +8,9 @@ from types import MappingProxyType
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.casing import usual_spellings
-from ml4_assets.ingest.cells import ungrouped
-from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.columns import Ints, Levels
+from ml4_assets.columns.casing import usual_spellings
+from ml4_assets.columns.cells import ungrouped
 
 _PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 

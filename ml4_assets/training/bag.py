@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, TooFewRowsError, TrainingError
-from ml4_assets.ingest.columns import Floats, Ints
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.base import Degradation

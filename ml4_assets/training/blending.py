@@ -8,8 +8,8 @@ from autogluon.core.metrics import get_metric, make_scorer
 from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
 from sklearn.metrics import log_loss
 
+from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Floats
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target, problem_type

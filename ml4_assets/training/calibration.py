@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import minimize
 
+from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
-from ml4_assets.ingest.columns import Floats
 from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.model.scorers import softmax

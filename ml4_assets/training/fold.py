@@ -2,7 +2,7 @@
 
 from functools import cached_property
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.chain import Chain

@@ -7,7 +7,7 @@ import pandas as pd
 from autogluon.tabular import models
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ml4_assets.ingest.columns import Floats, Matrix
+from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.boosters import LightGBM, LinearThenLightGBM
 from ml4_assets.model.log_target import Exponential, LogScale
 from ml4_assets.model.member import OUTLYING_TAIL, Scaler

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Floats, Ints, Matrix
+from ml4_assets.columns import Floats, Ints, Matrix
 from ml4_assets.model.boosters import coded_frame
 from ml4_assets.model.member import Member, Scaler
 from ml4_assets.model.scorers import Constant, Scorer

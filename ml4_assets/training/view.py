@@ -1,6 +1,6 @@
 """Which of a family's columns one member reads, and which way each may move its prediction."""
 
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
 from ml4_assets.recipe import FeatureRecipe, Kind, Output
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.encoders.target_encode import TargetEncode

@@ -11,7 +11,7 @@ import yaml
 from click.testing import CliRunner
 
 from ml4_assets.cli import main
-from ml4_assets.pipeline.operations.experiment import Experiment
+from ml4_assets.operations.experiment import Experiment
 
 CHEAP = {
     "feature_selection": {"fs_rankers": ["lgbm"], "fs_noise_probe": False},

@@ -6,12 +6,12 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
+from ml4_assets.operations.building import build_keys, producer
+from ml4_assets.operations.building.schedule import PHASES
+from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.champion import load_model
+from ml4_assets.operations.source import scan
 from ml4_assets.pipeline import work
-from ml4_assets.pipeline.operations.building import build_keys, producer
-from ml4_assets.pipeline.operations.building.schedule import PHASES
-from ml4_assets.pipeline.operations.building.state import StoreState
-from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.source import scan
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
 
 

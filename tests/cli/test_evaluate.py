@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import accuracy_score, roc_auc_score
 
-from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.operations.champion import load_model
 from tests.cli.homes import MARCH, orders
 
 

@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.ingest.files import lateness
-from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.source.overlap import snapshot_overlap
-from ml4_assets.pipeline.operations.source.scan import UnsettledError, scan
-from ml4_assets.pipeline.operations.source.scanned import ScannedSource
+from ml4_assets.operations.champion import load_model
+from ml4_assets.operations.source.overlap import snapshot_overlap
+from ml4_assets.operations.source.scan import UnsettledError, scan
+from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.sources.files import lateness
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, numbered, orders
 
 DATA = {

@@ -6,9 +6,9 @@ import duckdb
 import pytest
 
 from ml4_assets.archive import pack
+from ml4_assets.operations.building.schedule import PHASES
+from ml4_assets.operations.champion import load_model
 from ml4_assets.pipeline import work
-from ml4_assets.pipeline.operations.building.schedule import PHASES
-from ml4_assets.pipeline.operations.champion import load_model
 from ml4_assets.recipe import Leakage
 from ml4_assets.splits import Isolation
 from tests.cli.homes import orders

@@ -3,7 +3,7 @@ import io
 import numpy as np
 import pandas as pd
 
-from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.operations.champion import load_model
 from tests.cli.homes import orders
 
 

@@ -8,8 +8,8 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets.cli import predict
-from ml4_assets.pipeline.operations.champion import load_model
-from ml4_assets.pipeline.operations.scoring.reasons import shown
+from ml4_assets.operations.champion import load_model
+from ml4_assets.operations.scoring.reasons import shown
 from tests.cli.homes import orders
 
 

@@ -11,8 +11,8 @@ from sklearn.metrics import roc_auc_score
 
 from ml4_assets.cli import predict
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.champion import chosen_model
-from ml4_assets.pipeline.operations.scoring.issued_scores import note_scores
+from ml4_assets.operations.champion import chosen_model
+from ml4_assets.operations.scoring.issued_scores import note_scores
 from tests.cli.homes import APRIL, FEBRUARY, MARCH, Home, numbered
 
 SCORES = "SELECT row_id, issued_at, model_id, proba_yes FROM orders.scores ORDER BY ALL"

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.pipeline.operations.champion import load_model
+from ml4_assets.operations.champion import load_model
 from ml4_assets.pipeline.stages import STAGES
 from tests.cli.homes import CHEAP, orders
 

@@ -6,8 +6,8 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.defs.launch import instance_of
 from ml4_assets.defs.runs import COMMAND_TAG
-from ml4_assets.pipeline.operations import windows
-from ml4_assets.pipeline.operations.building import schedule
+from ml4_assets.operations import windows
+from ml4_assets.operations.building import schedule
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
 from tests.defs.launching import materialise
 

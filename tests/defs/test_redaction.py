@@ -1,6 +1,6 @@
 import pytest
 
-from ml4_assets.pipeline.operations.redaction import redact
+from ml4_assets.operations.redaction import redact
 
 
 @pytest.mark.parametrize(

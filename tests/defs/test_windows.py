@@ -10,7 +10,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.operations import Cadence
 from ml4_assets.defs.partitions import partitions_of
 from ml4_assets.errors import InputError
-from ml4_assets.pipeline.operations.windows import Windows, now, parse_key
+from ml4_assets.operations.windows import Windows, now, parse_key
 
 
 @pytest.mark.parametrize("cadence", get_args(Cadence))

@@ -1,7 +1,7 @@
 """Scores for given labels, with no model behind them."""
 
+from ml4_assets.columns import Columns
 from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.ingest.columns import Columns
 from ml4_assets.model.decision import Decision
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.splits import Isolation

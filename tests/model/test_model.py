@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import FormatError
-from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model import model as model_module
 from tests.tables import dated, orders, quick
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
 from ml4_assets.planning.text_roles import holds_words, text_roles
 
 WORDS = [a + b for a in ("bel", "cor", "dun", "fal", "gri") for b in ("ton", "by", "wick", "ham")]

@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from ml4_assets.pipeline.operations.building.schedule import PHASES
-from ml4_assets.pipeline.operations.creation import Request, open_experiment
-from ml4_assets.pipeline.operations.source.copies import copies_folder
+from ml4_assets.operations.building.schedule import PHASES
+from ml4_assets.operations.creation import Request, open_experiment
+from ml4_assets.operations.source.copies import copies_folder
 from ml4_assets.store.disk import locked
 from tests.cli.homes import FEBRUARY, JANUARY, Home, orders
 from tests.services.cluster import running

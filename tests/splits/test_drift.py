@@ -1,6 +1,6 @@
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.splits import Isolation
 from ml4_assets.splits.drift import drifts
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from ml4_assets.archive import pack, unpack
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.recipe import Kind, RecipeStep
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.base import InnerFolds, TargetAwareStep

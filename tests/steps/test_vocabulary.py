@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ml4_assets.archive import pack, unpack
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.stateless.zip import ZipParser
 from ml4_assets.steps.vocabulary import Vocabulary
 

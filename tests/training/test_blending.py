@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.target import Target

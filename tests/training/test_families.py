@@ -9,8 +9,8 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets.archive import pack
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import TrainingError
-from ml4_assets.ingest.frames import frame_columns
 from ml4_assets.model.files import restore
 from ml4_assets.model.scorers import by_slot
 from ml4_assets.training import families

@@ -6,7 +6,7 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets.archive import pack
-from ml4_assets.ingest.frames import frame_columns
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.model.files import restore
 from tests.tables import dated, orders, quick
 

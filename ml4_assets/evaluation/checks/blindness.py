@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ml4_assets.columns import Bools, Columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.checks.differences import differing
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Bools, Columns
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe, RecipeStep
 from ml4_assets.steps.chain import Chain

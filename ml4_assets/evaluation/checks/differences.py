@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Levels, factorize
+from ml4_assets.columns import Columns, Levels, factorize
 from ml4_assets.planning.instruments import as_numbers
 
 TOLERANCE = 1e-6

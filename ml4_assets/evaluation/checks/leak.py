@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Column, Floats, Levels, factorize
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Column, Floats, Levels, factorize
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import as_numbers, gini
 from ml4_assets.splits import Fold

@@ -5,9 +5,9 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Floats
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.labelled import latest_rows, mature_until, row_times
 

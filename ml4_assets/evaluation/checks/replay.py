@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ml4_assets.columns import Columns
+from ml4_assets.columns.frames import frame_columns, record_columns
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.checks.differences import TOLERANCE, differing
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.frames import frame_columns, record_columns
 from ml4_assets.model import Model
 from ml4_assets.planning.dataset import Dataset
 

@@ -2,12 +2,12 @@
 
 import pandas as pd
 
+from ml4_assets.columns import Columns
+from ml4_assets.columns.frames import named
+from ml4_assets.columns.values import unreadable
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.frames import named
-from ml4_assets.ingest.values import unreadable
 from ml4_assets.planning.families.clean import cleaner, table_cleaner
 
 

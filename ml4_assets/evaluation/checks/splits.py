@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns import Levels
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.ingest.columns import Levels
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.pruning import probe_split
 from ml4_assets.splits import Fold, Isolation

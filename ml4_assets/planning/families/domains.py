@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import combinations
 
-from ml4_assets.ingest.columns import Column, Columns, factorize
+from ml4_assets.columns import Column, Columns, factorize
 from ml4_assets.planning.draft import Draft
 from ml4_assets.steps.stateless.account import AccountParser
 from ml4_assets.steps.stateless.address import AddressParser

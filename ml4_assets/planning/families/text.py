@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.text_roles import holds_words
 from ml4_assets.recipe import Kind

@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.config.stateful import Aggregation
-from ml4_assets.ingest.columns import Columns, Floats, finite
 from ml4_assets.recipe import Output
 from ml4_assets.steps.aggregates.groups import Ascending, Groups
 from ml4_assets.steps.base import AggregateStep, Produced

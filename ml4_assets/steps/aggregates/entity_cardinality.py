@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Columns, Floats, Ints, Levels
+from ml4_assets.columns import Columns, Floats, Ints, Levels
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import AggregateStep, InnerFolds, Produced
 from ml4_assets.steps.vocabulary import Vocabulary

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.aggregates.groups import Ascending
 from ml4_assets.steps.base import AggregateStep, Produced

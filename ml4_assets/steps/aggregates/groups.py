@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
+from ml4_assets.columns import Floats, Ints
 from ml4_assets.config.stateful import Aggregation
-from ml4_assets.ingest.columns import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ml4_assets.ingest.columns import Column, Columns
-from ml4_assets.ingest.values import to_levels, to_numbers, to_times
+from ml4_assets.columns import Column, Columns
+from ml4_assets.columns.values import to_levels, to_numbers, to_times
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

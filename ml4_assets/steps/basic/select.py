@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
 from ml4_assets.steps.encoders.estimators import WOE_MIN_ROWS, weight_of_evidence

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, Ints, Levels
 from ml4_assets.config.target_encoding import ContrastCode
-from ml4_assets.ingest.columns import Columns, Floats, Ints, Levels
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.ordinal import rank_levels

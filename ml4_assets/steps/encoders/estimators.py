@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.columns import Floats, Ints
 
 WOE_MIN_ROWS = 20
 # The binomial mixed model is dense in rows by levels and cubic in levels: 1,000 levels take

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.columns import Columns, Floats
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.one_hot import indicators

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Kind, Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks

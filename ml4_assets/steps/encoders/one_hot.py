@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.ranks import Ranks

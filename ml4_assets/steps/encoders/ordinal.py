@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ml4_assets.ingest.cells import ungrouped
-from ml4_assets.ingest.columns import Columns, finite
-from ml4_assets.ingest.values import each_number
+from ml4_assets.columns import Columns, finite
+from ml4_assets.columns.cells import ungrouped
+from ml4_assets.columns.values import each_number
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.cat_impute import FILLER

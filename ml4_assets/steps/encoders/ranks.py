@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.columns import Ints, Levels
 from ml4_assets.steps.vocabulary import Vocabulary
 
 UNSEEN = -1

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.target_encoding import EncoderCode
-from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep, by_name
 from ml4_assets.steps.encoders.estimators import (

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Bools, Column, Floats, Ints, Levels
+from ml4_assets.columns import Bools, Column, Floats, Ints, Levels
 
 Ids = NDArray[np.uint64]
 """Hashes that stand for levels or numbers. Missing is 0."""

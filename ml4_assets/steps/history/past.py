@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats, Ints
+from ml4_assets.columns import Floats, Ints
 
 STATISTICS = ("MEAN", "STD", "MIN", "MAX")
 _CELLS = 2**16

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats
+from ml4_assets.columns import Columns, Floats
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
 from ml4_assets.steps.history.log import SECOND, Log

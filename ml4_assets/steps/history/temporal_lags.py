@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.section import write_duration
-from ml4_assets.ingest.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps import runs
 from ml4_assets.steps.base import LabelFreeStep, Produced

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Bools, Floats, Ints
+from ml4_assets.columns import Bools, Floats, Ints
 from ml4_assets.steps import runs
 from ml4_assets.steps.history.log import Ids, Log
 

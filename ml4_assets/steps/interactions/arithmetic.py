@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.config.stateful import Operator
-from ml4_assets.ingest.columns import Columns, Floats, finite
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

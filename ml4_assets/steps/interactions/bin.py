@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.bins import bucket, quantile_edges

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Columns, Ints, Levels, Strings
-from ml4_assets.ingest.values import to_levels
+from ml4_assets.columns import Columns, Ints, Levels, Strings
+from ml4_assets.columns.values import to_levels
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

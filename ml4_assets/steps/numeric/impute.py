@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, finite
+from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of

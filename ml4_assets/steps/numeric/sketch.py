@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.columns import Floats
 
 
 def ordered_numbers(numbers: Floats) -> Floats:

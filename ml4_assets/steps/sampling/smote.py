@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Ints, Matrix
+from ml4_assets.columns import Ints, Matrix
 from ml4_assets.steps.base import SamplingStep, TrainingRows
 from ml4_assets.steps.sampling.rows import shortfalls, standardised, take
 

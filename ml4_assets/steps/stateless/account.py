@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Kind, Output
 from ml4_assets.steps.base import Produced
 from ml4_assets.steps.stateless.parser import Parser, plain

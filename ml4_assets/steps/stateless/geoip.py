@@ -6,8 +6,8 @@ from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+from ml4_assets.columns import Columns
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns
 from ml4_assets.steps.stateless.parser import Parser, schema_of
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Floats, Levels
+from ml4_assets.columns import Columns, Floats, Levels
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

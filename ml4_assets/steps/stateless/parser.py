@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import ClassVar, get_args, get_type_hints
 
-from ml4_assets.ingest.columns import Column, Columns
+from ml4_assets.columns import Column, Columns
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

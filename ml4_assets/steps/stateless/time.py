@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Bools, Columns, Times
+from ml4_assets.columns import Bools, Columns, Times
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 

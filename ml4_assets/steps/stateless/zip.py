@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ml4_assets.ingest.cells import ungrouped
+from ml4_assets.columns.cells import ungrouped
 from ml4_assets.steps.stateless.parser import Parser, Record, schema_of
 
 # A code that was stored as an integer has lost up to two leading zeros.

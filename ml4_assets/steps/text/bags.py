@@ -8,7 +8,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Ints, Levels, Strings
+from ml4_assets.columns import Ints, Levels, Strings
 from ml4_assets.steps import runs
 
 Sparse = Any

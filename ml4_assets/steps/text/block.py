@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Columns, Ints, Levels
+from ml4_assets.columns import Columns, Ints, Levels
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 

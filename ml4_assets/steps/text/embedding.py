@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ml4_assets.columns import Columns, Floats, Levels, Strings
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns, Floats, Levels, Strings
 from ml4_assets.steps.text.bags import once_per_column
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
 from ml4_assets.steps.text.sentence_model import SentenceModel, is_folder, load_model

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
 from ml4_assets.steps.text.mixtures import activations
 

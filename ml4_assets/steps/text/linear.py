@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
 from ml4_assets.steps.target import Target, slot_names

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Levels
+from ml4_assets.columns import Levels
 from ml4_assets.recipe import Leakage
 from ml4_assets.steps.text.block import BlockStep, Vectors
 from ml4_assets.steps.text.terms import terms_of

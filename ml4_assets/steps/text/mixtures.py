@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Floats
+from ml4_assets.columns import Floats
 from ml4_assets.steps import runs
 from ml4_assets.steps.text.bags import Sparse
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
 from ml4_assets.steps import runs
 from ml4_assets.steps.base import Produced, TargetAwareStep

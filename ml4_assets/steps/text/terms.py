@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.ingest.columns import Ints, Strings
+from ml4_assets.columns import Ints, Strings
 from ml4_assets.steps.text.bags import Bags, once_per_column
 
 Unit = Literal["words", "characters"]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.ingest.columns import Ints, Levels
+from ml4_assets.columns import Ints, Levels
 from ml4_assets.steps import runs
 from ml4_assets.steps.text.bags import Sparse
 from ml4_assets.steps.text.terms import Unit, terms_of

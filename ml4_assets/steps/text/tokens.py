@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Levels, Strings
+from ml4_assets.columns import Levels, Strings
 from ml4_assets.steps.text.bags import Bags, once_per_column
 
 _PADDING = " \t\r\n[]{}\"'"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
 from ml4_assets.steps.text.terms import Unit
 from ml4_assets.steps.text.tfidf import TfIdf

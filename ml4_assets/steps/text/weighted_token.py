@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.bags import Bags, Sparse
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
 from ml4_assets.steps.text.mixtures import activations

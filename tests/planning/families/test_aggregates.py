@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.planning.families.aggregates import plan_aggregates
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.chain import Chain

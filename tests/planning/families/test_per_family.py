@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.errors import InputError
-from ml4_assets.ingest.columns import Columns, Levels
 from ml4_assets.planning.families.clustering import plan_clustering
 from ml4_assets.planning.families.per_family import plan_per_family
 from ml4_assets.recipe import FeatureRecipe, Kind

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.steps.aggregates.nearby_means import NearbyMeans
 from tests.tables import quick
 

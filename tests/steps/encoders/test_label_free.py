@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.encoders.binary import BinaryEncode
 from ml4_assets.steps.encoders.cat_impute import CatImpute
 from ml4_assets.steps.encoders.contrast import ContrastEncode

@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
-from ml4_assets.ingest.columns import Columns
-from ml4_assets.ingest.values import to_levels
+from ml4_assets.columns import Columns
+from ml4_assets.columns.values import to_levels
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.base import InnerFolds
 from ml4_assets.steps.encoders import estimators

@@ -1,6 +1,6 @@
 import json
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.steps.stateless.address import AddressParser
 from ml4_assets.steps.stateless.creditcard import CreditCardParser
 from ml4_assets.steps.stateless.device_info import DeviceInfoParser

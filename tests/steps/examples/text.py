@@ -1,4 +1,4 @@
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.steps.text.embedding import Embedding
 from ml4_assets.steps.text.gamma_poisson import GammaPoisson
 from ml4_assets.steps.text.linear import TextLinear

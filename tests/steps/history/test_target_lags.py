@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.base import InnerFolds
 from ml4_assets.steps.history.target_lags import TargetLags

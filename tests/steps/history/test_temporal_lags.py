@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 DAY = 86_400

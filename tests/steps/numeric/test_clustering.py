@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.ingest.columns import Columns
+from ml4_assets.columns import Columns
 from ml4_assets.planning.families.clustering import plan_clustering
 from ml4_assets.steps.numeric.clustering import Clustering
 from tests.drafts import draft_of

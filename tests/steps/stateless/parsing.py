@@ -4,8 +4,8 @@ import numpy as np
 from mmdb_writer import MMDBWriter
 from netaddr import IPSet
 
-from ml4_assets.ingest.columns import Columns, Levels
-from ml4_assets.ingest.values import to_levels
+from ml4_assets.columns import Columns, Levels
+from ml4_assets.columns.values import to_levels
 
 CITIES = {
     "81.2.69.0/24": {

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.stateless.address import AddressParser, read_address
 from ml4_assets.steps.stateless.creditcard import CreditCardParser
 from ml4_assets.steps.stateless.device_info import DeviceInfoParser

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.gamma_poisson import GammaPoisson
 from ml4_assets.steps.text.minhash import MinHash
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ml4_assets.ingest.columns import Columns, Levels
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.target import Target
 from ml4_assets.steps.text.multi_token import MultiToken
 from ml4_assets.steps.text.tokens import tokens_of, usual_separator

@@ -1,0 +1,80 @@
+"""Find the distinct cells of any array, so that each is parsed once however many rows hold it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from ml4_assets.columns.arrays import Ints, Levels
+
+Raw = Any
+"""Cells as users hold them: a NumPy, pandas or Arrow array, or a column that is already typed."""
+
+FEW_CELLS = 64
+"""Up to here, a plain loop over the cells is quicker than setting up a call to Arrow."""
+
+_ROWS = np.arange(FEW_CELLS)
+_ROWS.flags.writeable = False
+_PROBED_ROWS = 4096
+
+
+def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
+    """Return ``codes`` and ``cells``, such that row i holds ``cells[codes[i]]``.
+
+    A code of -1 points at a final ``None``. Cells may repeat where merging them would not pay
+    (a short array) or not be safe (objects of mixed types).
+    """
+    if isinstance(raw, np.ndarray) and len(raw) <= FEW_CELLS:
+        return _ROWS[: len(raw)], raw.tolist() if raw.dtype.kind == "O" else list(raw)
+    if isinstance(raw, Levels):
+        return raw.codes, [*raw.values, None]
+    if isinstance(raw, pd.Series | pd.Index):
+        return distinct(raw.array)
+    if type(raw) is pd.arrays.NumpyExtensionArray:
+        return distinct(np.asarray(raw))
+    if isinstance(raw, list | tuple):
+        return distinct(np.fromiter(raw, dtype=object, count=len(raw)))
+    if isinstance(raw, pa.Array | pa.ChunkedArray):
+        return _of_text(raw) if pa.types.is_string(raw.type) else distinct(raw.to_pylist())
+    if isinstance(raw.dtype, pd.ArrowDtype):
+        return distinct(pa.array(raw))
+    if raw.dtype.kind in "OUST" and not isinstance(raw.dtype, pd.CategoricalDtype):
+        return _of_objects(np.ascontiguousarray(raw, dtype=object))
+    codes, values = pd.factorize(raw)
+    # Python's numbers are quicker to parse than NumPy's, but `tolist` would garble NumPy's times.
+    return codes, [*(values.tolist() if raw.dtype.kind in "biuf" else values), None]
+
+
+def _of_text(text: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[Any]]:
+    encoded = pa.chunked_array(text).dictionary_encode().combine_chunks()
+    cells = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+    return encoded.indices.fill_null(-1).to_numpy(), [*cells, None]
+
+
+def _of_objects(objects: Raw) -> tuple[Ints, list[Any]]:
+    """Use Arrow, since pandas would take True for 1, and end a string at its first NUL."""
+    rows, unshared = _unshared(objects)
+    try:
+        codes, cells = _of_text(pa.array(unshared, pa.string(), from_pandas=True))
+    except (pa.ArrowException, UnicodeError, TypeError):
+        return np.arange(len(objects)), objects.tolist()
+    return codes[rows], cells
+
+
+def _unshared(objects: Raw) -> tuple[Ints | slice, Raw]:
+    """Return each row's position among the array's objects, each listed once, and that list.
+
+    The readers of pandas and Arrow give equal cells one string object, and hashing its address
+    is several times quicker than hashing its text. Where the first rows share little, that pass
+    would be wasted, and every row stands for itself.
+    """
+    addresses = np.frombuffer(objects, dtype=np.intp)
+    probe = addresses[:_PROBED_ROWS]
+    if len(pd.unique(probe)) >= 0.9 * len(probe):
+        return slice(None), objects
+    encoded = pa.array(addresses).dictionary_encode()
+    rows = encoded.indices.to_numpy().astype(np.intp)
+    unshared = np.empty(len(encoded.dictionary), dtype=np.intp)
+    unshared[rows] = np.arange(len(rows))
+    return rows, objects[unshared]

@@ -1,0 +1,92 @@
+"""Arrays of raw cells to typed columns. A cell reads the same alone as in a batch."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite
+from ml4_assets.columns.cells import is_placeholder, level, moment, number
+from ml4_assets.columns.distinct import FEW_CELLS, Raw, distinct
+
+__all__ = [
+    "Raw",
+    "distinct",
+    "each_number",
+    "each_time",
+    "to_levels",
+    "to_numbers",
+    "to_times",
+    "unreadable",
+]
+
+
+def to_levels(raw: Raw) -> Levels:
+    """Read cells as trimmed strings, so that ``1``, ``1.0`` and ``" 1"`` are one level."""
+    if isinstance(raw, Levels):
+        return raw
+    codes, cells = distinct(raw)
+    levels = Levels.of(map(level, cells))
+    return Levels(levels.codes.take(codes), levels.values)
+
+
+def to_numbers(raw: Raw, decimal_mark: str = ".") -> Floats:
+    """Read cells as numbers. What is no finite number is missing."""
+    if _kind(raw) in "biuf":
+        return finite(raw if isinstance(raw, np.ndarray) else raw.to_numpy(float, na_value=np.nan))
+    codes, cells = distinct(raw)
+    return finite(each_number(cells, decimal_mark))[codes]
+
+
+def to_times(raw: Raw, date_format: str | None = None) -> Times:
+    """Read cells as times. What is no time in ``date_format`` or ISO 8601 is missing."""
+    if isinstance(raw, np.ndarray) and raw.dtype.kind == "M":
+        return raw.astype("datetime64[us]", copy=False)
+    if _kind(raw) == "M" and not isinstance(raw.dtype, pd.ArrowDtype):
+        return to_times(pd.DatetimeIndex(raw).values)
+    codes, cells = distinct(raw)
+    return each_time(cells, date_format)[codes]
+
+
+def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
+    """Return the rows whose cell is no spelling of missing, and yet gave no value."""
+    lost = np.isnan(typed).nonzero()[0]
+    if not len(lost):
+        return lost
+    codes, cells = distinct(raw.take(lost) if hasattr(raw, "take") else raw[lost])
+    excused = [is_placeholder(cell) or _overflows(cell) for cell in cells]
+    return lost.compress(~np.array(excused)[codes])
+
+
+def _overflows(cell: object) -> bool:
+    """Tell whether a cell is a number, but too large for float32."""
+    value = np.array([number(cell), number(cell, ",")])
+    return bool(np.any(np.isnan(finite(value)) & ~np.isnan(value)))
+
+
+def each_number(cells: list[Any], decimal_mark: str) -> Floats:
+    """Read each cell as a number, however large."""
+    if len(cells) <= FEW_CELLS:
+        return np.array([number(cell, decimal_mark) for cell in cells], dtype=np.float64)
+    # Arrow reads bare numbers as `number` does, twenty times as fast.
+    texts = pa.array([c if type(c) is str and c.isascii() else "" for c in cells], pa.string())
+    bare = pc.match_substring_regex(texts, rf"^-?[0-9]+(\{decimal_mark}[0-9]+)?$")
+    pointed = pc.replace_substring(texts.filter(bare), decimal_mark, ".")
+    bare = bare.to_numpy(zero_copy_only=False)
+    numbers = np.empty(len(cells))
+    numbers[bare] = pointed.cast(pa.float64())
+    numbers[~bare] = [number(cells[at], decimal_mark) for at in np.flatnonzero(~bare).tolist()]
+    return numbers
+
+
+def each_time(cells: list[Any], date_format: str | None) -> Times:
+    """Read each cell as a time."""
+    moments = np.array([moment(cell, date_format) for cell in cells], dtype=np.int64)
+    return moments.view("datetime64[us]")
+
+
+def _kind(raw: Raw) -> str:
+    kind: str = getattr(getattr(raw, "dtype", None), "kind", "O")
+    return kind

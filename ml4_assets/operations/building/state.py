@@ -1,0 +1,166 @@
+"""Tells current assets from stale ones.
+
+An asset is current when the inputs in its manifest are those that it would be built from now.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+
+from ml4_assets.errors import Ml4Error
+from ml4_assets.operations.building import build_keys
+from ml4_assets.operations.experiment import (
+    CHAMPION,
+    CLEANED,
+    PLANNING,
+    PREDICTIONS,
+    PREDICTOR,
+    RAW,
+    RECIPE,
+    Experiment,
+)
+from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.manifest import Manifest, digest
+from ml4_assets.store.slot import WHOLE, Slot
+
+STAGE = {stage.name: stage for stage in STAGES}
+
+
+class NotReadyError(Ml4Error):
+    """An input is missing or stale, or has failed a blocking check."""
+
+    @classmethod
+    def because_of(cls, slot: Slot) -> "NotReadyError":
+        if not (failures := slot.failures()):
+            return cls(
+                f"{slot} is missing or stale. Materialise it first, "
+                f"or run `ml4 backfill {slot.experiment}`."
+            )
+        remedy = "Mend it" if slot.partition == WHOLE else "Mend it, or exclude the partition"
+        return cls(f"{slot} failed {failures[0].name}. {failures[0].message} {remedy}.")
+
+
+class StoreState:
+    """One look at the store. Answers are remembered, so take a new one after anything is built."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.source = ScannedSource(experiment)
+        self._current: dict[Slot, Manifest] = {}
+        self._history: dict[str, dict[str, Manifest]] = {}
+        self._newest = self.source.newest()
+
+    def inputs(self, asset: str, partition: str) -> dict[str, str]:
+        """Return the versions that an asset would be built from. Those upstream must be current."""
+        own = build_keys.settings(self.experiment.cfg, asset)
+        if asset == RAW:
+            return own | {"source": digest(self.source.hashes(partition))}
+        if asset == CLEANED:
+            return own | self._versions(partition, RAW)
+        if asset == PREDICTIONS:
+            return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
+        if asset == CHAMPION:
+            return self._champion_inputs()
+        if frozen := self.experiment.planned_by(partition):
+            plan = self.require(RECIPE, frozen)  # so that no stage starts before there is one
+            own |= {"frozen": plan.build_key} if asset in PLANNING else {}
+        return own | {
+            CLEANED: _together(self.history(partition)),
+            "as_of": str(self.as_of(partition)),
+            **self._versions(partition, *STAGE[asset].inputs),
+        }
+
+    def require(self, asset: str, partition: str) -> Manifest:
+        """Describe an asset that is current, or raise for the first one upstream that is not."""
+        slot = self.experiment.slot(asset, partition)
+        if slot not in self._current:
+            inputs, manifest = self.inputs(asset, partition), slot.manifest()
+            if manifest is None or manifest.inputs != inputs:
+                raise NotReadyError.because_of(slot)
+            self._current[slot] = manifest
+        return self._current[slot]
+
+    def current(self, asset: str, partition: str, verify: bool = False) -> Manifest | None:
+        """Describe an asset if it is current. With ``verify``, its hashes must hold too."""
+        with suppress(NotReadyError, BrokenChainError):
+            manifest = self.require(asset, partition)
+            return self.experiment.slot(asset, partition).manifest(True) if verify else manifest
+        return None
+
+    def feeding(self, training_key: str) -> list[str]:
+        """Return the data partitions that a training window needs: none after the last row."""
+        return [key for key in self.experiment.feeding(training_key) if key <= (self._newest or "")]
+
+    def history(self, training_key: str) -> dict[str, Manifest]:
+        """Describe the cleaned partitions with rows that a training window learns from."""
+        if training_key not in self._history:
+            cleaned = {key: self.require(CLEANED, key) for key in self.feeding(training_key)}
+            self._history[training_key] = {k: found for k, found in cleaned.items() if found.n_rows}
+        return self._history[training_key]
+
+    def as_of(self, training_key: str) -> datetime | None:
+        """Return the moment by which a label must be final for a window to learn from it."""
+        windows = self.experiment.training_windows
+        end = windows.end(training_key) if windows else None
+        return build_keys.as_of(self.experiment.cfg, self.history(training_key).values(), end)
+
+    def labels_as_of(self, partition: str) -> datetime | None:
+        """Return the moment at which a data partition's predictions are measured."""
+        return build_keys.as_of(self.experiment.cfg, [self.require(CLEANED, partition)], None)
+
+    def interim(self, model_key: str, partition: str) -> dict[str, Manifest]:
+        """Describe the partitions between a model and the one it scores, for its look-backs."""
+        data, training = self.experiment.data_windows, self.experiment.training_windows
+        if not (data and training and self.experiment.cfg.temporal.enabled):
+            return {}
+        since = data.key(training.end(model_key))
+        between = {k: self.current(CLEANED, k) for k in data.up_to(partition)[:-1] if k >= since}
+        return {key: found for key, found in between.items() if found and found.n_rows}
+
+    def scorer(self, partition: str) -> Slot | None:
+        """Return the newest predictor whose window ended before a data partition began."""
+        windows = self.experiment.training_windows
+        own = windows.key(partition) if windows else ""
+        return next(
+            (slot for slot, _ in self.experiment.built(PREDICTOR) if slot.partition < own), None
+        )
+
+    def contender(self) -> Slot | None:
+        """Return the predictor that should be champion: the newest that beat the baseline."""
+        able = (
+            slot
+            for slot, found in self.experiment.built(PREDICTOR)
+            if found.facts["beats_baseline"] and not found.pruned
+        )
+        return next(able, None)
+
+    def _scoring_inputs(self, partition: str) -> dict[str, str]:
+        if (scorer := self.scorer(partition)) is None:
+            return {}
+        interim = _together(self.interim(scorer.partition, partition))
+        return predictor_inputs(scorer) | {
+            "interim": interim,
+            "as_of": str(self.labels_as_of(partition)),
+        }
+
+    def _champion_inputs(self) -> dict[str, str]:
+        contender = None if self.experiment.holds_champion() else self.contender()
+        reigning = self.experiment.slot(CHAMPION).usable()
+        return reigning.inputs if reigning and not contender else predictor_inputs(contender)
+
+    def _versions(self, partition: str, *assets: str) -> dict[str, str]:
+        return {
+            name: build_keys.data_version(name, self.require(name, partition)) for name in assets
+        }
+
+
+def predictor_inputs(predictor: Slot | None) -> dict[str, str]:
+    """Return the inputs that say which predictor an asset uses."""
+    if predictor is None:
+        return {}
+    return {"model": predictor.partition, PREDICTOR: predictor.require().build_key}
+
+
+def _together(frames: dict[str, Manifest]) -> str:
+    return digest({key: manifest.content_hash for key, manifest in frames.items()})

@@ -1,0 +1,172 @@
+"""A saved config, with its windows and its place in the store."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError
+from ml4_assets.operations.home import config_path, require, safe_name
+from ml4_assets.operations.windows import Windows
+from ml4_assets.store.catalogue import STORE
+from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.record import Record
+from ml4_assets.store.slot import WHOLE, Slot
+
+RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
+HOLDOUT, SELECTION, PAIRS, RECIPE = "holdout_split", "selection_survivors", "tgi_pairs", "recipe"
+EVALUATION_MODEL, MEASURES, PREDICTOR = "evaluation_model", "measures", "predictor"
+PLANNING = (SELECTION, PAIRS, RECIPE)
+
+
+def read_config(home: Path, name: str) -> Ml4Config:
+    path = config_path(home, name)
+    if name != safe_name(name):
+        raise InputError(f"{path} cannot name an experiment. Rename it {safe_name(name)}.yaml.")
+    try:
+        return Ml4Config.from_yaml(path.read_text(encoding="utf-8-sig"))
+    except (InputError, OSError, UnicodeDecodeError) as error:
+        raise InputError(f"Cannot use {path}. {error}") from error
+
+
+def is_settled(cfg: Ml4Config) -> bool:
+    """Tell whether what `ml4 run` decides once has been decided."""
+    operations = cfg.operations
+    dated = not operations.partition or (operations.first_partition and cfg.split.time_column)
+    return bool(cfg.source.path and cfg.data.problem_type and cfg.input_columns() and dated)
+
+
+@dataclass(frozen=True)
+class Experiment:
+    """Has two kinds of partition: data windows, and training windows that are at least as long.
+
+    Without partitions both are ``None``, and every asset has the one key `WHOLE`.
+    """
+
+    home: Path
+    name: str
+    cfg: Ml4Config
+    overrides: Mapping[str, Any] = field(default_factory=dict)
+    """The settings in ``cfg`` that come from the launchpad and not from the YAML file."""
+
+    @classmethod
+    def load(cls, home: Path, name: str) -> Self:
+        cfg = read_config(home, name)
+        if not is_settled(cfg):
+            raise InputError(
+                f"{config_path(home, name)} leaves column roles or partitions undecided. "
+                f"`ml4 run {name}` fills them in."
+            )
+        return cls(home, name, cfg)
+
+    @classmethod
+    def named(cls, home: Path, text: str) -> Self:
+        """Load the experiment that a user means."""
+        return cls.load(home, require(home, text))
+
+    def overridden(self, overrides: Mapping[str, Any]) -> Self:
+        if not overrides:
+            return self
+        sections = all(isinstance(keys, dict) for keys in overrides.values())
+        if not sections or {"source", "operations"} & set(overrides):
+            raise InputError(
+                "Write overrides as sections of the config, such as `training: {seed: 1}`. "
+                "`source` and `operations` can be changed only in the YAML file."
+            )
+        return replace(self, cfg=self.cfg.updated(**overrides), overrides=overrides)
+
+    @property
+    def folder(self) -> Path:
+        return self.home / STORE / self.name
+
+    @property
+    def source(self) -> Path:
+        return self.home / Path(self.cfg.source.path or "").expanduser()
+
+    @property
+    def data_windows(self) -> Windows | None:
+        cadence, origin = self.cfg.operations.partition, self.cfg.operations.first_partition
+        return Windows(cadence, origin) if cadence and origin else None
+
+    @property
+    def training_windows(self) -> Windows | None:
+        data = self.data_windows
+        return data and Windows(self.cfg.operations.training_cadence, data.origin)
+
+    def windows(self, asset: str) -> Windows | None:
+        if asset == CHAMPION:
+            return None
+        return self.data_windows if asset in (RAW, CLEANED, PREDICTIONS) else self.training_windows
+
+    def slot(self, asset: str, partition: str = WHOLE) -> Slot:
+        return Slot(self.home, self.name, asset, partition)
+
+    @property
+    def record(self) -> Record:
+        return Record(self.home, self.name)
+
+    def stored_keys(self, asset: str) -> list[str]:
+        """Return the keys that have a file, oldest first."""
+        return sorted(path.stem for path in (self.folder / asset).glob("*.duckdb"))
+
+    def built(self, asset: str) -> Iterator[tuple[Slot, Manifest]]:
+        """Yield the partitions that passed their checks and were not skipped, newest first."""
+        for key in reversed(self.stored_keys(asset)):
+            slot = self.slot(asset, key)
+            if (manifest := slot.usable()) and not manifest.skipped:
+                yield slot, manifest
+
+    def feeding(self, training_key: str) -> list[str]:
+        """Return the data partitions that begin before a training window ends."""
+        data, training = self.data_windows, self.training_windows
+        if not (data and training):
+            return [WHOLE]
+        return data.up_to(training.end(training_key) - timedelta(days=1))
+
+    def within(self, cleaned: pd.DataFrame, training_key: str) -> pd.DataFrame:
+        """Cut off the rows of a week that runs past a training window's end."""
+        if (windows := self.training_windows) is None:
+            return cleaned
+        return cleaned[cleaned[self.cfg.split.time_column] < windows.end(training_key)]
+
+    def planned_by(self, training_key: str) -> str | None:
+        """Return the earlier window whose frozen recipe a window refits, if there is one."""
+        day, windows = self.cfg.operations.frozen_recipe, self.training_windows
+        if day is None:
+            return None
+        if windows is None or windows.key(day) < windows.first:
+            raise InputError(
+                f"operations.frozen_recipe is {day}, which is in no partition of {self.name}. "
+                "Name a training window, or remove the setting."
+            )
+        return windows.key(day) if windows.key(day) < training_key else None
+
+    def excludes(self, partition: str) -> bool:
+        data = self.data_windows
+        return bool(data and partition in map(data.key, self.cfg.operations.exclude_partitions))
+
+    def require_windows_of(self, defined: "Experiment") -> None:
+        """Refuse to go on if the partitions are not those that Dagster has loaded."""
+        if (self.data_windows, self.training_windows) != (
+            defined.data_windows,
+            defined.training_windows,
+        ):
+            raise InputError(f"The partitions of {self.name} have changed. Reload the definitions.")
+
+    @property
+    def lock(self) -> Path:
+        """Held by whoever decides what to run, so that nothing is run twice."""
+        return self.folder / ".lock"
+
+    @property
+    def pin(self) -> Path:
+        """The file whose presence keeps the champion that `ml4 promote` chose."""
+        return self.folder / "pinned"
+
+    def holds_champion(self) -> bool:
+        """Tell whether only `ml4 promote` may change the champion."""
+        return self.cfg.operations.promotion == "manual" or self.pin.exists()

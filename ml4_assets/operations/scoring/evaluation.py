@@ -1,0 +1,145 @@
+"""Gathers what `ml4 evaluate` judges: the holdout, later partitions, or a labelled file."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError, TooFewRowsError
+from ml4_assets.evaluation.drift import score_labelled
+from ml4_assets.evaluation.metrics import Scored
+from ml4_assets.model import Model
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.champion import chosen_slot, load_model
+from ml4_assets.operations.experiment import (
+    CLEANED,
+    EVALUATION_MODEL,
+    HOLDOUT,
+    PREDICTIONS,
+    PREDICTOR,
+    RAW,
+    Experiment,
+)
+from ml4_assets.operations.scoring.issued_scores import IssuedScores, first_scores
+from ml4_assets.operations.source.row_ids import row_hashes
+from ml4_assets.pipeline.cleaning import clean_frame
+from ml4_assets.planning.labelled import labelled, row_times
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.frames import PARTITION_COLUMN, stack
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    title: str
+    scored: Scored
+    segments: pd.Series | None
+    """For each scored row, its cell in the column that was asked for."""
+    left_out: dict[str, int]
+
+
+def on_store(experiment: Experiment, key: str | None, by: str | None, holdout: bool) -> Evaluation:
+    """Use the holdout of the window ``key``, else later partitions, else the champion's holdout."""
+    newest = StoreState(experiment).contender()
+    newest = newest or next((slot for slot, _ in experiment.built(PREDICTOR)), None)
+    if newest is None:
+        raise InputError(f"{experiment.name} has no model yet. Run `ml4 run {experiment.name}`.")
+    if key:
+        return _on_holdout(experiment, chosen_slot(experiment, key).partition, by)
+    if not holdout and _scored_partitions(experiment):
+        with suppress(TooFewRowsError):
+            return _on_later_partitions(experiment, by)
+    champion = chosen_slot(experiment, None).usable()
+    window = champion.inputs.get("model") if champion else None
+    return _on_holdout(experiment, window or newest.partition, by)
+
+
+def _on_holdout(experiment: Experiment, key: str, by: str | None) -> Evaluation:
+    state = StoreState(experiment)
+    slot, split = experiment.slot(EVALUATION_MODEL, key), experiment.slot(HOLDOUT, key).load()
+    model, inputs = load_model(slot), slot.require().inputs
+    is_current = inputs[CLEANED] == state.inputs(HOLDOUT, key)[CLEANED]
+    if not is_current or inputs[HOLDOUT] != split.manifest.build_key:
+        raise InputError(f"The rows have changed since {slot} was trained. Train it again first.")
+    cleaned, cells = _stored_rows(experiment, list(state.history(key)), by)
+    cleaned = experiment.within(cleaned, key)
+    # The moment of training, which need not be today's.
+    as_of = None if inputs["as_of"] == "None" else datetime.fromisoformat(inputs["as_of"])
+    held = labelled(cleaned, model.config, as_of).take(value_of(split).fold.valid)
+    scored = Scored(held, model.predict_columns(held.columns), model.decision)
+    title = f"the holdout, which {slot} never saw"
+    return Evaluation(title, scored, _pick(cells, cleaned, scored), {})
+
+
+def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
+    """Judge the scores that were issued, whichever model each came from."""
+    cfg, keys = experiment.cfg, _scored_partitions(experiment)
+    cleaned, cells = _stored_rows(experiment, keys, by)
+    issued = first_scores(experiment.record, cleaned, cfg)
+    cleaned, issued = cleaned.take(issued.index), issued.reset_index(drop=True)
+    classes = load_model(next(experiment.built(PREDICTOR))[0]).recipe.classes
+    scored = IssuedScores.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued)
+    title = f"scores issued for the partitions {keys[0]} to {keys[-1]}"
+    return Evaluation(title, scored, _pick(cells, cleaned, scored), scored.data.left_out)
+
+
+def _scored_partitions(experiment: Experiment) -> list[str]:
+    return [
+        key
+        for key in experiment.stored_keys(PREDICTIONS)
+        if all(
+            (found := experiment.slot(asset, key).usable()) and found.n_rows
+            for asset in (PREDICTIONS, CLEANED)
+        )
+    ]
+
+
+def on_file(model: Model, frame: pd.DataFrame, by: str | None, title: str) -> Evaluation:
+    if (scored := score_labelled(model, frame)) is None:
+        raise InputError(f"No row has a final label in {model.config.target!r}. Add some that do.")
+    cells = None if by is None else pd.Series(frame_columns(frame, [by])[by], frame.index)
+    return Evaluation(title, scored, _pick(cells, frame, scored), scored.data.left_out)
+
+
+def n_learned(experiment: Experiment, model: Artifact, rows: pd.DataFrame, cfg: Ml4Config) -> int:
+    """Count the rows that equal one which the model was trained on."""
+    until, times = model.manifest.facts.get("learned_until"), row_times(rows, cfg)
+    if until is not None and times is not None:
+        rows = rows[times <= until]
+    hashes, seen = row_hashes(clean_frame(rows, cfg), cfg), np.zeros(len(rows), dtype=bool)
+    for key in experiment.stored_keys(CLEANED) if len(rows) else ():
+        slot = experiment.slot(CLEANED, key)
+        if (found := slot.usable()) and found.n_rows:
+            known = slot.load().rows.dropna(subset=[experiment.cfg.target])
+            seen |= hashes.isin(row_hashes(known, cfg)).to_numpy()
+    return int(seen.sum())
+
+
+def _stored_rows(
+    experiment: Experiment, keys: list[str], by: str | None
+) -> tuple[pd.DataFrame, pd.Series | None]:
+    """Return cleaned rows, and a column that only the raw rows beside them may have."""
+    frames = [experiment.slot(CLEANED, key).load().rows for key in keys]
+    cleaned = stack(frames)
+    if by is None or by in cleaned:
+        return cleaned, cleaned.get(by)
+    if by == PARTITION_COLUMN:
+        return cleaned, pd.Series(np.repeat(keys, list(map(len, frames))))
+    pieces, present = [], dict[str, None]()
+    for key in keys:
+        raw = experiment.slot(RAW, key).load()
+        if raw.manifest.content_hash != experiment.slot(CLEANED, key).require().inputs[RAW]:
+            raise InputError(f"The rows of {key} have changed. Run the experiment again first.")
+        pieces.append(raw.rows.filter([by]))
+        present |= dict.fromkeys(raw.rows)
+    if by not in present:
+        raise InputError.missing_columns([by], present)
+    return cleaned, stack(pieces)[by]
+
+
+def _pick(cells: pd.Series | None, frame: pd.DataFrame, scored: Scored) -> pd.Series | None:
+    return None if cells is None else cells.loc[frame.index[scored.data.origin]]

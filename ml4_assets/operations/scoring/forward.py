@@ -1,0 +1,68 @@
+"""Scores a partition with a model that never saw it: the true forward performance."""
+
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError, TooFewRowsError, quoted
+from ml4_assets.evaluation.drift import column_drift, drift, performance_decay
+from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.model import Model
+from ml4_assets.operations.building.products import Product
+from ml4_assets.operations.scoring.issued_scores import (
+    IssuedScores,
+    first_scores,
+    note_scores,
+)
+from ml4_assets.operations.source.row_ids import row_ids
+from ml4_assets.planning.labelled import labelled
+from ml4_assets.store.record import Issue
+
+
+def score_partition(
+    cleaned: pd.DataFrame,
+    partition: str,
+    model: Model,
+    issue: Issue,
+    cfg: Ml4Config,
+    as_of: datetime | None,
+) -> Product:
+    """Score the rows that have no score on record, and measure all by the score that they have."""
+    if gone := [name for name in model.input_names if name not in cleaned]:
+        return Product.skipping(
+            f"The model of {issue.key} reads {quoted(gone)}, which the config no longer has. "
+            "A backfill trains it anew."
+        )
+    # Limits are today's, not those that the model was trained under.
+    model = replace(model, config=model.config.model_copy(update={"checks": cfg.checks}))
+    issued = first_scores(issue.record, cleaned, cfg)
+    if len(new := cleaned.index.difference(issued.index)):
+        # Look-backs read the other rows too.
+        scores = model.score(cleaned).take(new)
+        note_scores(issue, row_ids(cleaned, cfg)[new], scores, cfg, partition)
+        issue.commit()
+        issued = first_scores(issue.record, cleaned, cfg)  # another run's may have come first
+    facts: dict[str, object] = {"model": issue.key}
+    scored = None
+    try:
+        with suppress(TooFewRowsError):
+            scored = IssuedScores.of(labelled(cleaned, cfg, as_of, model.recipe.classes), issued)
+    except InputError as error:  # a class that is new: the rows can be scored, but not measured
+        decay = Verdict("performance_decay", False, str(error), (cfg.target,))
+    else:
+        decay = performance_decay(model, scored)
+    if scored is not None:
+        figures = {"n_rows": len(scored.data), **scored.metrics()}
+        facts |= {f"forward.{name}": figure for name, figure in figures.items()}
+    shifts = column_drift(model, cleaned)
+    facts["drift"] = float(shifts["psi"] @ shifts["weight"])
+    facts["column_drift"] = shifts.to_dict("records")
+    issued["model"] = issued["model_id"].map(lambda name: name.partition("@")[0])
+    provenance = ["model", "model_id", "issued_at"]
+    scores = issued.drop(columns=["row_id", "issued_by", *provenance])
+    carried = [name for name in (cfg.data.id_column, cfg.split.time_column, cfg.target) if name]
+    rows = pd.concat([cleaned[carried], scores, issued[provenance]], axis=1)
+    return Product(rows, verdicts=(drift(model, cleaned), decay), facts=facts)

@@ -1,0 +1,34 @@
+"""Each row's strongest reasons, as a person is shown them."""
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.columns import Strings
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.columns.values import Raw, to_levels
+from ml4_assets.config import Ml4Config
+from ml4_assets.model import Model
+from ml4_assets.operations.redaction import MASK, redact
+
+
+def top_reasons(model: Model, frame: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Return `reason_<k>`, and its `_value` and `_contribution`, the largest either way first."""
+    names, raw = model.input_names, frame_columns(frame, model.input_names)
+    shares, rows = model.reasons(frame).to_numpy(), np.arange(len(frame))
+    order = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :most]
+    values = np.empty(order.shape, dtype=object)
+    for at in np.unique(order):
+        cited = np.nonzero(order == at)
+        values[cited] = shown(names[at], raw[names[at]].take(cited[0]), model.config)
+    table = {}
+    for rank, chosen in enumerate(order.T):
+        table[f"reason_{rank + 1}"] = np.array(names, dtype=object)[chosen]
+        table[f"reason_{rank + 1}_value"] = values[:, rank]
+        table[f"reason_{rank + 1}_contribution"] = shares[rows, chosen]
+    return pd.DataFrame(table, frame.index)
+
+
+def shown(name: str, cells: Raw, cfg: Ml4Config) -> Strings:
+    """Write a column's cells as text, with no account number among them."""
+    is_secret = name in cfg.data.account_columns()
+    return to_levels(cells).map((lambda _: MASK) if is_secret else redact).strings()

@@ -1,0 +1,34 @@
+"""Names each row, so that it can be recognised in another file or on the record of scores."""
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.columns import Strings
+from ml4_assets.columns.values import to_levels
+from ml4_assets.config import Ml4Config
+
+
+def id_strings(ids: pd.Series) -> Strings:
+    """Spell ids so that ``7``, ``7.0`` and ``" 7"`` are one."""
+    return to_levels(ids.array).strings()
+
+
+def row_ids(cleaned: pd.DataFrame, cfg: Ml4Config) -> Strings:
+    """Name each row by its id, else by its cells and its place among rows with the same."""
+    ids = np.full(len(cleaned), None, dtype=object)
+    if cfg.data.id_column:
+        ids = id_strings(cleaned[cfg.data.id_column])
+    if len(nameless := np.flatnonzero(pd.isna(ids))):
+        cells = row_hashes(cleaned.take(nameless), cfg)
+        pairs = zip(cells.tolist(), cells.groupby(cells).cumcount().tolist(), strict=True)
+        ids[nameless] = [f"h{hashed:016x}.{repeat}" for hashed, repeat in pairs]
+    return ids
+
+
+def row_hashes(cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.Series:
+    """Hash what describes a row. Its label is left out, since that may come later or change."""
+    names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column} - {cfg.target}
+    cells = cleaned[sorted(name for name in names if name and name in cleaned)]
+    # NaN has many bit patterns.
+    cells = cells.fillna(dict.fromkeys(cells.select_dtypes(float), np.inf))
+    return pd.util.hash_pandas_object(cells, index=False).reset_index(drop=True)

@@ -1,0 +1,123 @@
+"""Keeps a copy of each source file in the store, so that a file is read once.
+
+A file is read again whenever it is touched, but assets depend only on the hash of each
+partition's rows: so a correction reaches the partitions it changed, and no others.
+"""
+
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+import numpy as np
+
+from ml4_assets.columns import Strings
+from ml4_assets.columns.values import to_times
+from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.operations.building.build_keys import settings
+from ml4_assets.operations.experiment import RAW, Experiment
+from ml4_assets.operations.pruning import retire_old_partitions
+from ml4_assets.operations.source.copies import (
+    LATEST_ROWS,
+    Copy,
+    copies_folder,
+    is_current,
+    rows_version,
+    write_copy,
+)
+from ml4_assets.operations.source.labels import label_files, read_label_file
+from ml4_assets.operations.source.latest_rows import find_latest
+from ml4_assets.operations.source.reading import Export, read_source
+from ml4_assets.operations.windows import Windows
+from ml4_assets.sources.files import find_files, lateness
+from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.catalogue import describe_labels
+from ml4_assets.store.disk import locked
+from ml4_assets.store.manifest import digest
+from ml4_assets.store.slot import WHOLE
+
+
+class UnsettledError(Ml4Error):
+    """A source file is still being written."""
+
+
+def scan(experiment: Experiment, settle_seconds: float = 0) -> None:
+    """Bring the copies up to date, unless a file changed within the last ``settle_seconds``."""
+    files, labels, cfg = find_files(experiment.source), label_files(experiment), experiment.cfg
+    changed = max(file.stat().st_ctime for file in (*files, *labels))
+    if settle_seconds and changed > time.time() - settle_seconds:
+        raise UnsettledError("The source changed a moment ago. Waiting for it to settle.")
+    # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
+    sources, windows = {experiment.source: files}, experiment.data_windows
+    if windows or cfg.data.id_column:
+        sources = {file: [file] for file in sorted(files, key=lateness)}
+    folder, label_sources = copies_folder(experiment), {file: [file] for file in labels}
+    with locked(folder / "lock"):
+        copies = _mirror(experiment, sources, read_source, folder, windows)
+        label_copies = _mirror(experiment, label_sources, read_label_file, folder / "labels", None)
+        if cfg.data.id_column:
+            _note_latest_rows(experiment, copies, label_copies)
+        else:
+            (folder / LATEST_ROWS).unlink(missing_ok=True)
+        retire_old_partitions(experiment)
+        dated = cfg.split.time_column if cfg.split.time_column in cfg.data.date_columns else None
+        delay = cfg.split.label_delay
+        describe_labels(experiment.folder, cfg.data.id_column, cfg.target, dated, delay)
+
+
+def _mirror(
+    experiment: Experiment,
+    sources: Mapping[Path, list[Path]],
+    read: Callable[[Experiment, Path], Export],
+    folder: Path,
+    windows: Windows | None,
+) -> list[Copy]:
+    """Make a folder hold a current copy of each source and nothing else."""
+    reading = digest([settings(experiment.cfg, RAW), str(experiment.data_windows)])
+    wanted = {folder / f"{digest(str(source))[:32]}.duckdb": source for source in sources}
+    for path, source in wanted.items():
+        inputs = {"files": _stamp(sources[source]), "reading": reading}
+        if is_current(path, inputs):
+            continue
+        export = read(experiment, source)
+        if _stamp(sources[source]) != inputs["files"]:
+            raise UnsettledError(f"{source} changed while it was read. Try again once it is whole.")
+        partitions = _partition_of_each_row(experiment, source, export, windows)
+        write_copy(path, str(source), inputs, export, partitions)
+    for path in set(folder.glob("*.duckdb")) - set(wanted):
+        path.unlink()
+    return [Copy.at(path) for path in wanted]
+
+
+def _stamp(files: list[Path]) -> str:
+    stats = {str(file): file.stat() for file in files}
+    return digest({name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()})
+
+
+def _partition_of_each_row(
+    experiment: Experiment, source: Path, export: Export, windows: Windows | None
+) -> Strings:
+    cfg, frame = experiment.cfg, export.rows
+    if windows is None or not len(frame):
+        return np.full(len(frame), WHOLE, dtype=object)
+    name = cfg.split.time_column or ""
+    times = to_times(frame[name].array, cfg.data.date_formats.get(name)) if name in frame else None
+    if times is None or np.isnan(times).all():
+        raise InputError(
+            f"{source} has no readable times in column {name!r}, so its rows belong to no "
+            "partition. Mend the file, or move it out of the source."
+        )
+    return windows.holding(times)
+
+
+def _note_latest_rows(experiment: Experiment, copies: list[Copy], labels: list[Copy]) -> None:
+    path, inputs = copies_folder(experiment) / LATEST_ROWS, settings(experiment.cfg, RAW)
+    inputs |= {"rows": rows_version(copies), "labels": rows_version(labels)}
+    if is_current(path, inputs):
+        return
+    label_tables = [copy.rows(WHOLE) for copy in labels if WHOLE in copy.hashes]
+    try:
+        export, partitions = find_latest(copies, label_tables, experiment.cfg)
+    except BrokenChainError as error:
+        error.path.unlink()
+        raise Ml4Error(f"{error.path} {error.fault}. Run again.") from error
+    write_copy(path, "the ids", inputs, export, partitions)

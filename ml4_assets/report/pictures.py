@@ -1,0 +1,33 @@
+"""The pictures of one stored asset, for the UI and for the report alike."""
+
+import pandas as pd
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.evaluation import plots
+from ml4_assets.evaluation.drift import MIN_ROWS
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.experiment import MEASURES, PAIRS, PREDICTIONS, SELECTION
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.slot import Slot
+
+
+def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:
+    """Draw an asset that was not skipped. Names are not yet masked."""
+    if slot.asset == SELECTION:
+        return plots.of_noise(artifact.rows.set_index("column_name")["noise_losses"].to_dict())
+    if slot.asset == PAIRS:
+        return plots.of_pairs(artifact.rows)
+    if slot.asset == MEASURES:
+        return plots.of_measures(value_of(artifact))
+    if slot.asset == PREDICTIONS:
+        return drift_of(slot.partition, artifact.manifest, cfg)
+    return {}
+
+
+def drift_of(partition: str, predictions: Manifest, cfg: Ml4Config) -> plots.Pictures:
+    """Draw a partition's drift, if it has rows enough for the check to judge."""
+    shifts = predictions.facts.get("column_drift")
+    if not shifts or predictions.n_rows < MIN_ROWS:
+        return {}
+    return plots.of_drift(pd.DataFrame(shifts), cfg.checks.max_drift, partition)

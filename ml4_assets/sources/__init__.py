@@ -1,0 +1,9 @@
+"""Files, databases and frames in.
+
+From files to a frame, in the order of the work. `reader` is the way in:
+    files        which files a source names, and their formats
+    formats/     each file as `blocks` of Arrow cells
+    stacking     several files as one table
+    kinds        each column's type: by `arrow_casts` if it is tidy, else by its `spelling`
+    typed_table  the result, with the line that each row came from, and then `to_pandas`
+"""

@@ -1,0 +1,72 @@
+"""Spreadsheets: choose the sheet, then read its cells as text."""
+
+from collections.abc import Collection, Iterator, Mapping
+from itertools import islice
+
+from ml4_assets.columns.cells import text_of
+from ml4_assets.config.source import SourceConfig
+from ml4_assets.errors import InputError, quoted
+from ml4_assets.sources.blocks import Block, Dialect
+from ml4_assets.sources.files import damaged
+from ml4_assets.sources.formats.body import in_blocks, only_rows
+from ml4_assets.sources.formats.header import count_declared, find_header, head_size, span
+
+
+def read_workbook(
+    dialect: Dialect, source: SourceConfig, declared: Collection[str]
+) -> Iterator[Block]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    try:
+        with dialect.path.open("rb") as stream:
+            book = CalamineWorkbook.from_filelike(stream)
+        if source.sheet and source.sheet not in book.sheet_names:
+            raise InputError(
+                f"{dialect.path.name!r} has no sheet {source.sheet!r}. "
+                f"Set source.sheet to one of {quoted(book.sheet_names)}."
+            )
+        shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+        visible = [
+            sheet.name for sheet in book.sheets_metadata if (sheet.typ, sheet.visible) == shown
+        ]
+        sheets = {
+            n: book.get_sheet_by_name(n, load_merged_cells=False)
+            for n in ([source.sheet] if source.sheet else visible)
+        }
+    except CalamineError as error:
+        raise damaged(dialect.path, error) from error
+
+    def rows(name: str, most: int | None = None) -> Iterator[list[str]]:
+        margin = (sheets[name].start or (0, 0))[1]
+        for cells in sheets[name].to_python(skip_empty_area=False, nrows=most):
+            yield [text_of(cell) or "" for cell in cells[margin:]]
+
+    heads = {name: list(rows(name, head_size(source))) for name in sheets}
+    dialect.sheet = _data_sheet(heads, dialect, declared)
+    header = find_header(list(enumerate(heads[dialect.sheet], 1)), dialect, source, declared)
+    records = islice(enumerate(rows(dialect.sheet), 1), header.data_line - 1, None)
+    yield from only_rows(in_blocks(records, header.names, dialect))
+
+
+def _data_sheet(
+    heads: Mapping[str, list[list[str]]], dialect: Dialect, declared: Collection[str]
+) -> str:
+    """Choose the sheet with most of the declared names, else the first that holds a table."""
+
+    def merit(name: str) -> tuple[int, bool]:
+        named = max((count_declared(cells, declared) for cells in heads[name]), default=0)
+        return named, sum(span(cells) > 1 for cells in heads[name]) > 1
+
+    def top(name: str) -> list[str]:
+        return max(heads[name], key=lambda cells: sum(map(bool, cells)), default=[])
+
+    if not heads:
+        raise InputError(f"{dialect.path.name!r} shows no sheet. Set source.sheet.")
+    chosen = max(heads, key=merit)
+    alike = [name for name in heads if top(name) == top(chosen)]
+    if len(alike) > 1 and any(top(chosen)):
+        raise InputError(
+            f"The sheets {quoted(alike)} of {dialect.path.name!r} have the same columns. "
+            "Set source.sheet to one of them, or save each as a file in one folder."
+        )
+    return chosen

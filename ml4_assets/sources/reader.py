@@ -1,0 +1,117 @@
+"""The way in for files: read a source whole, or a batch at a time."""
+
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import groupby
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError
+from ml4_assets.sources.blocks import Block
+from ml4_assets.sources.files import Source, find_files
+from ml4_assets.sources.kinds import Declared
+from ml4_assets.sources.spelling import ISO
+from ml4_assets.sources.stacking import aligned_blocks
+from ml4_assets.sources.typed_table import Reading
+
+__all__ = ["ReadWarning", "Reading", "find_files", "read", "read_batches", "read_table"]
+
+_BATCH_ROWS = 100_000
+_BATCH_BYTES = 1 << 26
+
+
+class ReadWarning(UserWarning):
+    """Some lines of a file were left out, or some cells could not be read."""
+
+
+def read_table(
+    source: Source,
+    cfg: Ml4Config | None = None,
+    *,
+    date_formats: Mapping[str, str] | None = None,
+    decimal_marks: Mapping[str, Literal[".", ","]] | None = None,
+    **settings: str | int,
+) -> pd.DataFrame:
+    """Read a file, a folder or a glob as one table of numbers, dates and strings.
+
+    The keywords are those of ``cfg.data``, and ``settings`` are those of ``cfg.source``, such as
+    ``sheet`` and ``header_line``. A cell that cannot be read is reported in a ``ReadWarning``.
+    It is missing in the frame, unless there is a config: then its column is left as text, for
+    the checks to count.
+    """
+    base = cfg or Ml4Config()
+    spellings: dict[str, object] = {
+        "date_formats": {**base.data.date_formats, **(date_formats or {})},
+        "decimal_marks": {**base.data.decimal_marks, **(decimal_marks or {})},
+    }
+    reading = read(source, base.updated(source=dict(settings), data=spellings))
+    _warn(reading.left_out() + reading.unreadable())
+    # Arrow would keep the memory of the text, while NumPy asks for as much again.
+    pa.default_memory_pool().release_unused()
+    return reading.frame(keep_unreadable=cfg is not None)
+
+
+def read(source: Source, cfg: Ml4Config) -> Reading:
+    """Read a table together with how it was read, and where each row came from."""
+    declared = Declared(cfg)
+    return Reading(aligned_blocks(source, cfg.source, declared), declared)
+
+
+def read_batches(source: Source, cfg: Ml4Config) -> Iterator[pd.DataFrame]:
+    """Read a table of any size a batch at a time, to score it.
+
+    So that every batch has the same types, declared numbers are floats, and text that the config
+    does not declare stays text. A cell that cannot be read is missing and is reported; more of
+    them in a column than ``checks.max_unreadable_share`` is an error.
+    """
+    declared, start = Declared(cfg), 0
+    assumed: dict[tuple[Path, str], str | None] = {}
+    unreadable: list[str] = []
+    dialects = {}
+    for blocks in _batches(aligned_blocks(source, cfg.source, declared)):
+        reading = Reading(blocks, declared, only_declared=True)
+        path = blocks[0].dialect.path
+        dialects[path] = blocks[0].dialect
+        for name, typed in reading.columns.items():
+            earlier = assumed.get((path, name), typed.spelling)
+            if typed.spelling not in (None, ISO, earlier):
+                raise InputError(
+                    f"Column {name!r} of {path.name!r} was read as {earlier!r} until later rows "
+                    f"showed it to be {typed.spelling!r}. Save it as the training data was."
+                )
+            if typed.assumed:
+                assumed[path, name] = typed.spelling
+            # The share is of the rows so far, as the last batch may be tiny.
+            if len(typed.lost) > cfg.checks.max_unreadable_share * (start + reading.n_rows):
+                raise InputError(
+                    f"{reading.unreadable([name])[0]} Correct or empty such cells, or raise "
+                    "checks.max_unreadable_share to score them as missing."
+                )
+        unreadable += reading.unreadable()
+        frame = reading.frame()
+        frame.index += start
+        start += len(frame)
+        yield frame
+    _warn([note for dialect in dialects.values() for note in dialect.notes()] + unreadable[:20])
+
+
+def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    for _, of_file in groupby(blocks, key=lambda block: block.dialect.path):
+        batch: list[Block] = []
+        for block in of_file:
+            batch.append(block)
+            rows, size = sum(len(b.lines) for b in batch), sum(b.table.nbytes for b in batch)
+            if rows >= _BATCH_ROWS or size >= _BATCH_BYTES:
+                yield batch
+                batch = []
+        if batch:
+            yield batch
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        warnings.warn(note, ReadWarning, stacklevel=3)
