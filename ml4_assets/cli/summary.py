@@ -1,5 +1,6 @@
 """What a user reads when a run ends."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import click
@@ -78,8 +79,10 @@ def _no_model(built: dict[Slot, Manifest]) -> list[str]:
 
 def _checks(built: dict[Slot, Manifest]) -> Iterator[str]:
     findings = [(slot, finding) for slot, found in built.items() for finding in found.findings]
-    warnings = [(slot, finding) for slot, finding in findings if not finding.passed]
-    yield f"Checks: {len(findings) - len(warnings)} passed, {len(warnings)} with a warning"
+    warnings = [(slot, finding) for slot, finding in findings if finding.failed]
+    outcomes = Counter(finding.passed for _, finding in findings)
+    not_run = f", {outcomes[None]} not run" if outcomes[None] else ""
+    yield f"Checks: {outcomes[True]} passed, {len(warnings)} with a warning{not_run}"
     for slot, finding in warnings[-_MOST_WARNINGS:]:
         yield f"  {finding.name}, on {slot}: {finding.message}"
     if len(warnings) > _MOST_WARNINGS:

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from pydantic import Field
+from pydantic import Field, NonNegativeInt
 
 from ml4_assets.config.section import Duration, Section
 
@@ -18,3 +18,5 @@ class SplitConfig(Section):
     """The share of rows kept back for the reported score."""
     label_delay: Duration = timedelta(0)
     """How long after a row's time its label is final. Every forward cut leaves this gap."""
+    seed: NonNegativeInt = 0
+    """Draws the holdout. Nothing outside this section and the data moves it."""

@@ -31,7 +31,7 @@ class TrainingConfig(Section):
     num_cpus: PositiveInt | None = None
     """Threads. Default: `OMP_NUM_THREADS`, else all cores."""
     seed: NonNegativeInt = 0
-    """Seeds every split, sample and model."""
+    """Seeds folds, samples and models, but not the holdout."""
     calibrate: bool = True
     """Rescale probabilities on the bag's out-of-fold predictions."""
     decision_metric: Literal["accuracy", "balanced_accuracy", "f1"] | None = None

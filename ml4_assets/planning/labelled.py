@@ -76,6 +76,7 @@ def labelled(
         delay=cfg.split.label_delay.total_seconds(),
         strata=None if regression else y.values.astype(np.int16),
         seed=cfg.training.seed,
+        draws=_draws(frame, cfg)[rows],
     )
     weights = None if weights is None else weights[rows] / weights[rows].mean()
     return Dataset(columns.take(rows), y, isolation, classes, weights, rows, left_out)
@@ -144,6 +145,17 @@ def _groups(frame: pd.DataFrame, cfg: Ml4Config, rows: Ints) -> Ints | None:
     column = to_levels(_raw(frame, cfg.split.group_column))[rows]
     # A row with no group is a group of its own.
     return np.where(column.codes < 0, len(rows) + np.arange(len(rows)), factorize(column))
+
+
+def _draws(frame: pd.DataFrame, cfg: Ml4Config) -> Floats:
+    """Draw each row a number that follows its group, or else its id, or else its position."""
+    keys = np.arange(len(frame), dtype=np.uint64)
+    if name := cfg.split.group_column or cfg.data.id_column:
+        column = to_levels(_raw(frame, name))
+        named = column.codes >= 0
+        keys[named] = pd.util.hash_array(column.values, categorize=False)[column.codes[named]]
+    salt = np.random.default_rng(cfg.split.seed).integers(2**63, dtype=np.uint64)
+    return np.asarray(pd.util.hash_array(keys ^ salt) / 2**64)
 
 
 def _weights(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:

@@ -40,6 +40,11 @@ class Isolation:
     strata: Ints | None = None
     """Classes to spread evenly over random folds."""
     seed: int = 0
+    draws: Floats | None = None
+    """A random number per row, or per group, that `carve` follows in place of ``seed``.
+
+    Each is its row's own, so the rows that were set aside stay so as the table grows.
+    """
 
     @property
     def policy(self) -> str:
@@ -54,15 +59,16 @@ class Isolation:
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
             strata=None if self.strata is None else self.strata[rows],
+            draws=None if self.draws is None else self.draws[rows],
         )
 
     def carve(self, fraction: float) -> Fold | None:
         """Set a slice aside: the latest rows, whole groups, or a stratified sample."""
         if self.times is None:
-            held = self._positions() >= 1 - fraction
+            held = self._positions(self.draws) >= 1 - fraction
             folds = _whole([_fold(~held, held)])
         else:
-            folds = self._forward([1 - fraction], n_parts=INNER_FOLDS, cover=False)
+            folds = self._forward([1 - fraction], INNER_FOLDS, cover=False, draws=self.draws)
         return folds[0] if folds else None
 
     def bag(self, n_folds: int) -> list[Fold]:
@@ -97,19 +103,21 @@ class Isolation:
         parts = self.blocks(n_folds)
         return _whole([_fold(parts != part, parts == part) for part in range(n_folds)])
 
-    def _positions(self) -> Floats:
+    def _positions(self, draws: Floats | None = None) -> Floats:
         """Lay rows out in [0, 1) at random: a group at one point, each class spread evenly."""
         rng = np.random.default_rng(self.seed)
         if self.groups is not None:
-            _, group, sizes = np.unique(self.groups, return_inverse=True, return_counts=True)
-            order = rng.permutation(len(sizes))
+            _, first, group, sizes = np.unique(
+                self.groups, return_index=True, return_inverse=True, return_counts=True
+            )
+            order = rng.permutation(len(sizes)) if draws is None else np.argsort(draws[first])
             middles = np.empty(len(sizes))
             middles[order] = np.cumsum(sizes[order]) - sizes[order] / 2
             # Stretched so that the first and last group are apart under any cut.
             spread: Floats = (middles - middles.min()) / (np.ptp(middles) + 1e-6)
             return spread[group]
         strata = np.zeros(self.n_rows, dtype=int) if self.strata is None else self.strata
-        order = rng.permutation(self.n_rows)
+        order = rng.permutation(self.n_rows) if draws is None else np.argsort(draws)
         # NumPy sorts 16-bit integers in linear time.
         order = order[np.argsort(strata[order].astype(np.int16), kind="stable")]
         sizes = np.bincount(strata)
@@ -119,7 +127,9 @@ class Isolation:
         positions[order] = (ranks + 0.5 - 1e-9) / np.repeat(sizes, sizes)
         return positions
 
-    def _forward(self, starts: list[float], n_parts: int, cover: bool) -> list[Fold]:
+    def _forward(
+        self, starts: list[float], n_parts: int, cover: bool, draws: Floats | None = None
+    ) -> list[Fold]:
         """Judge each block of time from the rows before it.
 
         ``starts`` are the shares of the rows at which blocks begin. With groups too, these are
@@ -132,7 +142,7 @@ class Isolation:
         if len(distinct) < 2:
             return []
         cuts = np.unique(np.maximum(np.quantile(times, starts, method="higher"), distinct[1]))
-        parts = None if self.groups is None else (self._positions() * n_parts).astype(int)
+        parts = None if self.groups is None else (self._positions(draws) * n_parts).astype(int)
         folds = []
         for number, (start, end) in enumerate(pairwise([*cuts, np.inf])):
             earlier, block = times + self.delay < start, (times >= start) & (times < end)

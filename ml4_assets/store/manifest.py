@@ -18,15 +18,20 @@ class Finding(BaseModel):
     model_config = ConfigDict(frozen=True)
 
     name: str
-    passed: bool
+    passed: bool | None
+    """``None`` if the check did not run."""
     blocking: bool
     """Whether a failure keeps the asset from being published."""
     message: str
     columns: tuple[str, ...] = ()
 
     @property
+    def failed(self) -> bool:
+        return self.passed is False
+
+    @property
     def blocks(self) -> bool:
-        return self.blocking and not self.passed
+        return self.blocking and self.failed
 
 
 class Manifest(BaseModel):
