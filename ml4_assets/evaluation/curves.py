@@ -7,10 +7,12 @@ import numpy as np
 
 from ml4_assets.columns import Floats, Ints
 from ml4_assets.evaluation.metrics import Scored
+from ml4_assets.steps.target import Target
 
 _MOST_CLASSES = 6
 _ROC_POINTS = 80
 _BINS = 10
+_FLAGGED_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 _QUANTILES = {"90th percentile": 0.9, "median": 0.5, "10th percentile": 0.1}
 
 
@@ -20,15 +22,23 @@ class Curve(TypedDict):
     y: list[float]
 
 
+class Threshold(TypedDict):
+    threshold: float
+    in_use: bool
+    flagged: float
+    """The share of rows that get the positive class."""
+    precision: float
+    recall: float
+
+
 def curves(scored: Scored, classes: list[str]) -> dict[str, list[Curve]]:
     """Trace the positive class, or the commonest of three or more, or a regression's errors."""
     y, weights = scored.data.y, scored.data.weights
     weights = np.ones(len(y)) if weights is None else weights
-    truths = y.slots()
-    slots = list(zip(classes or ["mean"], scored.scores.T, strict=True))[-len(truths) :]
     found: dict[str, list[Curve]] = {"roc" if classes else "residuals": [], "calibration": []}
-    for slot in np.sort(np.argsort(-truths.sum(axis=1), kind="stable")[:_MOST_CLASSES]):
-        (label, stated), truth = slots[slot], truths[slot]
+    for slot in traced_slots(y):
+        label, stated = classes[slot] if classes else "mean", scored.scores[:, slot]
+        truth = (y.values == slot) * 1.0 if classes else y.values
         bins = _bins(stated)
         x, seen = (
             [float(np.average(values[rows], weights=weights[rows])) for rows in bins]
@@ -40,6 +50,44 @@ def curves(scored: Scored, classes: list[str]) -> dict[str, list[Curve]]:
         elif 0 < truth.sum() < len(truth):
             found["roc"].append(_roc(label, truth, stated, weights))
     return found
+
+
+def traced_slots(y: Target) -> list[int]:
+    """Return the columns of the scores to draw: the last, or the commonest of three or more."""
+    if y.n_classes <= 2:
+        return [max(y.n_classes - 1, 0)]
+    return sorted(np.argsort(-y.slots().sum(axis=1), kind="stable")[:_MOST_CLASSES].tolist())
+
+
+def confusion(scored: Scored) -> list[list[float]]:
+    """Return the rows, or their weight, by true class and then by predicted class."""
+    y, chosen = scored.data.y, scored.decision.choose(scored.scores)
+    cells = y.values.astype(int) * y.n_classes + chosen
+    counts = np.bincount(cells, scored.data.weights, minlength=y.n_classes**2)
+    return counts.reshape(y.n_classes, -1).astype(float).tolist()  # type: ignore[no-any-return]
+
+
+def thresholds(scored: Scored) -> list[Threshold]:
+    """Return what a binary model flags at each of a few thresholds, its own among them."""
+    truth, stated = scored.data.y.values, scored.scores[:, 1]
+    weights = np.ones(len(truth)) if scored.data.weights is None else scored.data.weights
+    own = scored.decision.threshold or 0.5
+    # Quantiles follow the scores of a rare class, which round numbers would all lie above.
+    cuts = {float(f"{cut:.2g}") for cut in np.quantile(stated, _FLAGGED_QUANTILES)}
+    table = []
+    for cut in sorted({*cuts, *np.round(np.arange(0.1, 1, 0.1), 1).tolist(), own}):
+        if truth.any() and (flagged := weights * (stated >= cut)).any():
+            hits = float(flagged @ truth)
+            table.append(
+                Threshold(
+                    threshold=cut,
+                    in_use=cut == own,
+                    flagged=float(flagged.sum() / weights.sum()),
+                    precision=hits / float(flagged.sum()),
+                    recall=hits / float(weights @ truth),
+                )
+            )
+    return table
 
 
 def _bins(stated: Floats) -> list[Ints]:

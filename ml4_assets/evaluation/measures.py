@@ -4,9 +4,10 @@ import math
 from dataclasses import asdict
 from typing import Any
 
-from ml4_assets.evaluation.curves import curves
-from ml4_assets.evaluation.importance import permutation_importance
+from ml4_assets.evaluation.curves import confusion, curves, thresholds
+from ml4_assets.evaluation.importance import effects, permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
+from ml4_assets.evaluation.weak_segments import weak_segments
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.planning import noise
@@ -24,7 +25,6 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
     train, held = data.take(holdout.fold.train), data.take(holdout.fold.valid)
     cfg, recipe, decision = model.config, model.recipe, model.decision
     scored = Scored(held, model.predict_columns(held.columns), decision)
-    wanted = cfg.training.permutation_importance
     return {
         "describes": "evaluation_model, which was fitted without the holdout",
         "problem_type": recipe.problem_type,
@@ -50,9 +50,26 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
             "radius": decision.radius,
         },
         "curves": curves(scored, [f"class {label}" for label in recipe.classes]),
-        "importance": permutation_importance(model, held) if wanted else {},
+        "confusion": confusion(scored) if recipe.classes else None,
+        "thresholds": thresholds(scored) if len(recipe.classes) == 2 else None,
+        **_inputs(model, scored),
         "feature_engineering": _feature_engineering(recipe, selection),
         "degradations": _degradations(model),
+    }
+
+
+def _inputs(model: Model, scored: Scored) -> Measures:
+    """Say which inputs matter, how, and where the error is worst. No free text is quoted."""
+    wanted = model.config.training.permutation_importance
+    rises, clear = permutation_importance(model, scored.data) if wanted else ({}, [])
+    private = model.config.data.domain_columns()
+    return {
+        "importance": rises,
+        "clear_importance": clear,
+        "effects": effects(model, scored.data, [name for name in clear if name not in private]),
+        "segments": weak_segments(
+            scored, [name for name in rises or model.input_names if name not in private]
+        ),
     }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.model.decision import Decision
+from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.model.metrics import Metric, metrics_for
 from ml4_assets.planning.dataset import Dataset
 
@@ -37,6 +37,14 @@ class Scored:
 
     def value(self, metric: Metric) -> float:
         return metric.score(self.data.y, self.scores, self.data.weights, self.decision)
+
+    def row_errors(self) -> Floats:
+        """Return each row's log loss, or in a regression its absolute error."""
+        y = self.data.y
+        if not y.n_classes:
+            return np.asarray(np.abs(y.values - self.scores[:, 0]))
+        stated = self.scores[np.arange(len(y)), y.values.astype(int)]
+        return np.asarray(-np.log(np.maximum(stated, FLOOR)))
 
     def metrics(self) -> dict[str, float]:
         """Return each metric that these rows define: one class alone has no AUC."""

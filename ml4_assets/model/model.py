@@ -17,6 +17,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
+from ml4_assets.model.insight import effects_table, notebook_view, segments_table
 from ml4_assets.model.intake import typed_columns, typed_record
 from ml4_assets.model.member import Member
 from ml4_assets.model.profile import Profile
@@ -51,6 +52,10 @@ class Model:
         return (
             f"Model({self.config.target!r}, {self.recipe.problem_type}, {self.recipe.fingerprint})"
         )
+
+    def _repr_html_(self) -> str:
+        heading = f"A {self.recipe.problem_type} model of {self.config.target}"
+        return notebook_view(heading, self.measures)
 
     def predict(self, frame: pd.DataFrame) -> pd.Series:
         """Return a label or a value for each row, on the frame's index."""
@@ -122,6 +127,28 @@ class Model:
             blend = zip(self.members, self.weights, strict=True)
             table = contributions(blend, self.recipe, self.engineer(raw), explained)
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
+
+    def effects(self) -> pd.DataFrame:
+        """Return how the prediction follows each main input, on the holdout.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `value`, `class` (for a classifier) and `prediction`: the mean prediction or
+            probability if every row had that value and kept its other cells.
+        """
+        return effects_table(self.measures)
+
+    def segments(self) -> pd.DataFrame:
+        """Return the groups of holdout rows on which the error is clearly worse than elsewhere.
+
+        Returns
+        -------
+        DataFrame
+            `segment` (its conditions, in words), `rows`, `error` and `error_elsewhere`. The error
+            is log loss, or a regression's mean absolute error. It may have no rows.
+        """
+        return segments_table(self.measures)
 
     def with_history(self, frame: pd.DataFrame) -> "Model":
         """Return a copy whose look-backs also see these rows, and their labels if given."""

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from ml4_assets.archive import stored
 from ml4_assets.config.data import Label, ProblemType
 from ml4_assets.errors import FormatError, quoted
+from ml4_assets.notebook import display
 from ml4_assets.recipe.probe import Probe
 from ml4_assets.recipe.step import Frozen, Kind, Locus, RecipeStep
 
@@ -110,6 +111,22 @@ class FeatureRecipe(Frozen):
                 for output in step.outputs
             }
         return roots
+
+    def __repr__(self) -> str:
+        return f"FeatureRecipe({self.problem_type}, {len(self.steps)} steps, {self.fingerprint})"
+
+    def _repr_html_(self) -> str:
+        steps = [
+            {
+                "step": step.step_id,
+                "fitted": "inside each fold" if step.locus is Locus.FOLD_LOCAL else "once",
+                "why": step.rationale,
+                "makes": quoted((output.name for output in step.outputs), most=6),
+            }
+            for step in self.steps
+        ]
+        heading = f"A recipe for {len(self.features()):,} features ({self.problem_type})"
+        return display(heading, self.fingerprint, {"Steps": steps})
 
     def explain(self) -> str:
         """Describe the plan, grouped by locus, with the reason for each step."""
