@@ -16,10 +16,10 @@ from ml4_assets.config.data import ProblemType
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.planning.domain_roles import domain_role
 from ml4_assets.planning.integer_roles import integer_role
+from ml4_assets.planning.problem_type import numeric_problem
 from ml4_assets.planning.text_roles import text_roles
 from ml4_assets.sources import spelling
 
-_MOST_WHOLE_NUMBER_CLASSES = 10
 _SAMPLE_ROWS = 50_000
 _ACCOUNTS = ("creditcard_domain", "iban_domain")
 
@@ -52,7 +52,7 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
             if not listed and (found := domain_role(name, to_levels(_sample(raw)), _ACCOUNTS)):
                 data[found].append(name)
     target = frame[cfg.target].array
-    data["problem_type"] = data["problem_type"] or _problem_type(cfg.target, target, data)
+    data["problem_type"] = data["problem_type"] or _problem_type(cfg, target, data)
     if data["problem_type"] == "regression":
         _is_number(cfg.target, target, data)
     return cfg.updated(data=data)
@@ -156,13 +156,9 @@ def _is_identifier(column: Levels) -> bool:
     return bool(np.mean(codes) > 0.9)
 
 
-def _problem_type(name: str, raw: Raw, data: dict[str, Any]) -> ProblemType:
-    n_classes = len(find_classes(read_labels(_sample(raw))))
-    if n_classes <= _MOST_WHOLE_NUMBER_CLASSES:
-        n_classes = len(find_classes(read_labels(raw)))
-    if n_classes <= 2:
+def _problem_type(cfg: Ml4Config, raw: Raw, data: dict[str, Any]) -> ProblemType:
+    if all(len(find_classes(read_labels(rows))) <= 2 for rows in (_sample(raw), raw)):
         return "binary"
-    if isinstance(raw.dtype, pd.CategoricalDtype) or not _is_number(name, raw, data):
+    if isinstance(raw.dtype, pd.CategoricalDtype) or not _is_number(cfg.target, raw, data):
         return "multiclass"
-    fractional = np.nanmax(to_numbers(raw, data["decimal_marks"].get(name, ".")) % 1) > 0
-    return "regression" if fractional or n_classes > _MOST_WHOLE_NUMBER_CLASSES else "multiclass"
+    return numeric_problem(cfg.target, to_numbers(raw, data["decimal_marks"].get(cfg.target, ".")))
