@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from ml4_assets.cli.driver import bring_up_to_date
-from ml4_assets.cli.messages import say
+from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import home_option
 from ml4_assets.cli.summary import summarise
 from ml4_assets.config.operations import Cadence
@@ -53,7 +53,8 @@ def command(data: str, home: Path, **flags: Any) -> None:
 
 
 def start(home: Path, request: Request) -> Experiment:
-    experiment, changes = open_experiment(home, request)
+    with relayed_warnings():
+        experiment, changes = open_experiment(home, request)
     if changes:
         say(f"Wrote {config_path(home, experiment.name)}")
         for role, names in changes.get("data", {}).items():
