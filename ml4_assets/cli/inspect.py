@@ -68,7 +68,7 @@ def _describe(dialect: Dialect) -> str:
         "header_line": dialect.header_line,
     }
     known = [f"{key} {value!r}" for key, value in facts.items() if value]
-    return f"{_printable(dialect.path.name)}: {', '.join([dialect.format, *known])}"
+    return f"{_printable(dialect.name)}: {', '.join([dialect.format, *known])}"
 
 
 def _roles(frame: pd.DataFrame, cfg: Ml4Config, infer: bool) -> dict[str, str]:

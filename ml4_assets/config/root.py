@@ -17,7 +17,7 @@ from ml4_assets.config.presets import PRESETS
 from ml4_assets.config.sampling import SamplingConfig
 from ml4_assets.config.section import Section
 from ml4_assets.config.selection import SelectionConfig
-from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.source import ScoreConfig, SourceConfig
 from ml4_assets.config.split import SplitConfig
 from ml4_assets.config.stateful import StatefulConfig
 from ml4_assets.config.target_encoding import TargetEncodingConfig
@@ -36,6 +36,7 @@ class Ml4Config(Section):
     """Everything about an experiment. Assignments are validated and unknown keys are errors."""
 
     source: SourceConfig = SourceConfig()
+    score: ScoreConfig = ScoreConfig()
     data: DataConfig = DataConfig()
     split: SplitConfig = SplitConfig()
     feature_selection: SelectionConfig = SelectionConfig()

@@ -23,6 +23,7 @@ class Section(BaseModel):
         validate_assignment=True,
         use_attribute_docstrings=True,
         coerce_numbers_to_str=True,
+        hide_input_in_errors=True,  # it may be a URL with a password
     )
 
 

@@ -1,22 +1,28 @@
-"""Where an experiment's rows come from."""
+"""Where rows come from."""
 
 import codecs
-from typing import Annotated
+import re
+from os import PathLike, fspath
+from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from ml4_assets.config.section import Section, Share
 
 
-class SourceConfig(Section):
-    """The files of an experiment, and how to read them."""
+class Location(Section):
+    """Where a table is, and how it is laid out. A plain string stands for its `path`."""
 
     path: str | None = None
     """A file, a folder or a glob. A relative path starts at the home."""
-    labels: str | None = None
-    """A file, a folder or a glob with the id and the target, joined on `data.id_column`."""
-    max_overlap: Share = 0.02
-    """Without an id, `snapshot_overlap` fails when files share more of their rows than this."""
+    url_env: str | None = None
+    """The environment variable that holds a database's SQLAlchemy URL."""
+    asset: str | None = None
+    """The key of a Dagster asset that gives a frame, such as `shop/orders`."""
+    table: str | None = None
+    """The table or view of a database, or a file's name in a folder. Default: the only one."""
+    query: str | None = None
+    """A SELECT statement to run on a database, in place of `table`."""
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     """What separates fields. A file whose header does not hold it is read by its own."""
     encoding: str = "cp1252"
@@ -25,14 +31,44 @@ class SourceConfig(Section):
     """The line, or the row of a sheet, that names the columns. Default: found in each file."""
     data_line: PositiveInt | None = None
     """The first line of data, where units or more headings stand between it and the header."""
-    percent_columns: list[str] | None = None
-    """The columns where `12%` means 12. In other declared numbers a percent sign is refused."""
     sheet: str | None = None
     """The sheet of a workbook. Default: the one with the declared columns, else the first."""
-    table: str | None = None
-    """The table or view of a DuckDB file. Default: its only one."""
-    query: str | None = None
-    """A SELECT statement to run on a DuckDB file, in place of `table`."""
+
+    @property
+    def is_set(self) -> bool:
+        return bool(self.path or self.url_env or self.asset)
+
+    def __str__(self) -> str:
+        place = self.path or self.asset or f"env:{self.url_env}"
+        return f"{self.table} in {place}" if self.table and not self.query else place
+
+    @model_validator(mode="before")
+    @classmethod
+    def _string_as_path(cls, given: object) -> object:
+        return {"path": fspath(given)} if isinstance(given, str | PathLike) else given
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if sum(map(bool, (self.path, self.url_env, self.asset))) > 1:
+            raise ValueError("give only one of path, url_env and asset")
+        return self
+
+    @field_validator("path")
+    @classmethod
+    def _no_url(cls, path: str | None) -> str | None:
+        if path and re.match(r"[\w+]{2,}://", path):
+            raise ValueError(
+                "a URL is no path. Put a database's URL in an environment variable, and name that "
+                "as url_env (on the command line, env:VARIABLE)"
+            )
+        return path
+
+    @field_validator("url_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not name.isidentifier():
+            raise ValueError("give the name of an environment variable, not the URL that it holds")
+        return name
 
     @field_validator("encoding")
     @classmethod
@@ -42,3 +78,18 @@ class SourceConfig(Section):
         except LookupError as error:
             raise ValueError("name a text encoding, such as cp1251 or shift_jis") from error
         return codecs.lookup(name).name
+
+
+class SourceConfig(Location):
+    """The rows to learn from: files, a database's table or a Dagster asset."""
+
+    labels: Location | None = None
+    """Where a table of the id and the target is, to be joined on `data.id_column`."""
+    max_overlap: Share = 0.02
+    """Without an id, `snapshot_overlap` fails when files share more of their rows than this."""
+    percent_columns: list[str] | None = None
+    """The columns where `12%` means 12. In other declared numbers a percent sign is refused."""
+
+
+class ScoreConfig(Location):
+    """The rows that `predictions` scores, if they are not those of `source`."""

@@ -18,6 +18,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment, is_settled, read_config
 from ml4_assets.operations.home import config_path, find, require, safe_name
 from ml4_assets.operations.source.labels import with_labels
+from ml4_assets.operations.source.opening import source_of
 from ml4_assets.operations.windows import Windows, now
 from ml4_assets.planning.roles import resolve
 from ml4_assets.sources.reader import read
@@ -137,9 +138,9 @@ def _source_path(home: Path, data: str) -> str:
 
 def _settled(home: Path, name: str, cfg: Ml4Config, columns: set[str] | None) -> Ml4Config:
     """Fill in from the source what ``cfg`` leaves undecided, about ``columns`` or about all."""
-    if not cfg.source.path:
+    if not cfg.source.is_set:
         raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
-    reading = read(Experiment(home, name, cfg).source, cfg)
+    reading = read(source_of(Experiment(home, name, cfg)), cfg)
     frame = with_labels(reading.frame(keep_unreadable=True), Experiment(home, name, cfg))
     if columns is not None and not cfg.missing_columns(list(frame)):  # else the error lists all
         frame = frame.filter(columns)

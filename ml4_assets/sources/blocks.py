@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,6 @@ import pyarrow.compute as pc
 from ml4_assets.columns import Ints
 from ml4_assets.errors import InputError
 from ml4_assets.sources.buffers import text_bounds, text_bytes
-from ml4_assets.sources.files import Format
 
 MAX_COLUMNS = 20_000
 MAX_CELL = 1_000_000
@@ -26,11 +26,23 @@ Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells."""
 
 
+class Format(StrEnum):
+    DELIMITED = "delimited text"
+    JSON = "JSON"
+    PARQUET = "Parquet"
+    WORKBOOK = "workbook"
+    DUCKDB = "DuckDB"
+    FRAME = "frame"
+
+
 @dataclass
 class Dialect:
-    """How one file was read."""
+    """How one file, table or frame was read."""
 
-    path: Path
+    origin: str
+    """Tells it from the others of its source: for a file, the path."""
+    name: str
+    """What messages call it."""
     format: Format
     encoding: str | None = None
     separator: str | None = None
@@ -39,9 +51,13 @@ class Dialect:
     left_out: list[str] = field(default_factory=list)
     """The lines below the header that are not rows: totals, notes and repeated headers."""
 
+    @property
+    def path(self) -> Path:
+        return Path(self.origin)
+
     def place(self, line: int) -> str:
         unit = "line" if self.encoding else "row"
-        return f"{unit} {line} of {self.path.name!r}"
+        return f"{unit} {line} of {self.name!r}"
 
     def notes(self) -> list[str]:
         rest = f" and {len(self.left_out) - 5:,} more" if len(self.left_out) > 5 else ""
@@ -50,9 +66,15 @@ class Dialect:
     def check_width(self, n_columns: int) -> None:
         if n_columns > MAX_COLUMNS:
             raise InputError(
-                f"{self.path.name!r} has more than the limit of {MAX_COLUMNS:,} columns. "
+                f"{self.name!r} has more than the limit of {MAX_COLUMNS:,} columns. "
                 "Save it with fewer, and with one row on each line."
             )
+
+    def damaged(self, error: Exception) -> InputError:
+        return InputError(
+            f"{self.name!r} cannot be read: {str(error).strip().rstrip('.')}. Check that it is "
+            "complete and open to you, or export it again as CSV, Parquet, JSON Lines or Excel."
+        )
 
     def too_long(self, line: int) -> InputError:
         return InputError(

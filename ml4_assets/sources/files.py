@@ -1,37 +1,104 @@
-"""Which files a source names, and what each of them is."""
+"""Files as a source: which ones a path names, and what each of them is."""
 
 import glob
+import hashlib
 import os
 import re
-from enum import StrEnum
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO, cast
 from urllib.parse import unquote
 
 import pyarrow as pa
 
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
+from ml4_assets.sources.blocks import Block, Dialect, Format
+from ml4_assets.sources.formats.columnar import read_duckdb, read_parquet
+from ml4_assets.sources.formats.delimited import read_delimited
+from ml4_assets.sources.formats.json_rows import read_json
+from ml4_assets.sources.formats.text import open_bytes
+from ml4_assets.sources.formats.workbook import read_workbook
+from ml4_assets.sources.source import Cut, Wanted
 
-Source = str | os.PathLike[str]
-
+_READERS = {
+    Format.DELIMITED: read_delimited,
+    Format.JSON: read_json,
+    Format.PARQUET: read_parquet,
+    Format.WORKBOOK: read_workbook,
+    Format.DUCKDB: read_duckdb,
+}
 _TABLES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".jsonl", ".ndjson"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # Beside real tables these are notes and settings.
 _PERHAPS_TABLES = {".txt", ".dat", ".json", ".duckdb", ""}
+_HIDDEN = (".", "~", "_")
 _PACKED = {".gz", ".bz2", ".zst"}
 _UNFINISHED = {".tmp", ".temp", ".part", ".partial", ".crdownload", ".lock", ".swp", ".bak", ".wal"}
-_CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
-class Format(StrEnum):
-    DELIMITED = "delimited text"
-    JSON = "JSON"
-    PARQUET = "Parquet"
-    WORKBOOK = "workbook"
-    DUCKDB = "DuckDB"
+@dataclass(frozen=True)
+class Files:
+    """A file, a folder or a glob."""
+
+    path: Path
+    layout: Location
+    root: Path | None = None
+    """The folder or glob that this file is a part of."""
+
+    @property
+    def name(self) -> str:
+        return str(self.path)
+
+    def blocks(self, wanted: Wanted) -> Iterator[Block]:
+        for path in find_files(self.path):
+            folders = _folder_columns(path, self.root or self.path)
+            for block in self._read(path, wanted):
+                table = block.table
+                for name in (name for name in folders if name not in table.column_names):
+                    table = table.append_column(name, pa.repeat(folders[name], len(table)))
+                yield replace(block, table=table)
+            if not wanted.only:  # one file's header helps to find the next one's
+                wanted = Wanted({*wanted.names, *table.column_names})
+
+    def stamp(self) -> str:
+        stats = [(str(file), file.stat()) for file in find_files(self.path)]
+        versions = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
+        return hashlib.sha256(ascii(versions).encode()).hexdigest()
+
+    def changed_at(self) -> float:
+        return max(file.stat().st_ctime for file in find_files(self.path))
+
+    def parts(self, cut: Cut | None, apart: bool) -> list["Files"]:
+        files = find_files(self.path)
+        return [replace(self, path=file, root=self.path) for file in files] if apart else [self]
+
+    def _read(self, path: Path, wanted: Wanted) -> Iterator[Block]:
+        dialect = Dialect(str(path), path.name, Format.DELIMITED)
+        try:
+            dialect.format = format_of(path)
+            yield from _READERS[dialect.format](dialect, self.layout, wanted)
+        except UnicodeError as error:
+            raise InputError(
+                f"{path.name!r} is not in one text encoding throughout ({error}). Save it as UTF-8."
+            ) from error
+        except (OSError, pa.ArrowException) as error:
+            if isinstance(error, MemoryError):
+                raise
+            raise dialect.damaged(error) from error
 
 
-def find_files(source: Source) -> list[Path]:
+def tables_in(folder: Path) -> dict[str, Path]:
+    """Name each file or subfolder of a folder that may be a table, without its suffixes."""
+    return {
+        entry.name if entry.is_dir() else _unpacked(entry).stem: entry
+        for entry in sorted(folder.iterdir())
+        if not entry.name.startswith(_HIDDEN)
+        and (entry.is_dir() or _suffix(entry) in {*_TABLES, *_WORKBOOKS, ".json"})
+    }
+
+
+def find_files(source: str | os.PathLike[str]) -> list[Path]:
     """List a file, the tables under a folder, or the matches of a glob, in name order."""
     path = Path(source).expanduser()
     if os.path.isfile(path):  # noqa: PTH113 - pathlib raises on a name that is too long
@@ -63,13 +130,17 @@ def lateness(path: str | Path) -> list[list[str | int]]:
 
 
 def _in_use(file: Path, parts: tuple[str, ...]) -> bool:
-    hidden = any(part.startswith((".", "~", "_")) for part in parts)
+    hidden = any(part.startswith(_HIDDEN) for part in parts)
     unfinished = file.suffix.lower() in _UNFINISHED or file.name.endswith("~")
     return not hidden and not unfinished and file.is_file()
 
 
+def _unpacked(file: Path) -> Path:
+    return file.with_suffix("") if file.suffix.lower() in _PACKED else file
+
+
 def _suffix(file: Path) -> str:
-    return (file.with_suffix("") if file.suffix.lower() in _PACKED else file).suffix.lower()
+    return _unpacked(file).suffix.lower()
 
 
 def format_of(path: Path) -> Format:
@@ -89,26 +160,9 @@ def format_of(path: Path) -> Format:
     return Format.DELIMITED
 
 
-def damaged(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path.name!r} cannot be read: {str(error).strip().rstrip('.')}. Check that it is "
-        "complete and open to you, or export it again as CSV, Parquet, JSON Lines or Excel."
-    )
-
-
-def open_bytes(path: Path) -> BinaryIO:
-    """Open a file, unpacking it on the way if it is compressed."""
-    file = path.open("rb")
-    start = file.peek(8)
-    for magic, codec in _CODECS.items():
-        if start.startswith(magic):
-            return cast(BinaryIO, pa.CompressedInputStream(file, codec))
-    return file
-
-
-def folder_columns(path: Path, source: Source) -> dict[str, str]:
+def _folder_columns(path: Path, root: Path) -> dict[str, str]:
     """Return the columns that Spark and its kind write as folders: ``year=2026/part.parquet``."""
-    below = [part for part in path.parent.parts if part not in Path(source).expanduser().parts]
+    below = [part for part in path.parent.parts if part not in root.parts]
     pairs = (part.partition("=") for part in below if "=" in part[1:])
     return {
         name: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for name, _, value in pairs

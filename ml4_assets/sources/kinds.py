@@ -1,6 +1,6 @@
 """Type the columns of a table, by what the config has frozen or else by what they hold."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -53,10 +53,11 @@ class _Undecided:
 
 
 class Declared:
-    """What a config says about each column."""
+    """What a config says about each column, and the ``only`` ones to read if not all."""
 
-    def __init__(self, cfg: Ml4Config) -> None:
+    def __init__(self, cfg: Ml4Config, only: Collection[str] | None = None) -> None:
         data, split = cfg.data, cfg.split
+        self.only = only
         self.separator = cfg.source.separator
         self.percents = cfg.source.percent_columns
         self.spellings: dict[str, str] = {**data.decimal_marks, **data.date_formats}

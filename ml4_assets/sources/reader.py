@@ -1,9 +1,8 @@
-"""The way in for files: read a source whole, or a batch at a time."""
+"""The way in: read a source whole, or a batch at a time."""
 
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import groupby
-from pathlib import Path
 from typing import Literal
 
 import pandas as pd
@@ -12,8 +11,9 @@ import pyarrow as pa
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import Block
-from ml4_assets.sources.files import Source, find_files
+from ml4_assets.sources.files import find_files
 from ml4_assets.sources.kinds import Declared
+from ml4_assets.sources.opening import Readable, as_source
 from ml4_assets.sources.spelling import ISO
 from ml4_assets.sources.stacking import aligned_blocks
 from ml4_assets.sources.typed_table import Reading
@@ -29,7 +29,7 @@ class ReadWarning(UserWarning):
 
 
 def read_table(
-    source: Source,
+    source: Readable,
     cfg: Ml4Config | None = None,
     *,
     date_formats: Mapping[str, str] | None = None,
@@ -55,36 +55,41 @@ def read_table(
     return reading.frame(keep_unreadable=cfg is not None)
 
 
-def read(source: Source, cfg: Ml4Config) -> Reading:
-    """Read a table together with how it was read, and where each row came from."""
-    declared = Declared(cfg)
-    return Reading(aligned_blocks(source, cfg.source, declared), declared)
+def read(source: Readable, cfg: Ml4Config, columns: Collection[str] | None = None) -> Reading:
+    """Read a table together with how it was read, and where each row came from.
+
+    With ``columns``, only those of them that the table has are read.
+    """
+    declared = Declared(cfg, columns)
+    return Reading(aligned_blocks(as_source(source, cfg.source), declared), declared)
 
 
-def read_batches(source: Source, cfg: Ml4Config) -> Iterator[pd.DataFrame]:
+def read_batches(
+    source: Readable, cfg: Ml4Config, columns: Collection[str] | None = None
+) -> Iterator[pd.DataFrame]:
     """Read a table of any size a batch at a time, to score it.
 
     So that every batch has the same types, declared numbers are floats, and text that the config
     does not declare stays text. A cell that cannot be read is missing and is reported; more of
     them in a column than ``checks.max_unreadable_share`` is an error.
     """
-    declared, start = Declared(cfg), 0
-    assumed: dict[tuple[Path, str], str | None] = {}
+    declared, start = Declared(cfg, columns), 0
+    assumed: dict[tuple[str, str], str | None] = {}
     unreadable: list[str] = []
     dialects = {}
-    for blocks in _batches(aligned_blocks(source, cfg.source, declared)):
+    for blocks in _batches(aligned_blocks(as_source(source, cfg.source), declared)):
         reading = Reading(blocks, declared, only_declared=True)
-        path = blocks[0].dialect.path
-        dialects[path] = blocks[0].dialect
+        origin = blocks[0].dialect.origin
+        dialect = dialects[origin] = blocks[0].dialect
         for name, typed in reading.columns.items():
-            earlier = assumed.get((path, name), typed.spelling)
+            earlier = assumed.get((origin, name), typed.spelling)
             if typed.spelling not in (None, ISO, earlier):
                 raise InputError(
-                    f"Column {name!r} of {path.name!r} was read as {earlier!r} until later rows "
+                    f"Column {name!r} of {dialect.name!r} was read as {earlier!r} until later rows "
                     f"showed it to be {typed.spelling!r}. Save it as the training data was."
                 )
             if typed.assumed:
-                assumed[path, name] = typed.spelling
+                assumed[origin, name] = typed.spelling
             # The share is of the rows so far, as the last batch may be tiny.
             if len(typed.lost) > cfg.checks.max_unreadable_share * (start + reading.n_rows):
                 raise InputError(
@@ -100,7 +105,7 @@ def read_batches(source: Source, cfg: Ml4Config) -> Iterator[pd.DataFrame]:
 
 
 def _batches(blocks: Iterable[Block]) -> Iterator[list[Block]]:
-    for _, of_file in groupby(blocks, key=lambda block: block.dialect.path):
+    for _, of_file in groupby(blocks, key=lambda block: block.dialect.origin):
         batch: list[Block] = []
         for block in of_file:
             batch.append(block)

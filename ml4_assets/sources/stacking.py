@@ -1,41 +1,40 @@
 """Several files as one table: match their column names, then put their columns end to end."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 import pyarrow as pa
 
 from ml4_assets.columns.names import name_key
-from ml4_assets.config.source import SourceConfig
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.sources.arrow_casts import as_text, fits_float
 from ml4_assets.sources.blocks import Block
-from ml4_assets.sources.files import Source, find_files, folder_columns
-from ml4_assets.sources.formats.dispatch import read_blocks
 from ml4_assets.sources.kinds import Declared
+from ml4_assets.sources.source import Source, Wanted
 
 
-def aligned_blocks(source: Source, settings: SourceConfig, declared: Declared) -> Iterator[Block]:
+def aligned_blocks(source: Source, declared: Declared) -> Iterator[Block]:
     """Name each column as the config does, else as the first file that has it does."""
-    known, seen = dict.fromkeys(sorted(declared.names)), set[str]()
+    only = declared.only
+    wanted = Wanted(sorted(declared.names if only is None else only), only is not None)
+    known, seen = dict.fromkeys(wanted.names), set[str]()
     needed = declared.names - declared.dropped - {declared.target}
-    for path in find_files(source):
-        folders, names = folder_columns(path, source), list[str]()
-        for block in read_blocks(path, settings, list(known)):
-            table = block.table
-            for name in (name for name in folders if name not in table.column_names):
-                table = table.append_column(name, pa.repeat(folders[name], len(table)))
+    for _, blocks in groupby(source.blocks(wanted), lambda block: block.dialect.origin):
+        names = list[str]()
+        for block in blocks:
+            table = block.table.select(wanted.among(block.table.column_names))
             if len(names) != table.num_columns:
                 names = _matched(table.column_names, list(known))
             yield Block(block.dialect, table.rename_columns(names), block.lines)
         if gone := (needed & seen) - {*names}:
             raise InputError(
-                f"{path.name!r} has no column {quoted(sorted(gone))}, which the files before it "
-                "have. Add what is missing, or move the file away."
+                f"{block.dialect.name!r} has no column {quoted(sorted(gone))}, which the files "
+                "before it have. Add what is missing, or move the file away."
             )
         if 2 * len(seen & {*names}) < min(len(seen), len(names)):
             raise InputError(
-                f"{path.name!r} has other columns than the files before it: {quoted(names)}. "
-                "Move it away, or name the files with a glob."
+                f"{block.dialect.name!r} has other columns than the files before it: "
+                f"{quoted(names)}. Move it away, or name the files with a glob."
             )
         seen.update(names)
         known |= dict.fromkeys(names)

@@ -36,7 +36,7 @@ class Reading:
         runs = [(key[1], self._gather(run)) for key, run in groupby(blocks, _saved_as)]
         self._starts = np.cumsum([0, *(len(lines) for _, lines in self._origins)])
         self.n_rows = int(self._starts[-1])
-        self.dialects = list({dialect.path: dialect for dialect, _ in self._origins}.values())
+        self.dialects = list({dialect.origin: dialect for dialect, _ in self._origins}.values())
         names = list(
             dict.fromkeys(name for _, tables in runs for t in tables for name in t.column_names)
         )
@@ -65,6 +65,13 @@ class Reading:
         at = int(np.searchsorted(self._starts, row, side="right")) - 1
         dialect, lines = self._origins[at]
         return dialect.place(lines[row - self._starts[at]])
+
+    def sizes(self) -> dict[str, int]:
+        """Return how many of the rows each file gave, in order."""
+        sizes = Counter[str]()
+        for dialect, lines in self._origins:
+            sizes[dialect.origin] += len(lines)
+        return dict(sizes)
 
     def left_out(self) -> list[str]:
         """Describe the lines that are not rows, in a sentence for each file that has any."""

@@ -1,6 +1,4 @@
-"""Reads `source.labels`, the files of labels that come apart from their rows, and joins them."""
-
-from pathlib import Path
+"""Reads `source.labels`, the labels that come apart from their rows, and joins them."""
 
 import numpy as np
 import pandas as pd
@@ -11,42 +9,51 @@ from ml4_assets.columns.labels import read_labels
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.source.opening import source_of
 from ml4_assets.operations.source.reading import Export, stacked
 from ml4_assets.operations.source.row_ids import id_strings
-from ml4_assets.sources.files import find_files
 from ml4_assets.sources.reader import read
+from ml4_assets.sources.source import Source
 
 
-def label_files(experiment: Experiment) -> list[Path]:
-    """List the files of `source.labels`, the latest last."""
-    cfg = experiment.cfg
-    if cfg.source.labels is None:
-        return []
+def label_source(experiment: Experiment) -> Source | None:
+    """Open `source.labels`, if there are any."""
+    cfg, location = experiment.cfg, experiment.cfg.source.labels
+    if location is None:
+        return None
     if cfg.data.id_column is None:
         raise InputError("source.labels are joined on data.id_column. Name that column.")
-    files = find_files(experiment.home / Path(cfg.source.labels).expanduser())
-    if both := set(files) & set(find_files(experiment.source)):
-        raise InputError(f"{min(both)} is in source.path and in source.labels. Keep them apart.")
-    return files
+    # Files of labels are saved like the source's, unless they say otherwise.
+    unsaid = {"separator", "encoding"} - location.model_dump(exclude_defaults=True).keys()
+    labels = source_of(
+        experiment, location.model_copy(update=cfg.source.model_dump(include=unsaid))
+    )
+    if location.path and cfg.source.path:
+        ours, theirs = (
+            {p.name for p in s.parts(None, True)} for s in (labels, source_of(experiment))
+        )
+        if both := ours & theirs:
+            raise InputError(
+                f"{min(both)} is in source.path and in source.labels. Keep them apart."
+            )
+    return labels
 
 
-def read_label_file(experiment: Experiment, file: Path) -> Export:
-    # Where the source's own table starts says nothing about this file's.
-    layout = dict.fromkeys(("header_line", "data_line", "sheet", "table", "query"))
-    reading = read(file, experiment.cfg.updated(source=dict(layout)))
-    frame, cfg = reading.frame(keep_unreadable=True), experiment.cfg
-    names = [str(cfg.data.id_column), cfg.target]
+def read_label_part(experiment: Experiment, part: Source) -> Export:
+    cfg = experiment.cfg
+    reading, names = read(part, cfg), [str(cfg.data.id_column), cfg.target]
+    frame = reading.frame(keep_unreadable=True)
     if missing := [name for name in names if name not in frame]:
-        raise InputError(f"{file}: {InputError.missing_columns(missing, frame.columns)}")
+        raise InputError(f"{part.name}: {InputError.missing_columns(missing, frame.columns)}")
     return Export(frame[names], reading.left_out())
 
 
 def with_labels(frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     """Join `source.labels`, if there are any, to rows that are not in the store."""
-    cfg, files = experiment.cfg, label_files(experiment)
-    if not files:
+    cfg, source = experiment.cfg, label_source(experiment)
+    if source is None:
         return frame
-    labels = stacked([read_label_file(experiment, file).rows for file in files], cfg)
+    labels = stacked([read_label_part(experiment, p).rows for p in source.parts(None, True)], cfg)
     [ids] = frame_columns(frame, [str(cfg.data.id_column)]).values()
     return relabelled(frame, labels_for(pd.Series(id_strings(pd.Series(ids))), labels, cfg), cfg)
 

@@ -1,21 +1,15 @@
-"""Reads an experiment's source files into frames."""
+"""Reads an experiment's sources into frames."""
 
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.sources.blocks import Block
-from ml4_assets.sources.files import folder_columns
-from ml4_assets.sources.kinds import Declared
-from ml4_assets.sources.reader import Reading
-from ml4_assets.sources.stacking import aligned_blocks
+from ml4_assets.sources.reader import read
+from ml4_assets.sources.source import Source
 from ml4_assets.store.frames import stack
 
 
@@ -29,23 +23,14 @@ class Export:
     """How many of the rows each file gave, in order."""
 
 
-def read_source(experiment: Experiment, source: Path) -> Export:
-    cfg, declared, sizes = experiment.cfg, Declared(experiment.cfg), Counter[str]()
-
-    def counted() -> Iterator[Block]:
-        for block in aligned_blocks(source, cfg.source, declared):
-            sizes[str(block.dialect.path)] += len(block.lines)
-            yield block
-
-    reading = Reading(counted(), declared)
+def read_source(experiment: Experiment, source: Source) -> Export:
+    cfg = experiment.cfg
+    reading = read(source, cfg)
     frame, notes = reading.frame(keep_unreadable=True), reading.left_out()
-    for name, value in folder_columns(source, experiment.source).items():
-        if name not in frame:
-            frame[name] = value
     known = {*cfg.input_columns(), *cfg.structural_columns(), *cfg.data.drop_columns}
     if unused := [name for name in frame if name not in known and name != cfg.split.time_column]:
         notes.append(f"{quoted(unused)} is not used, having no role in the config's data section.")
-    return Export(frame, notes, dict(sizes))
+    return Export(frame, notes, reading.sizes())
 
 
 def stacked(pieces: list[pd.DataFrame], cfg: Ml4Config) -> pd.DataFrame:

@@ -5,7 +5,8 @@ partition's rows: so a correction reaches the partitions it changed, and no othe
 """
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -24,11 +25,12 @@ from ml4_assets.operations.source.copies import (
     rows_version,
     write_copy,
 )
-from ml4_assets.operations.source.labels import label_files, read_label_file
+from ml4_assets.operations.source.labels import label_source, read_label_part
 from ml4_assets.operations.source.latest_rows import find_latest
+from ml4_assets.operations.source.opening import source_of
 from ml4_assets.operations.source.reading import Export, read_source
 from ml4_assets.operations.windows import Windows
-from ml4_assets.sources.files import find_files, lateness
+from ml4_assets.sources.source import Cut, Source
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.catalogue import describe_labels
 from ml4_assets.store.disk import locked
@@ -42,18 +44,17 @@ class UnsettledError(Ml4Error):
 
 def scan(experiment: Experiment, settle_seconds: float = 0) -> None:
     """Bring the copies up to date, unless a file changed within the last ``settle_seconds``."""
-    files, labels, cfg = find_files(experiment.source), label_files(experiment), experiment.cfg
-    changed = max(file.stat().st_ctime for file in (*files, *labels))
+    source, labels, cfg = source_of(experiment), label_source(experiment), experiment.cfg
+    changed = max(each.changed_at() for each in (source, labels) if each)
     if settle_seconds and changed > time.time() - settle_seconds:
         raise UnsettledError("The source changed a moment ago. Waiting for it to settle.")
-    # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
-    sources, windows = {experiment.source: files}, experiment.data_windows
-    if windows or cfg.data.id_column:
-        sources = {file: [file] for file in sorted(files, key=lateness)}
-    folder, label_sources = copies_folder(experiment), {file: [file] for file in labels}
+    folder, windows = copies_folder(experiment), experiment.data_windows
     with locked(folder / "lock"):
-        copies = _mirror(experiment, sources, read_source, folder, windows)
-        label_copies = _mirror(experiment, label_sources, read_label_file, folder / "labels", None)
+        # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
+        parts = source.parts(_cut(experiment), apart=bool(windows or cfg.data.id_column))
+        copies = _mirror(experiment, parts, read_source, folder, windows)
+        label_parts = labels.parts(None, apart=True) if labels else []
+        label_copies = _mirror(experiment, label_parts, read_label_part, folder / "labels", None)
         if cfg.data.id_column:
             _note_latest_rows(experiment, copies, label_copies)
         else:
@@ -66,35 +67,44 @@ def scan(experiment: Experiment, settle_seconds: float = 0) -> None:
 
 def _mirror(
     experiment: Experiment,
-    sources: Mapping[Path, list[Path]],
-    read: Callable[[Experiment, Path], Export],
+    sources: Sequence[Source],
+    read: Callable[[Experiment, Source], Export],
     folder: Path,
     windows: Windows | None,
 ) -> list[Copy]:
     """Make a folder hold a current copy of each source and nothing else."""
     reading = digest([settings(experiment.cfg, RAW), str(experiment.data_windows)])
-    wanted = {folder / f"{digest(str(source))[:32]}.duckdb": source for source in sources}
+    wanted = {folder / f"{digest(source.name)[:32]}.duckdb": source for source in sources}
     for path, source in wanted.items():
-        inputs = {"files": _stamp(sources[source]), "reading": reading}
+        inputs = {"files": source.stamp(), "reading": reading}
         if is_current(path, inputs):
             continue
         export = read(experiment, source)
-        if _stamp(sources[source]) != inputs["files"]:
-            raise UnsettledError(f"{source} changed while it was read. Try again once it is whole.")
+        if source.stamp() != inputs["files"]:
+            raise UnsettledError(
+                f"{source.name} changed while it was read. Try again once it is whole."
+            )
         partitions = _partition_of_each_row(experiment, source, export, windows)
-        write_copy(path, str(source), inputs, export, partitions)
+        write_copy(path, source.name, inputs, export, partitions)
     for path in set(folder.glob("*.duckdb")) - set(wanted):
         path.unlink()
     return [Copy.at(path) for path in wanted]
 
 
-def _stamp(files: list[Path]) -> str:
-    stats = {str(file): file.stat() for file in files}
-    return digest({name: (s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats.items()})
+def _cut(experiment: Experiment) -> Cut | None:
+    windows, column = experiment.data_windows, experiment.cfg.split.time_column
+    if not (windows and column):
+        return None
+
+    def window(day: date) -> tuple[date, date]:
+        key = windows.key(day)
+        return windows.start(key).date(), windows.end(key).date()
+
+    return Cut(column, window)
 
 
 def _partition_of_each_row(
-    experiment: Experiment, source: Path, export: Export, windows: Windows | None
+    experiment: Experiment, source: Source, export: Export, windows: Windows | None
 ) -> Strings:
     cfg, frame = experiment.cfg, export.rows
     if windows is None or not len(frame):
@@ -103,7 +113,7 @@ def _partition_of_each_row(
     times = to_times(frame[name].array, cfg.data.date_formats.get(name)) if name in frame else None
     if times is None or np.isnan(times).all():
         raise InputError(
-            f"{source} has no readable times in column {name!r}, so its rows belong to no "
+            f"{source.name} has no readable times in column {name!r}, so its rows belong to no "
             "partition. Mend the file, or move it out of the source."
         )
     return windows.holding(times)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import (
     MAX_CELL,
@@ -20,7 +20,6 @@ from ml4_assets.sources.blocks import (
     Record,
 )
 from ml4_assets.sources.buffers import text_bytes
-from ml4_assets.sources.files import open_bytes
 from ml4_assets.sources.formats.body import in_blocks, only_rows
 from ml4_assets.sources.formats.header import (
     Header,
@@ -29,7 +28,8 @@ from ml4_assets.sources.formats.header import (
     head_size,
     span,
 )
-from ml4_assets.sources.formats.text import encoding_of, lines_of
+from ml4_assets.sources.formats.text import encoding_of, lines_of, open_bytes
+from ml4_assets.sources.source import Wanted
 
 # A tie goes to the first, as commas also turn up in numbers and names.
 _SEPARATORS = ("\t", ";", "|", ",")
@@ -38,12 +38,10 @@ _BLOCK_BYTES = 1 << 21
 _HEAD_CHARACTERS = 1 << 21
 
 
-def read_delimited(
-    dialect: Dialect, source: SourceConfig, declared: Collection[str]
-) -> Iterator[Block]:
+def read_delimited(dialect: Dialect, source: Location, wanted: Wanted) -> Iterator[Block]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL))
     dialect.encoding = encoding_of(dialect, source.encoding)
-    head = _head(dialect, head_size(source))
+    head, declared = _head(dialect, head_size(source)), wanted.names
     if head and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', head[0], re.IGNORECASE)):
         head[0], separator = "\n", hint[1]
     else:
@@ -86,7 +84,7 @@ def _loosely(lines: Iterable[str], separator: str) -> list[Record]:
     return records
 
 
-def _separator(head: list[str], source: SourceConfig, declared: Collection[str]) -> str:
+def _separator(head: list[str], source: Location, declared: Collection[str]) -> str:
     """Choose the separator whose header has the declared names, or accounts for most rows."""
     head = head[(source.header_line or 1) - 1 :]
 

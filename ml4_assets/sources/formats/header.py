@@ -9,7 +9,7 @@ import numpy as np
 
 from ml4_assets.columns.cells import is_placeholder, number
 from ml4_assets.columns.names import column_names, name_key
-from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import Dialect, Record
 
@@ -24,7 +24,7 @@ class Header:
     data_line: int
 
 
-def head_size(source: SourceConfig) -> int:
+def head_size(source: Location) -> int:
     """Return how many lines from the top are searched for the header."""
     return _HEAD_LINES + (source.data_line or source.header_line or 0)
 
@@ -40,7 +40,7 @@ def count_declared(cells: Sequence[str], declared: Collection[str]) -> int:
 
 
 def find_header(
-    head: list[Record], dialect: Dialect, source: SourceConfig, declared: Collection[str]
+    head: list[Record], dialect: Dialect, source: Location, declared: Collection[str]
 ) -> Header:
     """Pick the header among the first rows, or raise if it is in doubt."""
     rows = [(line, [cell.strip() for cell in cells]) for line, cells in head if span(cells)]
@@ -48,7 +48,7 @@ def find_header(
         rows = [row for row in rows if row[0] >= source.header_line]
     if not rows:
         below = " from source.header_line on" if source.header_line else ""
-        raise InputError(f"{dialect.path.name!r} is empty{below}. Export it again, or remove it.")
+        raise InputError(f"{dialect.name!r} is empty{below}. Export it again, or remove it.")
     at = 0 if source.header_line else _header_at(rows, declared)
     line, header = rows[at]
     dialect.header_line = line

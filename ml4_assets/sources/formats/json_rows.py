@@ -1,7 +1,7 @@
 """JSON Lines, or one JSON array, with an object for each row."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ import pyarrow as pa
 
 from ml4_assets.columns.cells import text_of
 from ml4_assets.columns.names import column_names
-from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import BLOCK_CELLS, Block, Dialect
 from ml4_assets.sources.formats.text import encoding_of, lines_of
+from ml4_assets.sources.source import Wanted
 
 
-def read_json(dialect: Dialect, source: SourceConfig, declared: Collection[str]) -> Iterator[Block]:
+def read_json(dialect: Dialect, source: Location, wanted: Wanted) -> Iterator[Block]:
     dialect.encoding = encoding_of(dialect, source.encoding)
     objects, keys = _objects(dialect), dict[str, None]()
     while True:
@@ -33,7 +34,7 @@ def read_json(dialect: Dialect, source: SourceConfig, declared: Collection[str])
         lines = np.array([line for line, _ in chunk])
         yield Block.of(dialect, column_names(list(keys)), arrays, lines)
     if not keys:
-        raise InputError(f"{dialect.path.name!r} is empty. Export it again, or remove it.")
+        raise InputError(f"{dialect.name!r} is empty. Export it again, or remove it.")
 
 
 def _objects(dialect: Dialect) -> Iterator[tuple[int, dict[str, Any]]]:

@@ -3,12 +3,26 @@
 import io
 import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, cast
+
+import pyarrow as pa
 
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import MAX_LINE, Dialect
-from ml4_assets.sources.files import open_bytes
 
 _SCAN_BYTES = 1 << 20
+_CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+def open_bytes(path: Path) -> BinaryIO:
+    """Open a file, unpacking it on the way if it is compressed."""
+    file = path.open("rb")
+    start = file.peek(8)
+    for magic, codec in _CODECS.items():
+        if start.startswith(magic):
+            return cast(BinaryIO, pa.CompressedInputStream(file, codec))
+    return file
 
 
 def encoding_of(dialect: Dialect, legacy: str) -> str:
@@ -35,7 +49,7 @@ def encoding_of(dialect: Dialect, legacy: str) -> str:
         return legacy
     if encoding is None or garbled or (not marked and b"\0" in sample[:4]):
         raise InputError(
-            f"{dialect.path.name!r} is no table, or is not text in UTF-8, UTF-16 or {legacy}. "
+            f"{dialect.name!r} is no table, or is not text in UTF-8, UTF-16 or {legacy}. "
             "Save it as CSV in UTF-8, or set source.encoding (as in cp1251 or shift_jis)."
         )
     return encoding

@@ -4,17 +4,15 @@ from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 
 from ml4_assets.columns.cells import text_of
-from ml4_assets.config.source import SourceConfig
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.sources.blocks import Block, Dialect
-from ml4_assets.sources.files import damaged
 from ml4_assets.sources.formats.body import in_blocks, only_rows
 from ml4_assets.sources.formats.header import count_declared, find_header, head_size, span
+from ml4_assets.sources.source import Wanted
 
 
-def read_workbook(
-    dialect: Dialect, source: SourceConfig, declared: Collection[str]
-) -> Iterator[Block]:
+def read_workbook(dialect: Dialect, source: Location, wanted: Wanted) -> Iterator[Block]:
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     try:
@@ -22,7 +20,7 @@ def read_workbook(
             book = CalamineWorkbook.from_filelike(stream)
         if source.sheet and source.sheet not in book.sheet_names:
             raise InputError(
-                f"{dialect.path.name!r} has no sheet {source.sheet!r}. "
+                f"{dialect.name!r} has no sheet {source.sheet!r}. "
                 f"Set source.sheet to one of {quoted(book.sheet_names)}."
             )
         shown = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
@@ -34,7 +32,7 @@ def read_workbook(
             for n in ([source.sheet] if source.sheet else visible)
         }
     except CalamineError as error:
-        raise damaged(dialect.path, error) from error
+        raise dialect.damaged(error) from error
 
     def rows(name: str, most: int | None = None) -> Iterator[list[str]]:
         margin = (sheets[name].start or (0, 0))[1]
@@ -42,8 +40,8 @@ def read_workbook(
             yield [text_of(cell) or "" for cell in cells[margin:]]
 
     heads = {name: list(rows(name, head_size(source))) for name in sheets}
-    dialect.sheet = _data_sheet(heads, dialect, declared)
-    header = find_header(list(enumerate(heads[dialect.sheet], 1)), dialect, source, declared)
+    dialect.sheet = _data_sheet(heads, dialect, wanted.names)
+    header = find_header(list(enumerate(heads[dialect.sheet], 1)), dialect, source, wanted.names)
     records = islice(enumerate(rows(dialect.sheet), 1), header.data_line - 1, None)
     yield from only_rows(in_blocks(records, header.names, dialect))
 
@@ -61,12 +59,12 @@ def _data_sheet(
         return max(heads[name], key=lambda cells: sum(map(bool, cells)), default=[])
 
     if not heads:
-        raise InputError(f"{dialect.path.name!r} shows no sheet. Set source.sheet.")
+        raise InputError(f"{dialect.name!r} shows no sheet. Set source.sheet.")
     chosen = max(heads, key=merit)
     alike = [name for name in heads if top(name) == top(chosen)]
     if len(alike) > 1 and any(top(chosen)):
         raise InputError(
-            f"The sheets {quoted(alike)} of {dialect.path.name!r} have the same columns. "
+            f"The sheets {quoted(alike)} of {dialect.name!r} have the same columns. "
             "Set source.sheet to one of them, or save each as a file in one folder."
         )
     return chosen

@@ -1,0 +1,69 @@
+"""Opens an experiment's sources, and keeps the frames that upstream assets hand over.
+
+An asset's frame exists only inside the run that loads it. Kept as a file, it can be read by the
+daemon, the command line and every later run, like any other source.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import pyarrow.parquet as pq
+
+from ml4_assets.config.source import Location
+from ml4_assets.errors import InputError
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.sources.files import Files
+from ml4_assets.sources.frames import InMemory
+from ml4_assets.sources.opening import open_source
+from ml4_assets.sources.source import Source
+from ml4_assets.store.disk import replacing
+
+
+class NotReceivedError(InputError):
+    """An upstream asset has handed over no rows yet."""
+
+
+def source_of(experiment: Experiment, location: Location | None = None) -> Source:
+    """Open the rows to learn from, or another of the experiment's locations."""
+    location = location or experiment.cfg.source
+    if not location.asset:
+        return open_source(location, experiment.home)
+    folder = _received(experiment, location.asset)
+    if not any(folder.glob("[!.]*.parquet")):
+        raise NotReceivedError(
+            f"{experiment.name} has had no rows from the asset {location.asset} yet. "
+            "Materialise both in Dagster."
+        )
+    return Files(folder, Location())
+
+
+def hand_over(experiment: Experiment, asset: str, rows: Any, partition: str | None = None) -> None:
+    """Keep an upstream asset's frame: that of one ``partition``, or else all that it has.
+
+    All may also be a mapping from each partition to its frame.
+    """
+    folder = _received(experiment, asset)
+    frames = rows if isinstance(rows, Mapping) else {partition: rows}
+    paths = {key: _file(folder, asset, key) for key in frames}
+    for key, frame in frames.items():
+        table = InMemory(frame, f"The asset {asset}").table()
+        if not table.num_columns:
+            paths[key].unlink(missing_ok=True)
+            continue
+        with replacing(paths[key]) as aside:
+            pq.write_table(table, aside)
+    replaced = folder.glob("[!.]*.parquet") if partition is None else [_file(folder, asset, None)]
+    for path in set(replaced) - set(paths.values()):
+        path.unlink(missing_ok=True)
+
+
+def _received(experiment: Experiment, asset: str) -> Path:
+    return experiment.folder / ".received" / f"asset {quote(asset, safe='')}"
+
+
+def _file(folder: Path, asset: str, partition: str | None) -> Path:
+    """Name the file after the asset, since messages about its rows show that name."""
+    words = [asset.rpartition("/")[2].lstrip("._~") or "rows", *filter(None, [partition])]
+    return folder / f"{quote(' '.join(words), safe=' :')}.parquet"

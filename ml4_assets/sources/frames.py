@@ -1,0 +1,63 @@
+"""A frame in memory as a source: pandas, Polars or Arrow."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import pandas as pd
+import pyarrow as pa
+
+from ml4_assets.columns.cells import text_of
+from ml4_assets.columns.frames import named
+from ml4_assets.errors import InputError
+from ml4_assets.sources.arrow_types import BATCH_ROWS, typed_blocks
+from ml4_assets.sources.blocks import Block, Dialect, Format
+from ml4_assets.sources.source import Cut, Wanted
+
+_ALL = Wanted()
+
+
+@dataclass(frozen=True, eq=False)
+class InMemory:
+    frame: Any
+    name: str = "the frame"
+
+    def blocks(self, wanted: Wanted) -> Iterator[Block]:
+        table, dialect = self.table(wanted), Dialect(self.name, self.name, Format.FRAME)
+        return typed_blocks(dialect, table.schema, table.to_batches(BATCH_ROWS))
+
+    def stamp(self) -> str:
+        table, sink = self.table().combine_chunks(), pa.BufferOutputStream()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        return hashlib.sha256(sink.getvalue()).hexdigest()
+
+    def changed_at(self) -> float:
+        return 0
+
+    def parts(self, cut: Cut | None, apart: bool) -> list["InMemory"]:
+        return [self]
+
+    def table(self, wanted: Wanted = _ALL) -> pa.Table:
+        """Return the columns in Arrow. Those of a pandas index count if they have names."""
+        if isinstance(self.frame, pd.DataFrame):
+            levels = [name for name in self.frame.index.names if name and name not in self.frame]
+            frame = named(self.frame.reset_index(levels) if levels else self.frame)
+            return pa.table({name: _array(frame[name]) for name in wanted.among(list(frame))})
+        frame = nw.from_native(self.frame, pass_through=True)
+        if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
+            raise InputError(
+                f"{self.name} is a {type(self.frame).__name__}. Give a pandas or Polars frame, or "
+                "an Arrow table."
+            )
+        frame = frame.select(wanted.among(frame.collect_schema().names()))
+        return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_arrow()
+
+
+def _array(column: pd.Series) -> pa.Array:
+    try:
+        return pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # cells of several kinds
+        return pa.array(map(text_of, column), pa.string())

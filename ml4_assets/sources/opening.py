@@ -1,0 +1,50 @@
+"""From a location to the source that it names."""
+
+import os
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ml4_assets.config.source import Location
+from ml4_assets.errors import InputError
+from ml4_assets.sources.blocks import Format
+from ml4_assets.sources.files import Files, format_of, tables_in
+from ml4_assets.sources.frames import InMemory
+from ml4_assets.sources.source import Source
+
+Readable = Any
+"""A source, a location, a path, or a pandas, Polars or Arrow frame."""
+
+
+def as_source(given: Readable, layout: Location) -> Source:
+    """Open what a caller passed. A path is read with the settings of ``layout``."""
+    if isinstance(given, str | PathLike):
+        given = layout.model_copy(update={"path": os.fspath(given), "url_env": None, "asset": None})
+    if isinstance(given, Location):
+        return open_source(given)
+    return given if isinstance(given, Source) else InMemory(given)
+
+
+def open_source(location: Location, home: Path = Path()) -> Source:
+    """Return the files or the table at a location. Nothing is read yet."""
+    if not location.path:
+        raise InputError("No data is named. Set source.path, source.url_env or source.asset.")
+    path = home / Path(location.path).expanduser()
+    if location.table and os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a long name
+        path = tables_in(path).get(location.table, path)
+    return Files(path, location)
+
+
+def beside(location: Location, table: str, home: Path = Path()) -> Location:
+    """Locate the table of this name in the same database, folder or group of assets."""
+    if location.asset:
+        return Location(asset="/".join([*location.asset.split("/")[:-1], table]))
+    if not location.path:
+        return Location(url_env=location.url_env, table=table)
+    path = home / Path(location.path).expanduser()
+    if path.is_file() and format_of(path) is Format.DUCKDB:
+        return Location(path=location.path, table=table)
+    folder = path if location.table and path.is_dir() else path.parent
+    if (found := tables_in(folder).get(table)) is None:
+        raise InputError(f"There is no table {table!r} in {folder}. Add it, or give it a source.")
+    return Location(path=str(found.absolute()), encoding=location.encoding)

@@ -1,0 +1,56 @@
+"""What files, databases and frames have in common."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Protocol, runtime_checkable
+
+from ml4_assets.columns.names import name_key
+from ml4_assets.sources.blocks import Block
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """The columns that a reader looks for. They help it to find a header or a sheet."""
+
+    names: Collection[str] = ()
+    only: bool = False
+    """Whether the others may be left unread."""
+
+    def among(self, present: Sequence[str]) -> list[str]:
+        """Return the names to read. With none that is wanted it is all, for the error to list."""
+        keys = {*map(name_key, self.names)} if self.only else set()
+        return [name for name in present if name_key(name) in keys] or list(present)
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How rows fall into time windows."""
+
+    column: str
+    window: Callable[[date], tuple[date, date]]
+    """Gives the first day of a day's window, and the first day after it."""
+
+
+@runtime_checkable
+class Source(Protocol):
+    """A table that can be read, and watched for changes."""
+
+    @property
+    def name(self) -> str:
+        """Names it in messages and in the store, so it holds no secret."""
+
+    def blocks(self, wanted: Wanted) -> Iterator[Block]:
+        """Yield the rows in order, as one block at least."""
+
+    def stamp(self) -> str:
+        """Return a version that changes when the rows do, and is cheap enough to poll."""
+
+    def changed_at(self) -> float:
+        """Return the Unix time of the last write, or 0 if a reader never sees half of one."""
+
+    def parts(self, cut: Cut | None, apart: bool) -> Sequence["Source"]:
+        """Divide the rows among sources with stamps of their own, so that few are read again.
+
+        Files stay one table unless they are asked for ``apart``.
+        """
