@@ -9,13 +9,13 @@ import pandas as pd
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Matrix
+from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES as LOG_OBJECTIVES
+from ml4_assets.model.lightgbm_text import PlainBooster, read_booster
 from ml4_assets.model.member import Scaler
 from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 
 # Below this, waking a thread pool costs more than the trees do.
 _BATCH_ROWS = 200
-LOG_OBJECTIVES = ("poisson", "gamma", "tweedie")
-"""The LightGBM objectives whose trees add up to the logarithm of the prediction."""
 
 
 @stored("lightgbm")
@@ -24,6 +24,9 @@ class LightGBM(Scorer):
     native: bytes
 
     def predict(self, matrix: Matrix, *, raw: bool = False) -> Floats:
+        if plain := self._plain:
+            sums = plain.trees.sums(matrix)
+            return by_slot(sums if raw else plain.link(sums), len(matrix))
         # Always all the trees: a booster keeps one range of them, which its threads share.
         threads = {"num_threads": 1} if len(matrix) < _BATCH_ROWS else {}
         scores = self._booster.predict(np.ascontiguousarray(matrix), raw_score=raw, **threads)
@@ -32,6 +35,10 @@ class LightGBM(Scorer):
     def contributions(self, matrix: Matrix) -> Floats:
         in_logs = self._booster.params.get("objective") in LOG_OBJECTIVES
         return _by_column(self._booster.predict(matrix, pred_contrib=True), matrix, in_logs)
+
+    @cached_property
+    def _plain(self) -> PlainBooster | None:
+        return read_booster(self.native.decode())
 
     @cached_property
     def _booster(self) -> Any:

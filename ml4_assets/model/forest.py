@@ -11,8 +11,7 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.decision import FLOOR
 from ml4_assets.model.scorers import Scorer, by_slot, rescaled
-
-_FIELDS = ["left_child", "right_child", "feature", "threshold"]
+from ml4_assets.model.trees import Trees, rounded_down
 
 
 @stored("forest")
@@ -29,7 +28,12 @@ class Forest(Scorer):
         trees = [member.tree_ for member in estimator.estimators_]
         return cls(
             [
-                {name: tree.__getstate__()["nodes"][name].copy() for name in _FIELDS}
+                {
+                    "left_child": tree.children_left.copy(),
+                    "right_child": tree.children_right.copy(),
+                    "feature": tree.feature.copy(),
+                    "threshold": tree.threshold.copy(),
+                }
                 for tree in trees
             ],
             [by_slot(tree.value, tree.node_count) for tree in trees],
@@ -38,49 +42,53 @@ class Forest(Scorer):
         )
 
     def predict(self, matrix: Matrix) -> Floats:
-        rows = np.ascontiguousarray(matrix)
-        votes = (values[t.apply(rows)] for t, values in zip(self._trees, self.values, strict=True))
-        return np.asarray(sum(votes) / len(self.values))
+        return self._trees.sums(matrix) / len(self.values)
 
     def contributions(self, matrix: Matrix) -> Floats:
         """Credit each split on a row's path with the change that it made to the estimate."""
-        from scipy import sparse
-
-        rows, n_slots = np.ascontiguousarray(matrix), self.values[0].shape[1]
-        total = np.zeros((len(rows), n_slots, self.n_columns + 1))
-        for tree, nodes, values in zip(self._trees, self.nodes, self.values, strict=True):
-            split = np.flatnonzero(nodes["left_child"] >= 0)
-            column, change = np.full(len(values), self.n_columns), values.copy()
-            for children in (nodes["left_child"][split], nodes["right_child"][split]):
-                column[children] = nodes["feature"][split]
-                change[children] -= values[split]
-            paths, shape = tree.decision_path(rows), (len(values), self.n_columns + 1)
-            for slot in range(n_slots):
-                credit = sparse.csr_array(
-                    (change[:, slot], (np.arange(len(values)), column)), shape
-                )
-                total[:, slot] += (paths @ credit).toarray()
-        total /= len(self.values)
+        trees, width = self._trees, self.n_columns + 1
+        nodes = np.arange(len(trees.values))
+        splits = np.flatnonzero(trees.children[:, 0] != nodes)
+        parents, columns = np.full(len(nodes), -1), np.full(len(nodes), self.n_columns)
+        changes = trees.values.copy()
+        for children in trees.children[splits].T:
+            parents[children], columns[children] = splits, trees.columns[splits]
+            changes[children] -= trees.values[splits]
+        total = np.zeros((changes.shape[1], len(matrix) * width))
+        at = trees.leaves(matrix).ravel()
+        rows = np.arange(len(at)) % len(matrix)
+        while len(at):
+            for sums, change in zip(total, changes[at].T, strict=True):
+                sums += np.bincount(rows * width + columns[at], change, len(sums))
+            at, rows = parents[at], rows[parents[at] >= 0]
+            at = at[at >= 0]
+        shares = total.reshape(-1, len(matrix), width).swapaxes(0, 1) / len(self.values)
         # In log-odds, they can be added to those of the other families.
-        return rescaled(total, _log_odds) if self.classifies else total
+        return rescaled(shares, _log_odds) if self.classifies else shares
 
     @cached_property
-    def _trees(self) -> list[Any]:
-        from sklearn.tree._tree import NODE_DTYPE, Tree
-
-        trees = []
-        for fields, values in zip(self.nodes, self.values, strict=True):
-            nodes = np.zeros(len(values), dtype=NODE_DTYPE)
-            for name, field in fields.items():
-                nodes[name] = field
-            tree = Tree(self.n_columns, np.ones(1, dtype=np.intp), 1)
-            state = {"nodes": nodes, "values": np.zeros((len(nodes), 1, 1))}
-            tree.__setstate__({**state, "node_count": len(nodes), "max_depth": 100})
-            trees.append(tree)
-        return trees
+    def _trees(self) -> Trees:
+        field = {key: np.concatenate([tree[key] for tree in self.nodes]) for key in self.nodes[0]}
+        sizes = [len(values) for values in self.values]
+        starts = np.cumsum([0, *sizes])
+        nodes, is_leaf = np.arange(starts[-1]), field["left_child"] < 0
+        children = [
+            np.where(is_leaf, nodes, field[side] + starts[:-1].repeat(sizes))
+            for side in ("left_child", "right_child")
+        ]
+        return Trees(
+            starts=starts.astype(np.uint32),
+            slots=np.zeros(len(sizes), np.uint32),
+            children=np.column_stack(children).astype(np.uint32),
+            columns=np.where(is_leaf, 0, field["feature"]).astype(np.uint32),
+            thresholds=rounded_down(field["threshold"]),
+            missing_right=np.ones(len(nodes), np.bool_),
+            code_starts=np.zeros(len(nodes) + 1, np.uint32),
+            codes=np.zeros(0, np.uint32),
+            values=np.ascontiguousarray(np.concatenate(self.values), np.float64),
+        )
 
 
 def _log_odds(probabilities: Floats) -> Floats:
-    from scipy.special import logit
-
-    return np.asarray(logit(probabilities.clip(FLOOR, 1 - FLOOR)))
+    clipped = probabilities.clip(FLOOR, 1 - FLOOR)
+    return np.asarray(np.log(clipped) - np.log1p(-clipped))

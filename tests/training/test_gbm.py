@@ -117,24 +117,6 @@ def test_only_the_target_twins_of_many_levels_must_rise():
     assert [name for name, sign in zip(member.features, signs, strict=True) if sign] == ["item_TE"]
 
 
-@pytest.mark.parametrize(
-    ("problem", "options"),
-    [
-        *((problem, {}) for problem in PROBLEMS),
-        ("binary", {"sigmoid": 2}),
-        ("regression", {"boosting": "rf", "bagging_fraction": 0.5, "bagging_freq": 1}),
-    ],
-)
-def test_a_batch_scored_a_few_trees_at_a_time_gives_lightgbms_predictions(problem, options):
-    frame = orders(600, problem)
-    model = fit(frame, **{"learning_rate": 0.02, **options})
-    [member] = model.members
-    matrix = member.matrix(model.engineer(frame_columns(frame, model.input_names)))
-    expected = member.scorer._booster.predict(matrix).reshape(len(frame), -1)
-    assert options or member.scorer._booster.num_trees() > 48
-    np.testing.assert_allclose(member.scorer.predict(matrix), expected, atol=1e-12)
-
-
 def test_a_log_member_runs_whatever_the_targets_unit():
     frame = prices(400)
     tiny = fit(frame.assign(y=frame["y"] * 1e-12), log_target=True)

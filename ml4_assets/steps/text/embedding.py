@@ -10,6 +10,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.steps.text.bags import once_per_column
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
 from ml4_assets.steps.text.sentence_model import SentenceModel, is_folder, load_model
+from ml4_assets.steps.threads import allowed_threads
 
 _FITTED_VALUES = 10_000
 
@@ -63,16 +64,9 @@ class Embedding(BlockStep):
 def _embed(model: SentenceModel, column: Levels) -> Floats:
     known, held = _known(column.values, model.digest), column.compact().values
     new = [text for text in held if text not in known]
-    with ThreadPoolExecutor(_threads() if len(new) > 1 else 1) as pool:
+    with ThreadPoolExecutor(allowed_threads() if len(new) > 1 else 1) as pool:
         known.update(zip(new, pool.map(model.embed, new), strict=True))
     return np.array([known[text] for text in held], dtype=np.float64)
-
-
-def _threads() -> int:
-    """Follow the numerical libraries, which `training.num_cpus` and `OMP_NUM_THREADS` limit."""
-    from threadpoolctl import threadpool_info
-
-    return int(min((pool["num_threads"] for pool in threadpool_info()), default=1))
 
 
 @once_per_column

@@ -1,0 +1,132 @@
+"""Decision trees as plain arrays, which score with no tree library and from any thread."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ml4_assets.columns import Bools, Floats, Ints, Matrix
+from ml4_assets.steps.threads import allowed_threads
+
+Indices = NDArray[np.uint32]
+
+# Work is counted in pairs of a row and a tree.
+_WORTH_COMPILED_CODE = 2_000_000
+"""NumPy takes a tenth of a second for these. The compiled code loads in a quarter."""
+_WORTH_A_THREAD = 10_000_000
+_PAIRS_AT_ONCE = 30_000
+_LEAST_ROWS = 32
+"""What a call costs NumPy, however few its rows."""
+
+_work_done = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """The nodes of many trees, end to end, with each parent before its children."""
+
+    starts: Indices
+    """The root of each tree, and last the number of nodes."""
+    slots: Indices
+    """For each tree, the first of the slots that its values are added to."""
+    children: Indices
+    """Nodes by left and right. A leaf is both its own children."""
+    columns: Indices
+    thresholds: NDArray[np.float32]
+    """A greater value goes right."""
+    missing_right: Bools
+    code_starts: Indices
+    """Node i splits on a category if it has words, `codes[code_starts[i]:code_starts[i + 1]]`."""
+    codes: Indices
+    """One bit for each category that goes left. Unknown and missing ones go right."""
+    values: Floats
+    """Nodes by slots."""
+
+    def sums(self, matrix: Matrix) -> Floats:
+        """Add up the leaves that each row reaches, in the order of the trees: rows by slots."""
+        sums = np.zeros((len(matrix), self._n_slots))
+        if kernels := compiled_kernels(len(matrix), len(self.slots)):
+            spread(kernels.add_leaves, self._arrays, len(self.slots), matrix, sums)
+            return sums
+        step = _PAIRS_AT_ONCE // len(self.slots) + 1
+        for start in range(0, len(matrix), step):
+            values = self.values[self.leaves(matrix[start : start + step])]
+            for slot in np.unique(self.slots):
+                sums[start : start + step, slot : slot + values.shape[2]] = np.cumsum(
+                    values[self.slots == slot], axis=0
+                )[-1]
+        return sums
+
+    def leaves(self, matrix: Matrix) -> Ints:
+        """Walk every row down every tree, a level at a time. Return trees by rows."""
+        n_rows, children = len(matrix), self.children.ravel()
+        cells = matrix.T.ravel()
+        leaves = self.starts[:-1].astype(np.intp).repeat(n_rows)
+        pairs, nodes = np.arange(len(leaves)), leaves.copy()
+        rows = pairs % n_rows
+        while len(pairs):
+            x = cells.take(self.columns.take(nodes) * np.intp(n_rows) + rows)
+            right = (x > self.thresholds.take(nodes)) | np.isnan(x) & self.missing_right.take(nodes)
+            if len(self.codes):
+                coded = np.flatnonzero(self.code_starts[nodes + 1] > self.code_starts[nodes])
+                right[coded] = ~self._lists(nodes[coded], x[coded])
+            leaves[pairs] = reached = children.take(2 * nodes + right).astype(np.intp)
+            moved = np.flatnonzero(reached != nodes)
+            pairs, nodes, rows = pairs.take(moved), reached.take(moved), rows.take(moved)
+        return leaves.reshape(-1, n_rows)
+
+    def _lists(self, nodes: Ints, x: Matrix) -> Bools:
+        first = self.code_starts[nodes]
+        known = (x > -1) & (x < 32 * (self.code_starts[nodes + 1] - first))
+        code = np.where(known, x, 0).astype(np.uint32)
+        return np.asarray(known & (self.codes[first + code // 32] >> code % 32 & 1 == 1))
+
+    @cached_property
+    def _n_slots(self) -> int:
+        return int(self.slots.max() + self.values.shape[1])
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, field.name) for field in fields(self))
+
+
+def rounded_down(thresholds: Floats) -> NDArray[np.float32]:
+    """Return thresholds that every float32 is on the same side of."""
+    with np.errstate(over="ignore"):
+        nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+def compiled_kernels(n_rows: int, n_trees: int) -> ModuleType | None:
+    """Return the compiled code, if numba is installed and this process has had work enough for it.
+
+    Both ways give the same sums, so a race between threads for the tally does no harm.
+    """
+    global _work_done
+    _work_done += max(n_rows, _LEAST_ROWS) * n_trees
+    return load_kernels() if _work_done >= _WORTH_COMPILED_CODE else None
+
+
+@cache
+def load_kernels() -> ModuleType | None:
+    return import_module(f"{__package__}.tree_kernels") if find_spec("numba") else None
+
+
+def spread(
+    kernel: Any, arrays: tuple[Any, ...], n_trees: int, matrix: Matrix, sums: Floats
+) -> None:
+    """Run a kernel, giving each of a few threads its share of a large batch's rows."""
+    by_column = np.require(matrix.T, np.float32, ["C", "W"])
+    n_threads = len(matrix) * n_trees // _WORTH_A_THREAD
+    if n_threads < 2 or (n_threads := min(n_threads, allowed_threads())) < 2:
+        kernel(by_column, 0, len(matrix), sums, *arrays)
+        return
+    edges = np.linspace(0, len(matrix), n_threads + 1).astype(int).tolist()
+    with ThreadPoolExecutor(n_threads) as pool:
+        list(pool.map(lambda a, b: kernel(by_column, a, b, sums, *arrays), edges, edges[1:]))
