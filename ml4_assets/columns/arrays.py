@@ -19,6 +19,9 @@ Matrix = NDArray[np.float32]
 """Rows by columns, as a model reads them."""
 
 _FLOAT32_MAX = np.array(np.finfo(np.float32).max, dtype=np.float64)
+_ORIGIN_ROWS = 1_000
+FAR_FROM_ZERO = 1_000
+"""Numbers this many times their spread from zero keep only four digits of it in float32."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,10 +133,20 @@ class Columns(Mapping[str, Any]):
             columns._columns.pop(name, None)
         return columns
 
-    def matrix(self, names: Sequence[str]) -> Matrix:
-        """Stack numeric columns for a model. What overflows float32 is missing."""
+    def origins(self, names: Sequence[str]) -> Floats | None:
+        """Return what to take from each column for float32 to tell its numbers apart, if any."""
+        some = slice(None, None, self.n_rows // _ORIGIN_ROWS + 1)
+        origins = np.array([_origin(self._columns[name][some]) for name in names])
+        return origins if origins.any() else None
+
+    def matrix(self, names: Sequence[str], origins: Floats | None = None) -> Matrix:
+        """Stack numeric columns for a model, less ``origins``. What overflows is missing."""
+        columns = list(map(self._columns.__getitem__, names))
+        if origins is not None:
+            for at in origins.nonzero()[0].tolist():
+                columns[at] = columns[at] - origins[at]
         with np.errstate(over="ignore"):
-            stacked = np.array(list(map(self._columns.__getitem__, names)), dtype=np.float32)
+            stacked = np.array(columns, dtype=np.float32)
         stacked[np.isinf(stacked)] = np.nan
         return stacked.reshape(len(names), self.n_rows).T
 
@@ -147,6 +160,16 @@ class Columns(Mapping[str, Any]):
             },
             index=pd.RangeIndex(self.n_rows),
         )
+
+
+def _origin(numbers: Floats) -> float:
+    ordered = np.sort(numbers[np.abs(numbers) <= _FLOAT32_MAX])
+    if not len(ordered):
+        return 0.0
+    low, middle, high = ordered[np.arange(1, 4) * len(ordered) // 4].tolist()
+    # Codes, flags and years are left alone: float32 holds them exactly.
+    close = abs(middle) > FAR_FROM_ZERO * (high - low)
+    return float(middle) if close and np.any(ordered.astype(np.float32) != ordered) else 0.0
 
 
 def finite(numbers: Floats) -> Floats:

@@ -56,16 +56,20 @@ class Member:
     n_classes: int
     seen: Ints
     """The classes that its training rows held. The others get probability 0."""
+    origins: Floats | None = None
+    """Taken from the features before they become float32: see `Columns.origins`."""
+    target_origin: float = 0
+    """Taken from a regression's labels likewise, and given back to its predictions."""
 
     def matrix(self, columns: Columns) -> Matrix:
-        matrix = columns.matrix(self.features)
+        matrix = columns.matrix(self.features, self.origins)
         return matrix if self.scaler is None else self.scaler.apply(matrix)
 
     def predict(self, columns: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
         predicted = self.scorer.predict(self.matrix(columns))
         if not self.n_classes:
-            return predicted
+            return predicted + self.target_origin
         probabilities = np.zeros((columns.n_rows, self.n_classes))
         if len(self.seen) == 2:
             probabilities[:, self.seen[0]] = 1 - predicted[:, 0]

@@ -25,6 +25,7 @@ def contributions(
         shares = _shares(member, columns, explained)
         if shares is not None:
             table += weight * shares @ _credit(recipe, member)
+            table[:, -1] += weight * member.target_origin
             total += weight
     if not total:
         raise InputError("Reasons need a tree or linear model. Add GBM or LR to training.models.")

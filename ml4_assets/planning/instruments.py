@@ -19,8 +19,8 @@ class Table:
     def __init__(self, columns: Columns, names: Sequence[str]) -> None:
         self.names = list(names)
         self.categorical = [i for i, name in enumerate(names) if isinstance(columns[name], Levels)]
-        numeric = {name: as_numbers(columns[name]) for name in names}
-        self.matrix = Columns(numeric, columns.n_rows).matrix(names)
+        numeric = Columns({name: as_numbers(columns[name]) for name in names}, columns.n_rows)
+        self.matrix = numeric.matrix(names, numeric.origins(names))
 
 
 def as_numbers(column: Column) -> Floats:
@@ -34,10 +34,10 @@ def as_numbers(column: Column) -> Floats:
 def boost(
     table: Table, y: Target, cfg: Ml4Config, rounds: int, rows: Any = slice(None), **params: object
 ) -> Any:
-    """Fit a quick LightGBM model in which every class weighs the same."""
+    """Fit a quick LightGBM model of the labels less their origin. Classes weigh the same."""
     import lightgbm
 
-    y = y[rows]
+    y = y.minus(y.origin)[rows]
     training = lightgbm.Dataset(
         table.matrix[rows], y.values, weight=_balanced(y), categorical_feature=table.categorical
     )
@@ -53,6 +53,7 @@ def held_out_losses(
     """
     import lightgbm
 
+    y, truth = y.minus(y.origin), truth.minus(y.origin)
     params = _settings(y, cfg) | {"num_leaves": 15, "max_bin": 31, "early_stopping_round": 8}
     stopping = [lightgbm.Dataset(judged, truth.values)]
     booster = lightgbm.train(params, lightgbm.Dataset(train, y.values), 150, stopping)
@@ -113,7 +114,7 @@ def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -
             "verbose": False,
         }
     )
-    model.fit(catboost.Pool(frame, y.values, table.categorical, weight=_balanced(y)))
+    model.fit(catboost.Pool(frame, y.values - y.origin, table.categorical, weight=_balanced(y)))
     return np.asarray(np.nan_to_num(model.get_feature_importance()))
 
 

@@ -116,7 +116,7 @@ def _measure(
     def score(names: Sequence[str]) -> float:
         table = Table(data.columns, names)
         booster = boost(table, data.y, cfg, _PROBE_ROUNDS, fold.train)
-        predicted = booster.predict(table.matrix[fold.valid])
+        predicted = booster.predict(table.matrix[fold.valid]) + data.y.origin
         return skill(data.y[fold.valid], predicted.reshape(len(fold.valid), -1).T)
 
     full_score, kept_score = score(full), score(kept)

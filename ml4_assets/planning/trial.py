@@ -53,7 +53,8 @@ class Features:
         train = self._data.take(fold.train)
         fitted = self._twins.fit_transform(train.columns, train.y, train.inner_folds())
         judged = self._twins.transform(self._data.columns.take(fold.valid))
-        return fitted.matrix(self.all_names), judged.matrix(self.all_names)
+        origins = fitted.origins(self.all_names)
+        return fitted.matrix(self.all_names, origins), judged.matrix(self.all_names, origins)
 
 
 class Trial:

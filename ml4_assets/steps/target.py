@@ -1,10 +1,11 @@
 """Labels as steps and models see them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
+from ml4_assets.columns.arrays import FAR_FROM_ZERO
 from ml4_assets.config.data import ProblemType
 
 
@@ -21,6 +22,18 @@ class Target:
 
     def __getitem__(self, rows: Ints) -> "Target":
         return Target(self.values[rows], self.n_classes)
+
+    @property
+    def origin(self) -> float:
+        """What to take from large, close values for float32 to tell them apart, else 0.
+
+        What is left is positive, as the objectives for counts and amounts need.
+        """
+        low, spread = self.values.min(), np.ptp(self.values)
+        return float(low - spread) if abs(low) > FAR_FROM_ZERO * spread > 0 else 0.0
+
+    def minus(self, origin: float) -> "Target":
+        return replace(self, values=self.values - origin) if origin else self
 
     def slots(self) -> Floats:
         """Return one row per slot: a 0/1 indicator per class if multiclass, else the values."""

@@ -37,7 +37,7 @@ class NearbyMeans(AggregateStep):
 
     def fit(self, columns: Columns) -> None:
         self.places_, known, place = Places.of(columns[self.latitude], columns[self.longitude])
-        self.means_ = np.full((len(self.columns), len(self.places_)), np.nan, dtype=np.float32)
+        self.means_ = np.full((len(self.columns), len(self.places_)), np.nan)
         if len(self.places_) <= self.size:
             self.degrade("too few places to average over")
             return
