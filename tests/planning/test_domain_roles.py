@@ -3,7 +3,7 @@ import pytest
 import zipcodes
 
 from ml4_assets.columns.values import to_levels
-from ml4_assets.planning.domain_roles import domain_role
+from ml4_assets.planning.roles.domains import domain_role
 from ml4_assets.steps.stateless.names import first_names
 from tests.steps.examples.domains import VALID
 

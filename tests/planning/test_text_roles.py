@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ml4_assets.columns import Levels
-from ml4_assets.planning.text_roles import holds_words, text_roles
+from ml4_assets.planning.roles.text import holds_words, text_roles
 
 WORDS = [a + b for a in ("bel", "cor", "dun", "fal", "gri") for b in ("ton", "by", "wick", "ham")]
 

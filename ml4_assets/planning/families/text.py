@@ -4,7 +4,7 @@ import numpy as np
 
 from ml4_assets.columns import Levels
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.text_roles import holds_words
+from ml4_assets.planning.roles.text import holds_words
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.text.embedding import Embedding

@@ -14,10 +14,10 @@ from ml4_assets.columns.values import Raw, to_levels, to_numbers
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import ProblemType
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
-from ml4_assets.planning.domain_roles import domain_role
-from ml4_assets.planning.integer_roles import integer_role
-from ml4_assets.planning.problem_type import numeric_problem
-from ml4_assets.planning.text_roles import text_roles
+from ml4_assets.planning.roles.domains import domain_role
+from ml4_assets.planning.roles.integers import integer_role
+from ml4_assets.planning.roles.problem_type import numeric_problem
+from ml4_assets.planning.roles.text import text_roles
 from ml4_assets.sources import spelling
 
 _SAMPLE_ROWS = 50_000

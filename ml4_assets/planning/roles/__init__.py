@@ -1,0 +1,5 @@
+"""What each column is, told from its name and values. Start at `resolve`."""
+
+from ml4_assets.planning.roles.inference import resolve
+
+__all__ = ["resolve"]
