@@ -1,7 +1,7 @@
 """An experiment's assets, each with the checks that guard it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import dagster as dg
@@ -12,17 +12,13 @@ from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
 from ml4_assets.operations.building.builder import Attempt
 from ml4_assets.operations.experiment import (
-    CHAMPION,
-    CLEANED,
-    MEASURES,
     PREDICTIONS,
     PREDICTOR,
-    RAW,
     Experiment,
 )
 from ml4_assets.operations.home import safe_name
 from ml4_assets.operations.redaction import redact
-from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.pipeline.asset import Asset
 from ml4_assets.resources.experiment import SCANNED_TAG, Experiments
 from ml4_assets.resources.store import failure
 from ml4_assets.store.manifest import digest
@@ -30,44 +26,30 @@ from ml4_assets.store.slot import WHOLE
 
 
 def assets_of(experiment: Experiment) -> list[dg.AssetsDefinition]:
-    def on(asset: str, mapping: dg.PartitionMapping | None = None) -> dg.AssetDep:
-        return dg.AssetDep([experiment.name, asset], partition_mapping=mapping)
+    return [_asset(experiment, asset) for asset in experiment.assets.values()]
 
+
+def _dep(experiment: Experiment, asset: Asset, on: Asset) -> dg.AssetDep:
     # A stage reads every partition so far, but Dagster is told of its own window alone: told of
     # all, it would stretch each backfill to today. `Builder.catch_up` sees to the others.
-    history = on(CLEANED)
-    graph = {
-        RAW: ("The source's rows, as they were read.", []),
-        CLEANED: ("The columns that the config needs, typed and tidied, row for row.", [on(RAW)]),
-        **{stage.name: (stage.description, [history, *map(on, stage.inputs)]) for stage in STAGES},
-        CHAMPION: (
-            "The model that `ml4 predict` uses: the newest that passed its checks and beat the "
-            "baseline, unless one is pinned.",
-            [on(PREDICTOR), on(MEASURES)],
-        ),
-    }
-    if experiment.data_windows:
-        graph[PREDICTIONS] = (
-            "Each partition's rows, scored by a model that never saw them.",
-            [on(CLEANED), on(PREDICTOR, model_before(experiment.cfg.operations))],
-        )
-    return [_asset(experiment, name, *details) for name, details in graph.items()]
+    is_scorer = (asset.name, on.name) == (PREDICTIONS, PREDICTOR)
+    mapping = model_before(experiment.cfg.operations) if is_scorer else None
+    return dg.AssetDep([experiment.name, on.name], partition_mapping=mapping)
 
 
-def _asset(
-    experiment: Experiment, name: str, description: str, deps: Sequence[dg.AssetDep]
-) -> dg.AssetsDefinition:
+def _asset(experiment: Experiment, asset: Asset) -> dg.AssetsDefinition:
+    name = asset.name
     key, partitions = dg.AssetKey([experiment.name, name]), partitions_of(experiment.windows(name))
 
     @dg.asset(
         key=key,
-        description=description,
-        deps=deps,
+        description=asset.description,
+        deps=[_dep(experiment, asset, on) for on in asset.inputs],
         group_name=experiment.name,
         kinds={"duckdb"},
         partitions_def=partitions,
         code_version=digest(build_keys.settings(experiment.cfg, name))[:12],
-        check_specs=checks.specs(key, partitions),
+        check_specs=checks.specs(asset, key, partitions),
         io_manager_key="ml4_store",
         output_required=False,
     )
@@ -87,7 +69,7 @@ def _asset(
             with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
                 output = dg.Output(attempt, data_version=version, metadata=described)
             yield output
-        yield from checks.results(attempt)
+        yield from checks.results(asset, attempt)
 
     return build
 

@@ -9,14 +9,14 @@ import dagster as dg
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.operations.building.builder import Attempt
 from ml4_assets.operations.building.products import checks_of
+from ml4_assets.pipeline.asset import Asset
 from ml4_assets.store.manifest import Finding
-from ml4_assets.store.slot import WHOLE
 
 REFUSED = "refused_by"
 
 
 def specs(
-    asset: dg.AssetKey, partitions: dg.TimeWindowPartitionsDefinition | None
+    asset: Asset, key: dg.AssetKey, partitions: dg.TimeWindowPartitionsDefinition | None
 ) -> list[dg.AssetCheckSpec]:
     # Without partitions on the spec, which Dagster calls a preview, April's pass would hide
     # January's failure.
@@ -24,22 +24,22 @@ def specs(
         return [
             dg.AssetCheckSpec(
                 check.name,
-                asset=asset,
+                asset=key,
                 description=check.description,
                 blocking=check.blocking,
                 partitions_def=partitions,
             )
-            for check in checks_of(asset.path[-1], partitions is not None)
+            for check in checks_of(asset)
         ]
 
 
-def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
+def results(asset: Asset, attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
     """Report each finding, then fail the step if the asset was refused."""
-    for finding in attempt.findings:
+    judged = {found.name: found for found in attempt.findings if found.passed is not None}
+    for finding in judged.values():
         yield dg.AssetCheckResult(**_fields(attempt, finding))
     # Dagster shows a check with no result as failed.
-    judged = {finding.name for finding in attempt.findings}
-    for check in checks_of(attempt.slot.asset, attempt.slot.partition != WHOLE):
+    for check in checks_of(asset):
         if check.name not in judged:
             yield dg.AssetCheckResult(
                 check_name=check.name, passed=True, description="Skipped: nothing to judge."
@@ -50,7 +50,7 @@ def results(attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
 def evaluations(attempt: Attempt) -> Iterator[dg.AssetCheckEvaluation]:
     """Report the findings on an asset that is not the running step's own."""
     slot = attempt.slot
-    for finding in attempt.findings:
+    for finding in (found for found in attempt.findings if found.passed is not None):
         key = dg.AssetKey([slot.experiment, slot.asset])
         yield dg.AssetCheckEvaluation(key, partition=slot.partition, **_fields(attempt, finding))
 

@@ -25,7 +25,7 @@ def pin(experiment: Experiment, predictor: Slot) -> None:
         experiment.slot(CHAMPION),
     )
     write_text(experiment.pin, f"{predictor}\n")
-    slot.publish(product.artifact(slot, predictor_inputs(predictor), {}))
+    slot.publish(product.artifact(experiment, slot, predictor_inputs(predictor)))
 
 
 def champion_product(predictor: Artifact, key: str) -> Product:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,14 +13,20 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.operations.home import config_path, require, safe_name
 from ml4_assets.operations.windows import Windows
+from ml4_assets.pipeline import stages
+from ml4_assets.pipeline.asset import Asset
 from ml4_assets.store.catalogue import STORE
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.record import Record
 from ml4_assets.store.slot import WHOLE, Slot
 
-RAW, CLEANED, PREDICTIONS, CHAMPION = "raw_frame", "cleaned_frame", "predictions", "champion"
-HOLDOUT, SELECTION, PAIRS, RECIPE = "holdout_split", "selection_survivors", "tgi_pairs", "recipe"
-EVALUATION_MODEL, MEASURES, PREDICTOR = "evaluation_model", "measures", "predictor"
+# The store knows an asset by its name.
+RAW, CLEANED = stages.RAW_FRAME.name, stages.CLEANED_FRAME.name
+HOLDOUT, SELECTION = stages.HOLDOUT_SPLIT.name, stages.SELECTION_SURVIVORS.name
+PAIRS, RECIPE = stages.TGI_PAIRS.name, stages.RECIPE.name
+EVALUATION_MODEL, MEASURES = stages.EVALUATION_MODEL.name, stages.MEASURES.name
+PREDICTOR, CHAMPION = stages.PREDICTOR.name, stages.CHAMPION.name
+PREDICTIONS = stages.PREDICTIONS.name
 PLANNING = (SELECTION, PAIRS, RECIPE)
 
 
@@ -37,7 +44,7 @@ def is_settled(cfg: Ml4Config) -> bool:
     """Tell whether what `ml4 run` decides once has been decided."""
     operations = cfg.operations
     dated = not operations.partition or (operations.first_partition and cfg.split.time_column)
-    return bool(cfg.source.path and cfg.data.problem_type and cfg.input_columns() and dated)
+    return bool(cfg.source.is_set and cfg.data.problem_type and cfg.input_columns() and dated)
 
 
 @dataclass(frozen=True)
@@ -84,10 +91,6 @@ class Experiment:
         return self.home / STORE / self.name
 
     @property
-    def source(self) -> Path:
-        return self.home / Path(self.cfg.source.path or "").expanduser()
-
-    @property
     def data_windows(self) -> Windows | None:
         cadence, origin = self.cfg.operations.partition, self.cfg.operations.first_partition
         return Windows(cadence, origin) if cadence and origin else None
@@ -97,10 +100,13 @@ class Experiment:
         data = self.data_windows
         return data and Windows(self.cfg.operations.training_cadence, data.origin)
 
+    @cached_property
+    def assets(self) -> dict[str, Asset]:
+        return stages.assets_of(self.cfg)
+
     def windows(self, asset: str) -> Windows | None:
-        if asset == CHAMPION:
-            return None
-        return self.data_windows if asset in (RAW, CLEANED, PREDICTIONS) else self.training_windows
+        kind = self.assets[asset].windows if asset in self.assets else None
+        return {"data": self.data_windows, "training": self.training_windows, None: None}[kind]
 
     def slot(self, asset: str, partition: str = WHOLE) -> Slot:
         return Slot(self.home, self.name, asset, partition)

@@ -13,7 +13,7 @@ from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
-from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.pipeline.stages import PREDICTOR, STAGES
 from ml4_assets.planning.roles import resolve
 
 logger = logging.getLogger(__name__)
@@ -33,9 +33,10 @@ def fit(frame: pd.DataFrame, cfg: Ml4Config, *, as_of: datetime | None = None) -
         logger.info("Building %s", stage.name)
         value = stage.compute(run)
         for check in stage.checks:
+            assert check.judge
             _heed(check.judge(run, value), check.blocking)
         run.results[stage.name] = value
-    model: Model = run.results["predictor"]
+    model = PREDICTOR.of(run)
     if cut_short := model.settings.cut_short:
         message = f"training.time_limit ran out: {'; '.join(cut_short)}."
         warnings.warn(message, Ml4Warning, stacklevel=2)
@@ -43,7 +44,7 @@ def fit(frame: pd.DataFrame, cfg: Ml4Config, *, as_of: datetime | None = None) -
 
 
 def _heed(verdict: Verdict, blocking: bool) -> None:
-    if blocking and not verdict.passed:
+    if blocking and verdict.failed:
         raise CheckFailedError(f"{verdict.name} failed. {verdict.message}")
-    if verdict.warning or not verdict.passed:
+    if verdict.warning or verdict.failed:
         warnings.warn(f"{verdict.name}: {verdict.message}", Ml4Warning, stacklevel=3)

@@ -1,129 +1,264 @@
-"""The one pipeline, as data: `fit` loops over it, and each stage becomes a Dagster asset.
+"""Every asset of an experiment: what it reads, what checks it, and how it is partitioned.
 
-A stage or check runs the function of the same name in `work`, and `views` turns a stage's value
-into rows. Both are looked up when first called, so that reading this table imports no ML library.
+`fit` loops over the stages, the store keys each asset by what it reads, and Dagster's graph is
+drawn from the same records.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.pipeline.run import Run
+from ml4_assets.config import Ml4Config
+from ml4_assets.pipeline.asset import Asset, Check, Revision, Stage
+
+
+class _OnDemand:
+    """Stands for a module until it is used, so that reading this table imports no ML library."""
+
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(f"ml4_assets.{self._module}"), name)
+
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from ml4_assets.evaluation import checks
+    from ml4_assets.evaluation.measures import Measures
+    from ml4_assets.model import Model
+    from ml4_assets.pipeline import views, work
+    from ml4_assets.planning.mining import Mined
+    from ml4_assets.planning.selection import Selection
+    from ml4_assets.recipe import FeatureRecipe
+    from ml4_assets.splits.holdout import Holdout
+else:
+    checks, views, work = map(_OnDemand, ("evaluation.checks", "pipeline.views", "pipeline.work"))
 
+UNREAD = ("source.path", "source.url_env", "source.asset", "source.labels", "training.num_cpus")
+"""Where the rows are, and how many threads work on them, changes no result."""
+DECIDING = (
+    "training.coverage",
+    "training.decision_metric",
+    "training.decision_threshold",
+    "training.permutation_importance",
+)
+"""What is applied to a fitted model. A section that a stage reads is read without these."""
 
-def _function(module: str, name: str) -> Any:
-    return getattr(import_module(f"ml4_assets.pipeline.{module}"), name)
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    blocking: bool
-    description: str
-
-    def judge(self, run: Run, value: Any) -> Verdict:
-        verdict: Verdict = _function("work", self.name)(run, value)
-        return verdict
-
-
-@dataclass(frozen=True)
-class Stage:
-    name: str
-    description: str
-    inputs: tuple[str, ...]
-    """Earlier stages. Every stage also reads the cleaned rows."""
-    sections: tuple[str, ...]
-    """The config sections that can change its value."""
-    checks: tuple[Check, ...] = ()
-    view: str | None = None
-    """Its function in `views`, if that has another name."""
-
-    def compute(self, run: Run) -> Any:
-        return _function("work", self.name)(run)
-
-    def rows(self, value: Any) -> "pd.DataFrame":
-        return _function("views", self.view or self.name)(value)
-
-
-def restore(files: Mapping[str, bytes]) -> Any:
-    """Unpack any stage's value."""
-    return _function("work", "restore")(files)
-
-
+_TYPING = (
+    "data",
+    "temporal",
+    "split.time_column",
+    "split.group_column",
+    "split.fold_column",
+    "split.holdout_column",
+)
 _SPLITTING = ("data", "split", "training")
 _SELECTING = (*_SPLITTING, "feature_selection", "stateful_fe", "temporal", "constraints")
 _MINING = (*_SELECTING, "target_encoding", "domains")
 _PLANNING = (*_MINING, "encoding", "text", "sampling")
 
-STAGES = (
-    Stage(
-        "holdout_split",
-        "The rows kept back for the reported score, chosen before anything is fitted.",
-        (),
-        _SPLITTING,
-        (
-            Check(
-                "split_isolation",
-                True,
-                "No row or group is on both sides, and training is earlier.",
-            ),
-            Check("split_duplicates", False, "Few holdout rows repeat a training row."),
-            Check("label_maturity", False, "The newest rows are labelled like the earlier ones."),
+RAW_FRAME = Asset(
+    "raw_frame",
+    "The source's rows, as they were read.",
+    settings=(*_TYPING, "source", "checks.max_unreadable_share"),
+    checks=(
+        Check(
+            "schema_contract",
+            "Every column that the config needs is there, and of its kind.",
+            blocking=True,
+        ),
+        Check(
+            "snapshot_overlap",
+            "Without an id, no file repeats the rows of the others.",
+            blocking=True,
         ),
     ),
-    Stage(
-        "selection_survivors",
-        "The declared columns that the plan is built on, and why the others went.",
-        ("holdout_split",),
-        _SELECTING,
-    ),
-    Stage(
-        "tgi_pairs",
-        "The pairs of columns that trees split on together, and what became of each.",
-        ("holdout_split", "selection_survivors"),
-        _MINING,
-    ),
-    Stage(
-        "recipe",
-        "The frozen, fingerprinted plan of every feature.",
-        ("holdout_split", "selection_survivors", "tgi_pairs"),
-        _PLANNING,
-        (
-            Check("locus_legality", True, "Each step runs where its kind may."),
-            Check(
-                "label_blindness", True, "No feature moves with a label that its row may not see."
-            ),
+    windows="data",
+)
+_TARGET_LEAK: "Check[Holdout]" = Check(
+    "target_leak",
+    "No single column all but is the label.",
+    # Each partition has had its own warnings.
+    lambda run, _: replace(checks.target_leak(run.data, run.cfg), warning=False),
+    blocking=True,
+    settings=("checks.allow_leaks",),
+)
+CLEANED_FRAME = Asset(
+    "cleaned_frame",
+    "The columns that the config needs, typed and tidied, row for row.",
+    inputs=(RAW_FRAME,),
+    settings=_TYPING,
+    checks=(_TARGET_LEAK,),
+    windows="data",
+)
+HOLDOUT_SPLIT: "Stage[Holdout]" = Stage(
+    "holdout_split",
+    "The rows kept back for the reported score, chosen before anything is fitted.",
+    inputs=(CLEANED_FRAME,),
+    settings=_SPLITTING,
+    compute=lambda run: work.holdout_split(run),
+    rows=lambda holdout: views.holdout_split(holdout),
+    checks=(
+        Check(
+            "split_isolation",
+            "No row or group is on both sides, and training is earlier.",
+            lambda run, holdout: checks.split_isolation(run.data, holdout, run.cfg),
+            blocking=True,
         ),
-    ),
-    Stage(
-        "evaluation_model",
-        "The model tuned and fitted without the holdout.",
-        ("holdout_split", "recipe"),
-        _PLANNING,
-        view="model",
-    ),
-    Stage(
-        "measures",
-        "How the evaluation model does on the holdout.",
-        ("holdout_split", "selection_survivors", "evaluation_model"),
-        _PLANNING,
-        (
-            Check("beats_baseline", False, "The model does better than a constant prediction."),
-            Check("no_degradation", False, "Every step ran as specified."),
-            Check("prune_cost", False, "Feature selection cost little skill."),
+        Check(
+            "split_duplicates",
+            "Few holdout rows repeat a training row.",
+            lambda run, holdout: checks.split_duplicates(run.data, holdout, run.cfg),
+            settings=("checks.max_duplicate_share",),
         ),
-    ),
-    Stage(
-        "predictor",
-        "The same recipe and settings, fitted on every labelled row.",
-        ("recipe", "evaluation_model", "measures"),
-        _PLANNING,
-        (Check("replay", True, "Loaded afresh, it scores the same, alone or in a batch."),),
-        view="model",
+        Check(
+            "label_maturity",
+            "The newest rows are labelled like the earlier ones.",
+            lambda run, _: checks.label_maturity(run.frame, run.data, run.cfg, run.as_of),
+        ),
     ),
 )
+SELECTION_SURVIVORS: "Stage[Selection]" = Stage(
+    "selection_survivors",
+    "The declared columns that the plan is built on, and why the others went.",
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT),
+    settings=_SELECTING,
+    compute=lambda run: work.selection_survivors(run),
+    rows=lambda selection: views.selection_survivors(selection),
+)
+TGI_PAIRS: "Stage[Mined]" = Stage(
+    "tgi_pairs",
+    "The pairs of columns that trees split on together, and what became of each.",
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, SELECTION_SURVIVORS),
+    settings=_MINING,
+    compute=lambda run: work.tgi_pairs(run, SELECTION_SURVIVORS.of(run)),
+    rows=lambda mined: views.tgi_pairs(mined),
+)
+RECIPE: "Stage[FeatureRecipe]" = Stage(
+    "recipe",
+    "The frozen, fingerprinted plan of every feature.",
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, SELECTION_SURVIVORS, TGI_PAIRS),
+    settings=_PLANNING,
+    compute=lambda run: work.recipe(run, SELECTION_SURVIVORS.of(run), TGI_PAIRS.of(run)),
+    rows=lambda recipe: views.recipe(recipe),
+    checks=(
+        Check(
+            "locus_legality",
+            "Each step runs where its kind may.",
+            lambda _, recipe: checks.locus_legality(recipe.to_json()),
+            blocking=True,
+        ),
+        Check(
+            "label_blindness",
+            "No feature moves with a label that its row may not see.",
+            lambda run, recipe: checks.label_blindness(run.train, recipe, run.cfg),
+            blocking=True,
+        ),
+    ),
+)
+EVALUATION_MODEL: "Stage[Model]" = Stage(
+    "evaluation_model",
+    "The model tuned and fitted without the holdout.",
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, RECIPE),
+    settings=_PLANNING,
+    compute=lambda run: work.evaluation_model(run, HOLDOUT_SPLIT.of(run), RECIPE.of(run)),
+    revision=Revision(
+        lambda run, _: work.evaluation_model(run, HOLDOUT_SPLIT.of(run), RECIPE.of(run)), DECIDING
+    ),
+    rows=lambda model: views.model(model),
+)
+MEASURES: "Stage[Measures]" = Stage(
+    "measures",
+    "How the evaluation model does on the holdout.",
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, SELECTION_SURVIVORS, EVALUATION_MODEL),
+    settings=_PLANNING,
+    compute=lambda run: work.measures(
+        run, EVALUATION_MODEL.of(run), HOLDOUT_SPLIT.of(run), SELECTION_SURVIVORS.of(run)
+    ),
+    rows=lambda measures: views.measures(measures),
+    checks=(
+        Check(
+            "beats_baseline",
+            "The model does better than a constant prediction.",
+            lambda _, measures: checks.beats_baseline(measures),
+        ),
+        Check(
+            "no_degradation",
+            "Every step ran as specified.",
+            lambda _, measures: checks.no_degradation(measures),
+        ),
+        Check(
+            "prune_cost",
+            "Feature selection cost little skill.",
+            lambda run, measures: checks.prune_cost(measures, run.cfg),
+            settings=("checks.max_prune_cost",),
+        ),
+    ),
+)
+PREDICTOR: "Stage[Model]" = Stage(
+    "predictor",
+    "The same recipe and settings, fitted on every labelled row.",
+    inputs=(CLEANED_FRAME, RECIPE, EVALUATION_MODEL, MEASURES),
+    settings=_PLANNING,
+    compute=lambda run: work.predictor(
+        run, RECIPE.of(run), EVALUATION_MODEL.of(run), MEASURES.of(run)
+    ),
+    revision=Revision(
+        lambda run, model: work.deciding_like(model, EVALUATION_MODEL.of(run), MEASURES.of(run)),
+        DECIDING,
+        (EVALUATION_MODEL, MEASURES),
+    ),
+    rows=lambda model: views.model(model),
+    checks=(
+        Check(
+            "replay",
+            "Loaded afresh, it scores the same, alone or in a batch.",
+            lambda run, model: work.replay(run, model),
+            blocking=True,
+        ),
+    ),
+)
+CHAMPION = Asset(
+    "champion",
+    "The model that `ml4 predict` uses: the newest that passed its checks and beat the baseline, "
+    "unless one is pinned.",
+    inputs=(PREDICTOR, MEASURES),
+)
+PREDICTIONS = Asset(
+    "predictions",
+    "Each partition's rows, scored by a model that never saw them.",
+    inputs=(CLEANED_FRAME, PREDICTOR),
+    checks=(
+        Check(
+            "drift",
+            "The columns that matter look as they did in training.",
+            settings=("checks.max_drift",),
+        ),
+        Check(
+            "performance_decay",
+            "The model does about as well as on its holdout.",
+            settings=("checks.max_decay",),
+        ),
+    ),
+    windows="data",
+)
+
+STAGES: tuple[Stage[Any], ...] = (
+    HOLDOUT_SPLIT,
+    SELECTION_SURVIVORS,
+    TGI_PAIRS,
+    RECIPE,
+    EVALUATION_MODEL,
+    MEASURES,
+    PREDICTOR,
+)
+
+
+def assets_of(cfg: Ml4Config) -> dict[str, Asset]:
+    """Return an experiment's assets by name, each after those that it reads."""
+    assets = [RAW_FRAME, CLEANED_FRAME, *STAGES, CHAMPION]
+    if cfg.operations.partition:
+        # Partitions too small to show a leak may show it together.
+        assets[2] = replace(HOLDOUT_SPLIT, checks=(*HOLDOUT_SPLIT.checks, _TARGET_LEAK))
+        assets.append(PREDICTIONS)
+    return {asset.name: asset for asset in assets}

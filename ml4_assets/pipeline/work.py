@@ -1,4 +1,4 @@
-"""What each stage computes, and how each check judges it."""
+"""What each stage computes."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from ml4_assets.evaluation import checks
 from ml4_assets.evaluation.measures import Measures, measure
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
+from ml4_assets.model.files import restore as restore
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.pipeline.run import Run
 from ml4_assets.planning.labelled import row_times
@@ -29,37 +29,43 @@ def selection_survivors(run: Run) -> Selection:
     return select(run.train, run.cfg)
 
 
-def tgi_pairs(run: Run) -> Mined:
-    return mine_pairs(run.train, run.cfg, run.results["selection_survivors"])
+def tgi_pairs(run: Run, selection: Selection) -> Mined:
+    return mine_pairs(run.train, run.cfg, selection)
 
 
-def recipe(run: Run) -> FeatureRecipe:
-    results = run.results
-    return plan_recipe(run.train, run.cfg, results["selection_survivors"], results["tgi_pairs"])
+def recipe(run: Run, selection: Selection, mined: Mined) -> FeatureRecipe:
+    return plan_recipe(run.train, run.cfg, selection, mined)
 
 
-def evaluation_model(run: Run) -> Model:
+def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Model:
     from ml4_assets.training.train import train
 
-    model = train(run.train, run.results["recipe"], run.cfg)
+    model = train(run.train, planned, run.cfg)
     times = run.data.isolation.times
     if times is None or not model.reads_history:
         return model
-    cut = times[run.results["holdout_split"].fold.valid].min()
+    cut = times[holdout.fold.valid].min()
     return _knowing(model, run.frame[row_times(run.frame, run.cfg) < cut])
 
 
-def measures(run: Run) -> Measures:
-    model, holdout = run.results["evaluation_model"], run.results["holdout_split"]
-    return measure(model, run.data, holdout, run.results["selection_survivors"])
+def measures(run: Run, model: Model, holdout: Holdout, selection: Selection) -> Measures:
+    return measure(model, run.data, holdout, selection)
 
 
-def predictor(run: Run) -> Model:
+def predictor(run: Run, planned: FeatureRecipe, evaluated: Model, measured: Measures) -> Model:
     from ml4_assets.training.train import train
 
-    settings = run.results["evaluation_model"].settings
-    model = train(run.data, run.results["recipe"], run.cfg, settings)
-    return replace(_knowing(model, run.frame), measures=run.results["measures"])
+    model = train(run.data, planned, run.cfg, evaluated.settings)
+    return deciding_like(_knowing(model, run.frame), evaluated, measured)
+
+
+def deciding_like(model: Model, evaluated: Model, measured: Measures) -> Model:
+    """Give a predictor the evaluation model's threshold and intervals, and its measures."""
+    return replace(model, config=evaluated.config, settings=evaluated.settings, measures=measured)
+
+
+def replay(run: Run, model: Model) -> Verdict:
+    return checks.replay(model, restore(pack(model)), run.data)
 
 
 def _knowing(model: Model, frame: pd.DataFrame) -> Model:
@@ -67,39 +73,3 @@ def _knowing(model: Model, frame: pd.DataFrame) -> Model:
     if not model.reads_history:
         return model
     return model.with_history(frame.drop(columns=model.config.target))
-
-
-def split_isolation(run: Run, holdout: Holdout) -> Verdict:
-    return checks.split_isolation(run.data, holdout, run.cfg)
-
-
-def split_duplicates(run: Run, holdout: Holdout) -> Verdict:
-    return checks.split_duplicates(run.data, holdout, run.cfg)
-
-
-def label_maturity(run: Run, _: Holdout) -> Verdict:
-    return checks.label_maturity(run.frame, run.data, run.cfg, run.as_of)
-
-
-def locus_legality(_: Run, planned: FeatureRecipe) -> Verdict:
-    return checks.locus_legality(planned.to_json())
-
-
-def label_blindness(run: Run, planned: FeatureRecipe) -> Verdict:
-    return checks.label_blindness(run.train, planned, run.cfg)
-
-
-def beats_baseline(_: Run, document: Measures) -> Verdict:
-    return checks.beats_baseline(document)
-
-
-def no_degradation(_: Run, document: Measures) -> Verdict:
-    return checks.no_degradation(document)
-
-
-def prune_cost(run: Run, document: Measures) -> Verdict:
-    return checks.prune_cost(document, run.cfg)
-
-
-def replay(run: Run, model: Model) -> Verdict:
-    return checks.replay(model, restore(pack(model)), run.data)

@@ -7,9 +7,17 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+LIMITS = "limits"
+"""Among an asset's inputs, the settings that only its checks read."""
+
 
 def digest(document: object) -> str:
     return hashlib.sha256(json.dumps(document, sort_keys=True).encode()).hexdigest()
+
+
+def build_key(inputs: dict[str, str]) -> str:
+    """Name a value by what it is computed from. Judging it again leaves it the same value."""
+    return digest({name: version for name, version in inputs.items() if name != LIMITS})
 
 
 class Finding(BaseModel):
@@ -54,7 +62,7 @@ class Manifest(BaseModel):
 
     @property
     def build_key(self) -> str:
-        return digest(self.inputs)
+        return build_key(self.inputs)
 
     @property
     def seal(self) -> str:

@@ -12,7 +12,7 @@ from ml4_assets.errors import CheckFailedError, InputError
 from ml4_assets.store import catalogue
 from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
 from ml4_assets.store.disk import locked
-from ml4_assets.store.manifest import Finding, Manifest, digest
+from ml4_assets.store.manifest import Finding, Manifest, build_key
 
 WHOLE = "all"
 """The partition key of an asset that has no partitions."""
@@ -128,7 +128,7 @@ class Slot:
         rows = pd.DataFrame([finding.model_dump() for finding in findings])
         rows["columns"] = rows["columns"].map(", ".join)
         rows.insert(0, "asset", self.asset)
-        rows["build_key"] = digest(inputs)
+        rows["build_key"] = build_key(inputs)
         verdicts = Artifact.of(
             rows, {}, slot=self.name, inputs=inputs, findings=findings, facts={"seals": seals}
         )

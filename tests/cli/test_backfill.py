@@ -248,7 +248,7 @@ def test_two_recipes_can_be_compared(monthly):
 
 def test_ctrl_c_stops_a_backfill_and_the_next_one_resumes(monthly, monkeypatch):
     monthly.save(2, orders(2, seed=1))
-    monkeypatch.setattr(work, "recipe", lambda run: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(work, "recipe", lambda *_: signal.raise_signal(signal.SIGINT))
     rebuilt, result = backfill(monthly, status=1)
     assert "Aborted" in result.stderr
     assert {key for _, key in rebuilt} == {FEBRUARY}

@@ -9,7 +9,9 @@ def graded(month):
 
 def test_later_windows_refit_the_frozen_plan_under_the_same_checks(empty, monkeypatch):
     planned, plan = [], work.recipe
-    monkeypatch.setattr(work, "recipe", lambda run: planned.append(len(run.frame)) or plan(run))
+    monkeypatch.setattr(
+        work, "recipe", lambda run, *given: planned.append(len(run.frame)) or plan(run, *given)
+    )
     empty.save(2, graded(2).assign(weight=1.5))  # a plan of March's own would use the column
     empty.save(3, graded(3))
     operations = {"partition": "monthly", "frozen_recipe": "2024-02"}

@@ -68,8 +68,8 @@ def test_a_global_step_that_reads_labels(new, monkeypatch):
 
 
 def test_a_step_that_misstates_its_leakage(new, monkeypatch):
-    def misstated(run, plan=work.recipe):
-        recipe = plan(run)
+    def misstated(*given, plan=work.recipe):
+        recipe = plan(*given)
         first = recipe.steps[0].model_copy(update={"leakage": Leakage.UNSUPERVISED_FITTED})
         return recipe.model_copy(update={"steps": (first, *recipe.steps[1:])})
 

@@ -6,7 +6,10 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.evaluation import checks
+from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.champion import load_model
+from ml4_assets.pipeline import stages, work
 from ml4_assets.pipeline.stages import STAGES
 from tests.cli.homes import CHEAP, orders
 
@@ -52,6 +55,29 @@ def test_changed_rows_reach_every_asset_and_a_setting_only_those_it_concerns(hom
     }
     home.save(1, orders(1, seed=1))
     assert rebuilt_by_a_run(home) == {"raw_frame", "cleaned_frame", *TRAINING, "champion"}
+
+
+def test_a_checks_limit_is_judged_again_and_nothing_is_trained(home, monkeypatch):
+    for stage in TRAINING:
+        monkeypatch.delattr(work, stage)
+    planted = Verdict("prune_cost", False, "Planted.")
+    monkeypatch.setattr(checks, "prune_cost", lambda *_: planted)
+    home.configure(checks={"max_prune_cost": 0, "max_duplicate_share": 0})
+    assert rebuilt_by_a_run(home) == {"holdout_split", "measures"}
+    assert home.sql("SELECT name FROM orders.checks WHERE message = 'Planted.'") == [
+        ("prune_cost",)
+    ]
+    assert rebuilt_by_a_run(home) == set()
+
+
+def test_every_setting_is_read_by_some_asset():
+    cfg = ml4.Ml4Config(operations={"partition": "monthly"})
+    assets = stages.assets_of(cfg).values()
+    checked = [check for asset in assets for check in asset.checks]
+    named = {setting for reader in (*assets, *checked) for setting in reader.settings}
+    settings = {f"{name}.{key}" for name, keys in cfg.model_dump().items() for key in keys or ()}
+    unread = {setting for setting in settings - named if setting.split(".")[0] not in named}
+    assert {setting.split(".")[0] for setting in unread} <= {"operations", "score"}
 
 
 def test_flags_are_saved_and_laid_over_the_users_edits(home):

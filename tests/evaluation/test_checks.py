@@ -184,7 +184,7 @@ def test_prune_cost_warns_of_a_costly_prune_that_was_kept():
 def test_split_duplicates_warns_of_repeated_rows_but_not_of_coincidence():
     def verdict(frame, **sections):
         run = work.Run(resolve(frame, quick(**sections)), frame)
-        return work.split_duplicates(run, work.holdout_split(run))
+        return checks.split_duplicates(run.data, work.holdout_split(run), run.cfg)
 
     twice = pd.concat([orders(), orders()])
     assert not verdict(twice).passed

@@ -4,31 +4,40 @@ from collections.abc import Iterable
 from datetime import datetime, time
 from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.operations.experiment import CHAMPION, CLEANED, HOLDOUT, PREDICTIONS, RAW
+from ml4_assets.operations.experiment import CLEANED, RAW
 from ml4_assets.operations.windows import now
-from ml4_assets.pipeline.stages import STAGES
-from ml4_assets.store.manifest import Manifest, digest
+from ml4_assets.pipeline.asset import Settings, Stage
+from ml4_assets.pipeline.stages import DECIDING, UNREAD, assets_of
+from ml4_assets.store.manifest import LIMITS, Manifest, digest
 
-_TYPING = {"data": True, "temporal": True, "split": {"time_column", "group_column"}}
-_SECTIONS: dict[str, dict[str, Any]] = {
-    RAW: {**_TYPING, "source": True, "checks": {"max_unreadable_share"}},
-    CLEANED: {**_TYPING, "checks": {"allow_leaks"}},
-    **{stage.name: dict.fromkeys(stage.sections, True) for stage in STAGES},
-    PREDICTIONS: {"checks": {"max_drift", "max_decay"}},
-    CHAMPION: {},
-}
-_SECTIONS[HOLDOUT]["checks"] = {"allow_leaks"}
-# Where the files are and how many threads work on them changes no result.
-_IRRELEVANT = {"source": {"path", "labels"}, "training": {"num_cpus"}}
+REVISED = "revised"
+"""Among a stage's inputs, the settings that its `Revision` applies."""
 
 
-def settings(cfg: Ml4Config, asset: str) -> dict[str, str]:
+def settings(cfg: Ml4Config, name: str) -> dict[str, str]:
     """Return the versions of the config that matters to an asset, and of the code."""
-    document = cfg.model_dump(mode="json", include=_SECTIONS[asset], exclude=_IRRELEVANT)
-    return {"config": digest(document), "code": code_version()}
+    asset = assets_of(cfg)[name]
+    versions = {"config": _version(cfg, asset.settings), "code": code_version()}
+    if limits := tuple(setting for check in asset.checks for setting in check.settings):
+        versions[LIMITS] = _version(cfg, limits)
+    if isinstance(asset, Stage) and asset.revision:
+        versions[REVISED] = _version(cfg, asset.revision.settings)
+    return versions
+
+
+def _version(cfg: Ml4Config, named: Settings) -> str:
+    sections = cfg.model_dump(mode="json", include={name.partition(".")[0] for name in named})
+    return digest(
+        {
+            setting: value
+            for section, keys in sections.items()
+            for key, value in (keys or {}).items()
+            if (setting := f"{section}.{key}") in named
+            or (section in named and setting not in (*UNREAD, *DECIDING))
+        }
+    )
 
 
 @cache

@@ -51,7 +51,7 @@ class Builder:
         try:
             return self._build(slot, force)
         except BrokenChainError as error:
-            broken = (finding(asset, Verdict(CHAIN, False, str(error))),)
+            broken = (finding(self.experiment.assets[asset], Verdict(CHAIN, False, str(error))),)
             # The verdict falls on the damaged file, which may be an input, so that it is rebuilt.
             self._slot_at(error.path).refuse({}, broken)
             return Attempt(slot, broken, None, _incident(self._slot_at(error.path), {}))
@@ -73,16 +73,16 @@ class Builder:
         if stored and stored.inputs == inputs and not (stored.pruned or force):
             return Attempt(slot, stored.findings, slot.load(), None)
         try:
-            product = self._producer.make(state, slot, inputs)
+            product = self._producer.make(state, slot, inputs, None if force else stored)
         except TooFewRowsError as error:
             if slot.partition == WHOLE:
                 raise
             product = Product.skipping(str(error))
-        findings = product.findings(slot.asset)
+        findings = product.findings(self.experiment.assets[slot.asset])
         if any(found.blocks for found in findings):
             slot.refuse(inputs, findings)
             return Attempt(slot, findings, None, _incident(slot, inputs))
-        artifact = product.artifact(slot, inputs, self.experiment.overrides)
+        artifact = product.artifact(self.experiment, slot, inputs)
         return Attempt(slot, findings, artifact, _warning_incident(slot, inputs))
 
     @cached_property

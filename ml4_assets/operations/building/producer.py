@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,13 +10,13 @@ from ml4_assets.archive import pack
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
 from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.operations.building.build_keys import REVISED
 from ml4_assets.operations.building.products import Product, value_of
-from ml4_assets.operations.building.state import STAGE, NotReadyError, StoreState
+from ml4_assets.operations.building.state import NotReadyError, StoreState
 from ml4_assets.operations.champion import champion_product, why_no_champion
 from ml4_assets.operations.experiment import (
     CHAMPION,
     CLEANED,
-    HOLDOUT,
     MEASURES,
     PLANNING,
     PREDICTIONS,
@@ -29,12 +28,13 @@ from ml4_assets.operations.experiment import (
 from ml4_assets.operations.scoring.forward import score_partition
 from ml4_assets.operations.source.faulty_files import naming_files
 from ml4_assets.operations.source.overlap import snapshot_overlap
+from ml4_assets.pipeline.asset import Stage
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
-from ml4_assets.pipeline.stages import Stage
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
+from ml4_assets.store.manifest import LIMITS, Manifest
 from ml4_assets.store.slot import WHOLE, Slot
 
 _NO_ROWS = "The window has no rows."
@@ -47,7 +47,10 @@ class Producer:
         self._experiment, self._cfg = experiment, experiment.cfg
         self._runs: dict[tuple[str, str], Run] = {}
 
-    def make(self, state: StoreState, slot: Slot, inputs: dict[str, str]) -> Product:
+    def make(
+        self, state: StoreState, slot: Slot, inputs: dict[str, str], stored: Manifest | None
+    ) -> Product:
+        """Compute an asset. ``stored`` describes its last value, which a stage may build on."""
         if slot.asset == RAW:
             return self._raw(state, slot.partition)
         if slot.asset == CLEANED:
@@ -56,14 +59,16 @@ class Producer:
             return self._predictions(state, slot.partition, inputs)
         if slot.asset == CHAMPION:
             return self._champion(inputs)
-        return self._stage(state, STAGE[slot.asset], slot.partition, inputs)
+        stage = self._experiment.assets[slot.asset]
+        assert isinstance(stage, Stage)
+        return self._stage(state, stage, slot.partition, inputs, stored)
 
     def _raw(self, state: StoreState, partition: str) -> Product:
         if self._experiment.excludes(partition):
             return Product.skipping("The window is in operations.exclude_partitions.")
         if not len(rows := state.source.rows(partition)):
             raise TooFewRowsError(
-                f"{self._experiment.source} has no rows." if partition == WHOLE else _NO_ROWS
+                f"{self._cfg.source} has no rows." if partition == WHOLE else _NO_ROWS
             )
         schema = schema_contract(rows, self._cfg)
         if self._experiment.data_windows or self._cfg.data.id_column:  # files were read apart
@@ -77,7 +82,7 @@ class Producer:
         if raw.manifest.skipped:
             return Product.skipping(raw.manifest.skipped)
         rows, facts = clean_frame(raw.rows, self._cfg), {}
-        verdict = Verdict("target_leak", True, "There are too few labelled rows to tell.")
+        verdict = Verdict.not_run("target_leak", "There are too few labelled rows to tell.")
         with suppress(TooFewRowsError):
             verdict = target_leak(labelled(rows, self._cfg), self._cfg)
         time_column = self._cfg.split.time_column
@@ -86,12 +91,17 @@ class Producer:
         return Product(rows, verdicts=(verdict,), facts=facts)
 
     def _stage(
-        self, state: StoreState, stage: Stage, partition: str, inputs: dict[str, str]
+        self,
+        state: StoreState,
+        stage: Stage[Any],
+        partition: str,
+        inputs: dict[str, str],
+        stored: Manifest | None,
     ) -> Product:
         windows, history = self._experiment.training_windows, state.history(partition)
         if windows and not any(found.facts["last_time"] >= partition for found in history.values()):
             return Product.skipping(_NO_ROWS)
-        upstream = {name: self._input(state, name, partition) for name in stage.inputs}
+        upstream = {name: self._input(state, name, partition) for name in stage.earlier}
         if reasons := [
             found.manifest.skipped for found in upstream.values() if found.manifest.skipped
         ]:
@@ -103,13 +113,22 @@ class Producer:
             }
         run = self._runs[rows_key]
         run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
-        frozen = self._experiment.planned_by(partition) if stage.name in PLANNING else None
-        value = self._frozen(state, stage.name, frozen, run) if frozen else stage.compute(run)
-        verdicts = tuple(check.judge(run, value) for check in stage.checks)
-        if windows and stage.name == HOLDOUT:  # each partition has had its own warnings
-            verdicts += (replace(target_leak(run.data, self._cfg), warning=False),)
+        value = self._value(state, stage, partition, run, _changed(stored, inputs))
+        verdicts = tuple(check.judge(run, value) for check in stage.checks if check.judge)
         facts = _facts(stage.name, value, upstream, run)
         return Product(stage.rows(value), pack(value), verdicts, facts)
+
+    def _value(
+        self, state: StoreState, stage: Stage[Any], partition: str, run: Run, changed: set[str]
+    ) -> Any:
+        """Do the least work that gives a stage's value, given which of its inputs have changed."""
+        slot, revision = self._experiment.slot(stage.name, partition), stage.revision
+        if changed <= {LIMITS}:
+            return value_of(slot.load())
+        if revision and changed <= {LIMITS, REVISED, *(asset.name for asset in revision.inputs)}:
+            return revision.apply(run, value_of(slot.load()))
+        frozen = self._experiment.planned_by(partition) if stage.name in PLANNING else None
+        return self._frozen(state, stage.name, frozen, run) if frozen else stage.compute(run)
 
     def _frozen(self, state: StoreState, asset: str, key: str, run: Run) -> Any:
         """Take a planning stage's value from the window ``key``, in place of computing it."""
@@ -170,6 +189,12 @@ class Producer:
         if artifact.manifest.pruned or artifact.manifest.inputs != named.inputs:
             raise NotReadyError.because_of(slot)
         return artifact
+
+
+def _changed(stored: Manifest | None, inputs: dict[str, str]) -> set[str]:
+    """Name the inputs that differ from a stored value's: all of them, if there is no value."""
+    before = stored.inputs if stored and stored.file_hashes else {}
+    return {name for name, _ in before.items() ^ inputs.items()}
 
 
 def _facts(asset: str, value: Any, upstream: dict[str, Artifact], run: Run) -> dict[str, Any]:

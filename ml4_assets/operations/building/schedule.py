@@ -139,7 +139,7 @@ def _tasks(state: StoreState, scope: Scope, phase: str) -> Iterator[Task]:
         stale |= {PREDICTOR} if key in revived else set()
         # A pruned model counts as current, until a stale stage needs its value.
         for name in reversed(PHASES[phase]):
-            inputs = STAGE[name].inputs if name in stale and name in STAGE else ()
+            inputs = STAGE[name].earlier if name in stale and name in STAGE else ()
             stale |= {up for up in inputs if (found := state.current(up, key)) and found.pruned}
         if assets := tuple(name for name in PHASES[phase] if name in stale):
             with suppress(NotReadyError, BrokenChainError):
@@ -165,7 +165,7 @@ def _extent(state: StoreState) -> str:
     experiment, newest = state.experiment, state.source.newest()
     if newest is None:
         raise InputError(
-            f"No row of {experiment.source} falls in a partition. "
+            f"No row of {experiment.cfg.source} falls in a partition. "
             "Check split.time_column and operations.first_partition."
         )
     for key in reversed(experiment.stored_keys(RAW)):

@@ -68,7 +68,7 @@ class StoreState:
         return own | {
             CLEANED: _together(self.history(partition)),
             "as_of": str(self.as_of(partition)),
-            **self._versions(partition, *STAGE[asset].inputs),
+            **self._versions(partition, *STAGE[asset].earlier),
         }
 
     def require(self, asset: str, partition: str) -> Manifest:

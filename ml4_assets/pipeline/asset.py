@@ -1,0 +1,70 @@
+"""The records that the table of assets is made of."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+
+from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.pipeline.run import Run
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Value = TypeVar("Value")
+Settings = tuple[str, ...]
+"""Parts of the config: a whole `section`, or one `section.key`."""
+
+
+@dataclass(frozen=True)
+class Check(Generic[Value]):
+    name: str
+    description: str
+    judge: Callable[[Run, Value], Verdict] | None = None
+    """Judges a stage's value. Any other asset is judged by the code that builds it."""
+    _: KW_ONLY
+    blocking: bool = False
+    settings: Settings = ()
+    """An edit to these has the asset judged again, and no stage computed again."""
+
+
+@dataclass(frozen=True, eq=False)
+class Asset:
+    name: str
+    description: str
+    _: KW_ONLY
+    inputs: tuple["Asset", ...] = ()
+    settings: Settings = ()
+    """What can change its value."""
+    checks: tuple[Check[Any], ...] = ()
+    windows: Literal["data", "training"] | None = None
+    """Which windows are its partitions, in an experiment that has any."""
+
+
+@dataclass(frozen=True)
+class Revision(Generic[Value]):
+    """Updates a stage's stored value, if nothing changed but these settings and inputs."""
+
+    apply: Callable[[Run, Value], Value]
+    settings: Settings
+    inputs: tuple[Asset, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Stage(Asset, Generic[Value]):
+    """An asset that is computed from every cleaned row so far, and from earlier stages."""
+
+    compute: Callable[[Run], Value]
+    rows: Callable[[Value], "pd.DataFrame"]
+    """The value as SQL sees it."""
+    checks: tuple[Check[Value], ...] = ()
+    revision: Revision[Value] | None = None
+    windows: Literal["training"] = "training"
+
+    @property
+    def earlier(self) -> list[str]:
+        """The names of the stages that it reads."""
+        return [asset.name for asset in self.inputs if isinstance(asset, Stage)]
+
+    def of(self, run: Run) -> Value:
+        value: Value = run.results[self.name]
+        return value
