@@ -172,6 +172,11 @@ def _origin(numbers: Floats) -> float:
     return float(middle) if close and np.any(ordered.astype(np.float32) != ordered) else 0.0
 
 
+def seconds(times: Times) -> Floats:
+    """Count from 1970. Missing is NaN."""
+    return np.asarray((times - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+
+
 def finite(numbers: Floats) -> Floats:
     """Make infinities, and what would become one in float32, missing."""
     kept = numbers.astype(np.float64)

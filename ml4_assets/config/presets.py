@@ -62,6 +62,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "target_encoding": {"te_min_samples_leaf": 20, "te_smoothing": 10},
         "stateful_fe": {
             "add_clustering_encoding": True,
+            "add_close_differences": False,
             "add_target_nearby": False,
             "add_nearby_means": False,
             "tgi_min_gain": None,

@@ -51,6 +51,9 @@ class StatefulConfig(Section):
     add_nearby_means: bool = True
     """Give a latitude and longitude the means of the other numerics over the nearest places."""
 
+    add_close_differences: bool = True
+    """Give two numbers or dates that move together, such as a start and an end, `<A>_MI_<B>`."""
+
     add_tree_guided_interactions: bool = True
     """Mine pairs of columns from a small LightGBM model and combine them."""
     tgi_operators: list[Operator] = ["PL", "MI", "DI", "MU"]

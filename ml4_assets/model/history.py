@@ -25,7 +25,7 @@ def with_history(
     columns, steps = frame_columns(frame, chain.inputs[0]), []
     for step, inputs in zip(chain.steps, chain.inputs, strict=True):
         steps.append(step.extended(columns) if isinstance(step, TemporalLags) else step)
-        columns = columns.updated(step.transform(columns.only(inputs)), step.dropped_names())
+        columns = step.added_to(columns, step.transform(columns.only(inputs)))
     if cfg.temporal.add_target_lags and cfg.target in named(frame):
         labels = _labels(frame, cfg, classes)
         rows = np.flatnonzero(~np.isnan(labels))

@@ -36,15 +36,17 @@ def points_table(
         raise InputError(f"base_odds and pdo must be positive, not {base_odds} and {pdo}.")
     member = _only_member(members)
     neutral = _raw_scores(member, "", np.zeros(1))[0]
-    scale, base = 1.0, neutral
+    scale, base = 1.0, neutral + member.target_origin
     if member.n_classes:
         per_log_odds = -pdo / math.log(2)
         calibrated = decision.sharpness * neutral + decision.offsets[-1] - decision.offsets[0]
         scale = per_log_odds * decision.sharpness
         base = base_score + per_log_odds * (calibrated + math.log(base_odds))
     rows = [("(base)", "", math.nan, base)]
+    renamed = {own: name for step in chain.steps for own, name in step.renamed_.items()}
     for output, bands, woe in sorted(_bands(chain), key=lambda found: found[0].sources):
-        points = scale * (_raw_scores(member, output.name, woe) - neutral) + 0.0
+        feature = renamed.get(output.name, output.name)
+        points = scale * (_raw_scores(member, feature, woe) - neutral) + 0.0
         rows += zip(output.sources * len(bands), bands, woe, points, strict=True)
     return pd.DataFrame(rows, columns=["column", "band", "woe", "points"])
 
@@ -71,7 +73,9 @@ def _raw_scores(member: Member, feature: str, woe: Floats) -> Floats:
         return np.asarray(member.scorer.contributions(member.matrix(columns)).sum(axis=(1, 2)))
     constant = member.predict(columns)  # no column varied
     return np.asarray(
-        np.log(constant[:, 1] / constant[:, 0]) if member.n_classes else constant[:, 0]
+        np.log(constant[:, 1] / constant[:, 0])
+        if member.n_classes
+        else constant[:, 0] - member.target_origin
     )
 
 

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from ml4_assets.columns import Columns
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.recipe import FeatureRecipe, Kind, Locus, RecipeStep
+from ml4_assets.recipe import FeatureRecipe, Kind, Locus, Output, RecipeStep
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.registry import describe
@@ -62,18 +61,18 @@ class Draft:
         families: tuple[str, ...] = (),
         locus: Locus | None = None,
         step_id: str | None = None,
-    ) -> None:
-        """Append a step. An output may take an existing name only to replace its own source."""
+    ) -> dict[str, str]:
+        """Append a step, and return the name that each of its outputs goes by.
+
+        An output may take an existing name only to replace its own source. Otherwise it gains an
+        underscore, as `shop_TE_` does beside a raw `shop_TE`.
+        """
         alike = sum(planned.kind == step.kind for planned in self.steps)
         step_id = step_id or (f"{step.kind}_{alike + 1}" if alike else step.kind)
         planned = describe(step, step_id, locus=locus, families=families, rationale=rationale)
-        taken = self.taken
-        for output in planned.outputs:
-            if output.name in taken and output.name not in output.sources:
-                raise InputError(
-                    f"The name {output.name!r} is taken, and is needed for a column engineered "
-                    f"from {quoted(output.sources)}. Rename one of these columns."
-                )
+        names = _free_names(planned.outputs, self.taken)
+        outputs = tuple(o.model_copy(update={"name": names[o.name]}) for o in planned.outputs)
+        planned = planned.model_copy(update={"outputs": outputs})
         self.steps.append(planned)
         if not families:
             self.kinds |= {output.name: output.kind for output in planned.outputs}
@@ -81,6 +80,7 @@ class Draft:
                 self.kinds.pop(name, None)
         if planned.locus is Locus.GLOBAL:
             self._pending.append(planned)
+        return names
 
     def sample(self, names: Iterable[str]) -> Columns:
         """Return GLOBAL columns on the sample, running only the steps that they need."""
@@ -104,3 +104,14 @@ class Draft:
             dropped_features=tuple(sorted(set(self.cfg.input_columns()) - set(self.survivors))),
             monotone=self.monotone,
         )
+
+
+def _free_names(outputs: Sequence[Output], taken: set[str]) -> dict[str, str]:
+    names = {output.name: output.name for output in outputs}
+    used = {*taken, *names}
+    for output in outputs:
+        if output.name in taken and output.name not in output.sources:
+            while names[output.name] in used:
+                names[output.name] += "_"
+            used.add(names[output.name])
+    return names

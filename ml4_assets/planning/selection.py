@@ -9,6 +9,7 @@ from ml4_assets.columns import Column, Levels, factorize
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.planning.families.differences import telling_pairs
 from ml4_assets.planning.noise import noise_losses
 from ml4_assets.planning.pruning import Prune, probe_split, prune
 from ml4_assets.recipe.probe import Probe
@@ -45,7 +46,7 @@ def select(train: Dataset, cfg: Ml4Config) -> Selection:
             probe_split(sample, cfg),
             cfg,
             rounds=settings.fs_rounds,
-            protected=rescued,
+            protected=rescued | telling_pairs(sample, names, cfg),
             numeric=cfg.data.num_features,
         )
     # A parser's or a text's worth lies inside its values, where this probe does not look.
@@ -68,6 +69,7 @@ def _rescued(cfg: Ml4Config) -> set[str]:
         *cfg.data.date_columns,
         *cfg.temporal.columns(),
         *cfg.constraints.monotone,
+        *cfg.encoding.ordinal_orders,
         *cfg.stateful_fe.cyclical_periods,
     }
 

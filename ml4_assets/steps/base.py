@@ -8,6 +8,7 @@ Heavy libraries are imported inside the methods that need them.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from types import MappingProxyType
 from typing import ClassVar, Self
 
 import numpy as np
@@ -54,6 +55,8 @@ class Step(ABC):
     """Whether a row's outputs may depend on earlier rows of its batch."""
 
     degradations_: tuple[Degradation, ...] = ()
+    renamed_: Mapping[str, str] = MappingProxyType({})
+    """The recipe's names for the outputs whose own names belong to other columns."""
 
     @abstractmethod
     def outputs(self) -> list[Output]:
@@ -72,9 +75,16 @@ class Step(ABC):
     def dropped_names(self) -> tuple[str, ...]:
         return ()
 
+    def added_to(self, columns: Columns, produced: Produced) -> Columns:
+        """Return the columns that the next step gets."""
+        if self.renamed_:
+            produced = {self.renamed_.get(name, name): cells for name, cells in produced.items()}
+        return columns.updated(produced, self.dropped_names())
+
     def degrade(self, cause: str, columns: Iterable[str] | None = None) -> None:
         """Enter on the ledger, while fitting, that outputs (by default all) fall short."""
-        entry = Degradation(self.kind, cause, tuple(columns or self.output_names()))
+        names = (self.renamed_.get(name, name) for name in columns or self.output_names())
+        entry = Degradation(self.kind, cause, tuple(names))
         self.degradations_ = (*self.degradations_, entry)
 
     def _cross_fit(

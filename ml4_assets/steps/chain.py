@@ -50,12 +50,12 @@ class Chain:
                     raise TypeError(
                         f"{step.kind} is fold-local and cannot be fitted outside a fold"
                     )
-            columns = columns.updated(produced, step.dropped_names())
+            columns = step.added_to(columns, produced)
         return columns
 
     def transform(self, columns: Columns) -> Columns:
         for step, inputs in zip(self.steps, self.inputs, strict=True):
-            columns = columns.updated(step.transform(columns.only(inputs)), step.dropped_names())
+            columns = step.added_to(columns, step.transform(columns.only(inputs)))
         return columns
 
     def resample(self, rows: TrainingRows) -> TrainingRows:

@@ -49,7 +49,11 @@ def build(planned: RecipeStep) -> Step:
     """Make the unfitted step that a recipe describes."""
     if planned.kind not in registry():
         raise FormatError(f"The recipe has a step of unknown kind {planned.kind!r}. Plan again.")
-    return _adapter(registry()[planned.kind]).validate_python(planned.params)
+    step = _adapter(registry()[planned.kind]).validate_python(planned.params)
+    if any(output.name.endswith("_") for output in planned.outputs):
+        names = zip(step.output_names(), planned.outputs, strict=True)
+        step.renamed_ = {own: output.name for own, output in names if own != output.name}
+    return step
 
 
 @cache

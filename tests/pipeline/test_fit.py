@@ -84,7 +84,6 @@ REFUSED = {
     "No row has a final label": (lambda f: f.assign(y=None), {}),
     "No column is left": (lambda f: f[["y"]].assign(same=1), {}),
     "More than one column is named 'price'": (lambda f: f.rename(columns={"noise": "price"}), {}),
-    "'city_TE' is taken": (lambda f: f.rename(columns={"noise": "city_TE"}), {}),
     "the limit is 100": (lambda f: f.assign(y=[f"class {i}" for i in f.index]), {}),
     "the limit is 10,000": (
         lambda f: f.assign(y=(f.index // 2).map("c{}".format)).join(

@@ -7,6 +7,7 @@ from ml4_assets.planning.families.aggregates import plan_aggregates
 from ml4_assets.planning.families.calendar import plan_calendar
 from ml4_assets.planning.families.clustering import plan_clustering
 from ml4_assets.planning.families.contrast import plan_contrast
+from ml4_assets.planning.families.differences import plan_differences
 from ml4_assets.planning.families.domains import plan_domains
 from ml4_assets.planning.families.history import plan_history
 from ml4_assets.planning.families.per_family import plan_per_family
@@ -19,7 +20,7 @@ from ml4_assets.planning.families.twins import plan_twins
 
 Family = Callable[[Draft], None]
 
-BEFORE_MINING: tuple[Family, ...] = (plan_calendar, plan_domains, plan_clustering)
+BEFORE_MINING: tuple[Family, ...] = (plan_calendar, plan_domains, plan_differences, plan_clustering)
 """Their outputs join the declared columns as the miner's operands."""
 
 AFTER_MINING: tuple[Family, ...] = (

@@ -12,9 +12,7 @@ def plan_calendar(draft: Draft) -> None:
     for name in draft.of_kind(Kind.TIME):
         times = draft.sample([name]).times(name)
         present = times[~np.isnat(times)]
-        # A table that has its own `<COL>_MONTH` has that part already.
-        lacking = [part for part in PARTS if f"{name}_{part}" not in draft.kinds]
-        parts = tuple(part for part in lacking if len(np.unique(PARTS[part](present))) > 1)
+        parts = tuple(part for part in PARTS if len(np.unique(PARTS[part](present))) > 1)
         if parts:
             step = Calendar(column=name, parts=parts, country=country, subdivision=subdivision)
             draft.add(step, f"The parts of {name!r} that vary.")

@@ -43,9 +43,10 @@ def plan_domains(draft: Draft) -> None:
     for parser in _parsers(draft):
         parser = _trimmed(parser, draft.sample([parser.column]))
         if isinstance(parser, AccountParser):
-            draft.add(parser, f"Parse {parser.column!r}, then keep only a keyed hash of it.")
+            reason = f"Parse {parser.column!r}, then keep only a keyed hash of it."
+            parser.renamed_ = draft.add(parser, reason)
         elif parser.outputs():
-            draft.add(parser, f"The parts of {parser.column!r} that vary.")
+            parser.renamed_ = draft.add(parser, f"The parts of {parser.column!r} that vary.")
         parsers.append(parser)
     if (match := _comparisons(parsers, draft)).outputs():
         draft.add(match, "Columns that disagree about a place or a person are a sign of fraud.")
@@ -108,7 +109,7 @@ def _comparisons(parsers: list[Parser], draft: Draft) -> Match:
 
 def _offered(parser: Parser, fields: tuple[str, ...], draft: Draft) -> list[str]:
     """Name those of the fields that the parser gives, and that are not inert."""
-    names = [parser.name_of(f) for f in fields if f in parser.schema and f not in parser.omit]
+    names = [parser.renamed_[n] for n in map(parser.name_of, fields) if n in parser.renamed_]
     return [name for name, column in draft.sample(names).items() if _varies(column)]
 
 

@@ -45,10 +45,17 @@ def _plan_impute(draft: Draft) -> None:
     cfg, data = draft.cfg.stateful_fe, draft.cfg.data
     if cfg.impute and (names := tuple(draft.operands(Kind.NUMBER))):
         gapped = tuple(name for name, cells in draft.sample(names).items() if np.isnan(cells).any())
-        draft.add(
-            Impute(columns=names, flagged=gapped, strategy=cfg.impute),
-            f"Missing numbers become the {cfg.impute}, and are flagged where training has any.",
-        )
+        # One step could not give both a raw `x_MISSING` and the flag of `x`.
+        apart = {f"{name}_MISSING" for name in gapped} & {*names}
+        for some in filter(None, [apart, {*names} - apart]):
+            draft.add(
+                Impute(
+                    columns=tuple(name for name in names if name in some),
+                    flagged=tuple(name for name in gapped if name in some),
+                    strategy=cfg.impute,
+                ),
+                f"Missing numbers become the {cfg.impute}, and are flagged where training has any.",
+            )
     # A key is left alone: filling it would credit rows to someone else.
     plain = set(data.cat_features) - {data.key1, data.key2}
     if cfg.cat_impute and (

@@ -23,10 +23,8 @@ def plan_scorecard(draft: Draft) -> None:
         )
     raw = tuple(draft.kinds)
     pinned = {name: draft.monotone[name] for name in numbers if name in draft.monotone}
-    # Monotone bands are not enough: a negative coefficient would turn them round.
-    draft.monotone = draft.monotone | {f"{name}_WE": 1 for name in pinned}
     if numbers:
-        draft.add(
+        names = draft.add(
             CoarseClass(
                 columns=numbers,
                 directions=pinned,
@@ -36,6 +34,8 @@ def plan_scorecard(draft: Draft) -> None:
             ),
             "A few bands per numeric, whose evidence runs one way.",
         )
+        # Monotone bands are not enough: a negative coefficient would turn them round.
+        draft.monotone = draft.monotone | {names[f"{name}_WE"]: 1 for name in pinned}
     if categories:
         draft.add(
             TargetEncode(

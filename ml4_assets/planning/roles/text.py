@@ -1,16 +1,15 @@
 """Tell free text and token lists from categories."""
 
-import re
-
 import numpy as np
+import regex
 
 from ml4_assets.columns import Levels
 from ml4_assets.steps.text.block import some_values
-from ml4_assets.steps.text.terms import UNSPACED
+from ml4_assets.steps.text.terms import THAI_AND_KIN, UNSPACED
 from ml4_assets.steps.text.tokens import split, usual_separator, weighed
 
 _SAMPLE = 500
-_WORD = re.compile(rf"[^\W\d_]{{3,}}|[{UNSPACED}]{{2}}")
+_WORD = regex.compile(rf"[{UNSPACED}]{{2}}|[{THAI_AND_KIN}]{{4}}|\p{{Hangul}}{{2,}}|[^\W\d_]{{3,}}")
 
 
 def text_roles(column: Levels) -> list[str]:

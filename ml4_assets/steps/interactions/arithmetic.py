@@ -1,8 +1,10 @@
-"""Arithmetic on two numeric columns."""
+"""Arithmetic on two columns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.config.stateful import Operator
@@ -16,7 +18,10 @@ Term = tuple[str, Operator, str]
 
 @dataclass(kw_only=True)
 class Arithmetic(LabelFreeStep):
-    """`<A>_PL_<B>`, `_MI_`, `_DI_` and `_MU_`. Division by zero and overflow give missing."""
+    """`<A>_PL_<B>`, `_MI_`, `_DI_` and `_MU_`. Division by zero and overflow give missing.
+
+    The difference of two dates is in seconds.
+    """
 
     kind = "interactions"
     leakage = Leakage.ROW_LOCAL
@@ -41,6 +46,10 @@ class Arithmetic(LabelFreeStep):
     def _compute(self, columns: Columns) -> dict[str, Floats]:
         with np.errstate(all="ignore"):
             return {
-                f"{left}_{operator}_{right}": _OPERATORS[operator](columns[left], columns[right])
-                for left, operator, right in self.terms
+                f"{left}_{op}_{right}": _numbers(_OPERATORS[op](columns[left], columns[right]))
+                for left, op, right in self.terms
             }
+
+
+def _numbers(results: NDArray[Any]) -> Floats:
+    return np.asarray(results / np.timedelta64(1, "s")) if results.dtype.kind == "m" else results

@@ -13,12 +13,15 @@ from ml4_assets.steps.text.terms import Unit, terms_of
 class TfIdf:
     """Weighs the commonest terms of a column. A repeated string counts as one document."""
 
+    keeps_marks = False
+    """One stored by release 0.2 broke words at their vowel signs, and goes on doing so."""
+
     def __init__(self, column: Levels, unit: Unit, max_terms: int) -> None:
-        terms = terms_of(column.values, unit).held_by(column)
+        terms = terms_of(column.values, unit, True).held_by(column)
         spread = np.bincount(terms.columns, minlength=len(terms.keys))
         kept = np.flatnonzero(spread > 1)
         kept = np.sort(kept[np.argsort(-spread[kept], kind="stable")[:max_terms]])
-        self.unit = unit
+        self.unit, self.keeps_marks = unit, True
         # A last key of weight 0 gives every search a place to land.
         self.keys = np.append(terms.keys[kept], np.uint32(2**32 - 1))
         self.idf = np.append(1 + np.log((1 + len(terms)) / (1 + spread[kept])), 0).astype(
@@ -37,7 +40,7 @@ class TfIdf:
         """Return a vector of unit length per value held, and each row's vector (-1 if missing)."""
         from scipy.sparse import csr_array
 
-        terms = terms_of(column.values, self.unit).held_by(column)
+        terms = terms_of(column.values, self.unit, self.keeps_marks).held_by(column)
         found = self.keys.searchsorted(terms.keys)
         idf = self.idf[found] * (self.keys[found] == terms.keys)
         weights = terms.weights * idf[terms.columns]
