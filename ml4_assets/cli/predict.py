@@ -34,6 +34,10 @@ Pairs = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
 """Each batch with its scores."""
 
 
+def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[float] | None:
+    return None if given is None else [click.FLOAT(part) for part in given.split(",")]
+
+
 @click.command()
 @click.argument("name")
 @click.argument("data")
@@ -48,6 +52,9 @@ Pairs = Iterator[tuple[pd.DataFrame, pd.DataFrame]]
     "--reasons", type=click.IntRange(1), metavar="K", help="Add each row's top K reasons."
 )
 @click.option("--uncertainty", is_flag=True, help="Add an interval, or the plausible classes.")
+@click.option(
+    "--quantiles", metavar="P,P...", callback=_levels, help="Add these quantiles: 0.1,0.5,0.9."
+)
 @click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
 @click.option("--no-record", is_flag=True, help="Keep these scores off the record.")
@@ -59,6 +66,7 @@ def command(
     keep: Sequence[str],
     reasons: int | None,
     uncertainty: bool,
+    quantiles: list[float] | None,
     key: str | None,
     history: str | None,
     no_record: bool,
@@ -78,7 +86,7 @@ def command(
         batches = _watched(read_batches(data, cfg), model)
         if model.reads_history:  # a row's lags may come from anywhere in the file
             batches = iter([pd.concat(batches)])
-        pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty)
+        pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty, quantiles)
         if cfg.data.id_column and not no_record:
             pairs = _recorded(pairs, issue, cfg, at_once=output is None)
         tables = (table for _, table in pairs)
@@ -107,12 +115,14 @@ def _scored(
     keep: Sequence[str],
     reasons: int | None,
     uncertainty: bool,
+    quantiles: list[float] | None,
 ) -> Pairs:
     keep = list(dict.fromkeys(keep))
     for batch in batches:
         if missing := [name for name in keep if name not in batch]:
             raise InputError.missing_columns(missing, batch.columns)
-        scores = model.score(batch, uncertainty=uncertainty).assign(model_id=model_id)
+        scores = model.score(batch, uncertainty=uncertainty, quantiles=quantiles)
+        scores["model_id"] = model_id
         if reasons:
             scores = pd.concat([scores, top_reasons(model, batch, reasons)], axis=1)
         if taken := [name for name in keep if name in scores]:

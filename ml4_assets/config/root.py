@@ -125,9 +125,12 @@ class Ml4Config(Section):
         return list(dict.fromkeys(self.training.models))
 
     def structural_columns(self) -> set[str]:
-        """Return the columns that label, name, weigh or group rows, and are never features."""
-        data = self.data
-        named = (data.target_column, data.id_column, data.weight_column, self.split.group_column)
+        """Return the columns that label, name, weigh or split rows, and are never features."""
+        data, split = self.data, self.split
+        named = (
+            *(data.target_column, data.id_column, data.weight_column),
+            *(split.group_column, split.fold_column, split.holdout_column),
+        )
         return {name for name in named if name}
 
     def input_columns(self) -> list[str]:

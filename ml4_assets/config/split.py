@@ -16,6 +16,10 @@ class SplitConfig(Section):
     """Training rows are strictly earlier than the rows that judge them."""
     holdout_fraction: float = Field(default=0.2, gt=0, le=0.5)
     """The share of rows kept back for the reported score."""
+    holdout_column: str | None = None
+    """Marks your own holdout rows, with true, 1 or `test`. Never a feature."""
+    fold_column: str | None = None
+    """Names each row's fold, for your own folds. The holdout is whole folds. Never a feature."""
     label_delay: Duration = timedelta(0)
     """How long after a row's time its label is final. Every forward cut leaves this gap."""
     seed: NonNegativeInt = 0

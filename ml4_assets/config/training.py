@@ -8,9 +8,21 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 from ml4_assets.config.section import Section
 
 Family = Literal["GBM", "CAT", "XGB", "RF", "XT", "LR", "KNN", "NN"]
-Metric = Literal[
-    "roc_auc", "pr_auc", "log_loss", "accuracy", "balanced_accuracy", "f1", "rmse", "mae", "r2"
-]
+LabelMetric = Literal["accuracy", "balanced_accuracy", "f1"]
+Deviance = Literal["poisson_deviance", "tweedie_deviance"]
+Metric = Literal["roc_auc", "pr_auc", "log_loss", LabelMetric, "rmse", "mae", "r2", Deviance]
+
+DECISION_KEYS = ("decision_metric", "decision_threshold", "costs", "coverage")
+"""The settings that `Model.with_decision` changes without training again."""
+
+
+class Costs(Section):
+    """What each kind of mistake costs, in any one unit."""
+
+    false_positive: float = Field(gt=0, allow_inf_nan=False)
+    """Of predicting the positive class wrongly."""
+    false_negative: float = Field(gt=0, allow_inf_nan=False)
+    """Of missing it."""
 
 
 class TrainingConfig(Section):
@@ -34,10 +46,12 @@ class TrainingConfig(Section):
     """Seeds folds, samples and models, but not the holdout."""
     calibrate: bool = True
     """Rescale probabilities on the bag's out-of-fold predictions."""
-    decision_metric: Literal["accuracy", "balanced_accuracy", "f1"] | None = None
+    decision_metric: LabelMetric | None = None
     """What the binary threshold is tuned for. Default: `eval_metric` if one of these, else none."""
     decision_threshold: float | None = Field(default=None, gt=0, lt=1)
     """A fixed binary threshold. Untuned, it is 0.5."""
+    costs: Costs | None = None
+    """`false_positive` and `false_negative`: a binary model predicts the cheaper label."""
     coverage: float = Field(default=0.9, gt=0, lt=1)
     """The share of labels that conformal intervals and sets should hold."""
     permutation_importance: bool = True

@@ -4,18 +4,22 @@ import math
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
+from ml4_assets.columns import Bools, Floats
 from ml4_assets.evaluation.curves import confusion, curves, thresholds
 from ml4_assets.evaluation.importance import effects, permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
 from ml4_assets.evaluation.weak_segments import weak_segments
 from ml4_assets.model import Model
-from ml4_assets.model.metrics import metric_name
+from ml4_assets.model.metrics import metric_name, plain_decision
 from ml4_assets.planning import noise
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.selection import Selection
 from ml4_assets.recipe import FeatureRecipe, Leakage
 from ml4_assets.recipe.probe import Probe
 from ml4_assets.splits.holdout import Holdout
+from ml4_assets.steps.target import Target
 
 Measures = dict[str, Any]
 
@@ -24,7 +28,8 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
     """Measure a model that was fitted on the holdout's training side."""
     train, held = data.take(holdout.fold.train), data.take(holdout.fold.valid)
     cfg, recipe, decision = model.config, model.recipe, model.decision
-    scored = Scored(held, model.predict_columns(held.columns), decision)
+    scores, bounds = model.predict_bounded(held.columns)
+    scored = Scored(held, scores, decision)
     return {
         "describes": "evaluation_model, which was fitted without the holdout",
         "problem_type": recipe.problem_type,
@@ -34,7 +39,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
         "split": {"policy": holdout.policy, "n_train": len(train), "left_out": holdout.left_out},
         "holdout": {"n_rows": len(held), **scored.metrics()},
         "intervals": scored.intervals(),
-        "baseline": naive(train, held).metrics(),
+        "baseline": naive(train, held, plain_decision(cfg)).metrics(),
         "leaderboard": _leaderboard(model),
         "bag": {"n_folds": model.settings.n_folds, "cut_short": list(model.settings.cut_short)},
         "calibration": {
@@ -46,7 +51,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
         else None,
         "conformal": {
             "coverage": cfg.training.coverage,
-            "holdout_coverage": scored.coverage(),
+            "holdout_coverage": _coverage(held.y, bounds),
             "radius": decision.radius,
         },
         "curves": curves(scored, [f"class {label}" for label in recipe.classes]),
@@ -56,6 +61,13 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
         "feature_engineering": _feature_engineering(recipe, selection),
         "degradations": _degradations(model),
     }
+
+
+def _coverage(y: Target, bounds: Floats | Bools) -> float:
+    """Return the share of labels inside their interval or set."""
+    if y.n_classes:
+        return float(bounds[np.arange(len(y)), y.values.astype(int)].mean())
+    return float(np.mean((bounds[:, 0] <= y.values) & (y.values <= bounds[:, 1])))
 
 
 def _inputs(model: Model, scored: Scored) -> Measures:

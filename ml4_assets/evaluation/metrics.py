@@ -7,7 +7,7 @@ import numpy as np
 
 from ml4_assets.columns import Floats, Ints
 from ml4_assets.model.decision import FLOOR, Decision
-from ml4_assets.model.metrics import Metric, metrics_for
+from ml4_assets.model.metrics import METRICS, Metric, metrics_for
 from ml4_assets.planning.dataset import Dataset
 
 _BLOCKS = 10
@@ -48,7 +48,8 @@ class Scored:
 
     def metrics(self) -> dict[str, float]:
         """Return each metric that these rows define: one class alone has no AUC."""
-        values = {n: self.value(m) for n, m in metrics_for(self.data.y.n_classes > 0).items()}
+        wanted = metrics_for(self.data.y.n_classes > 0, self.decision)
+        values = {name: self.value(metric) for name, metric in wanted.items()}
         return {name: value for name, value in values.items() if not math.isnan(value)}
 
     def intervals(self) -> dict[str, dict[str, float]]:
@@ -69,15 +70,6 @@ class Scored:
                 intervals[name] = {"low": max(value - reach, low), "high": min(value + reach, high)}
         return intervals
 
-    def coverage(self) -> float:
-        """Return the share of labels inside their conformal interval or set."""
-        y = self.data.y
-        if y.n_classes:
-            inside = self.decision.plausible(self.scores)[np.arange(len(y)), y.values.astype(int)]
-        else:
-            inside = np.abs(y.values - self.scores[:, 0]) <= self.decision.radius
-        return float(inside.mean())
-
     def calibration_error(self) -> float:
         """Return the mean gap between stated and observed rates, over ten equally full bins."""
         gaps = [
@@ -87,12 +79,13 @@ class Scored:
         return float(np.mean(gaps) / len(self.data))
 
 
-_RANGES = dict.fromkeys(("log_loss", "rmse", "mae"), (0.0, math.inf)) | {"r2": (-math.inf, 1.0)}
+_RANGES = {name: (0.0, math.inf) for name, metric in METRICS.items() if not metric.higher_is_better}
+_RANGES["r2"] = (-math.inf, 1.0)
 
 
-def naive(train: Dataset, judged: Dataset) -> Scored:
+def naive(train: Dataset, judged: Dataset, decision: Decision | None = None) -> Scored:
     """Predict the training rows' mean, or their class shares, for every row."""
     y = train.y
     outcomes = np.eye(y.n_classes)[y.values.astype(int)] if y.n_classes else y.values[:, np.newaxis]
     average = np.average(outcomes, axis=0, weights=train.weights)
-    return Scored(judged, np.tile(average, (len(judged), 1)), Decision())
+    return Scored(judged, np.tile(average, (len(judged), 1)), decision or Decision())

@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import get_args
 
 import numpy as np
 
 from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.training import Metric as MetricName
 from ml4_assets.errors import InputError, quoted
-from ml4_assets.model.decision import FLOOR, Decision
+from ml4_assets.model.decision import FLOOR, Decision, binary_costs, cheapest_threshold
 from ml4_assets.steps.target import Target
 
 _Function = Callable[[Target, Floats, Floats | None], float]
@@ -20,11 +22,23 @@ class Metric:
     classifies: bool
     higher_is_better: bool = True
     needs_labels: bool = False
+    power: float | None = None
+    """A deviance's place in the Tweedie family."""
 
     def score(self, y: Target, scores: Floats, weights: Floats | None, decision: Decision) -> float:
         """Score rows by classes, or one column of values. NaN where the metric is undefined."""
         given = np.eye(y.n_classes)[decision.choose(scores)] if self.needs_labels else scores
         return float(self.function(y, given, weights))
+
+
+class _Cost(Metric):
+    """The mean cost of a row, which is the share of errors when each weighs what it costs."""
+
+    def score(self, y: Target, scores: Floats, weights: Floats | None, decision: Decision) -> float:
+        costs = np.take(decision.costs or (1, 1), y.values.astype(int))
+        weighed = costs if weights is None else costs * weights
+        wrong = 1 - super().score(y, scores, weighed, decision)
+        return float(wrong * np.average(costs, weights=weights))
 
 
 def _per_class(function: Callable[[Floats, Floats, Floats], float]) -> _Function:
@@ -88,6 +102,18 @@ def _r2(y: Target, scores: Floats, weights: Floats | None) -> float:
     return 1 - (_rmse(y, scores, weights) / spread) ** 2 if spread else np.nan
 
 
+def _deviance(power: float) -> Metric:
+    def deviance(y: Target, scores: Floats, weights: Floats | None) -> float:
+        from sklearn.metrics import mean_tweedie_deviance
+
+        if y.values.min() < 0:
+            return np.nan
+        means = np.maximum(scores[:, 0], FLOOR * (y.values.mean() or 1))
+        return float(mean_tweedie_deviance(y.values, means, sample_weight=weights, power=power))
+
+    return Metric(deviance, classifies=False, higher_is_better=False, power=power)
+
+
 METRICS = {
     "roc_auc": Metric(_per_class(_roc_auc), classifies=True),
     "pr_auc": Metric(_per_class(_pr_auc), classifies=True),
@@ -95,14 +121,31 @@ METRICS = {
     "accuracy": Metric(_accuracy, classifies=True, needs_labels=True),
     "balanced_accuracy": Metric(_balanced_accuracy, classifies=True, needs_labels=True),
     "f1": Metric(_per_class(_f1), classifies=True, needs_labels=True),
+    "cost": _Cost(_accuracy, classifies=True, higher_is_better=False, needs_labels=True),
     "rmse": Metric(_rmse, classifies=False, higher_is_better=False),
     "mae": Metric(_mae, classifies=False, higher_is_better=False),
     "r2": Metric(_r2, classifies=False),
+    "poisson_deviance": _deviance(1),
+    "tweedie_deviance": _deviance(1.5),
 }
 
 
-def metrics_for(classifies: bool) -> dict[str, Metric]:
-    return {name: metric for name, metric in METRICS.items() if metric.classifies == classifies}
+def metrics_for(classifies: bool, decision: Decision) -> dict[str, Metric]:
+    """Return the metrics worth reporting: costs and deviances only of a model made for them."""
+    return {
+        name: metric
+        for name, metric in METRICS.items()
+        if metric.classifies == classifies
+        and (name != "cost" or decision.costs)
+        and (not metric.power or decision.least_mean is not None)
+    }
+
+
+def plain_decision(cfg: Ml4Config) -> Decision:
+    """Return the decision by which to judge scores that come without a model of their own."""
+    costs = binary_costs(cfg.training, binary=cfg.data.problem_type == "binary")
+    least_mean = 0 if METRICS[metric_name(cfg)].power else None
+    return Decision(threshold=cheapest_threshold(costs), costs=costs, least_mean=least_mean)
 
 
 def metric_name(cfg: Ml4Config) -> str:
@@ -111,7 +154,11 @@ def metric_name(cfg: Ml4Config) -> str:
     name = cfg.training.eval_metric or {"binary": "roc_auc", "multiclass": "log_loss"}.get(
         str(problem), "rmse"
     )
-    if name not in (suitable := metrics_for(problem != "regression")):
+    binary_costs(cfg.training, binary=problem == "binary")  # refuses any that do not suit it
+    suitable = [
+        n for n in get_args(MetricName) if METRICS[n].classifies != (problem == "regression")
+    ]
+    if name not in suitable:
         raise InputError(
             f"training.eval_metric {name!r} does not suit a {problem} target. "
             f"Choose one of {quoted(suitable)}."

@@ -1,6 +1,6 @@
 """A fitted model. One array path scores a batch and a single row."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Columns, Floats
+from ml4_assets.columns import Bools, Columns, Floats
 from ml4_assets.columns.export import write_csv
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError
+from ml4_assets.config.training import DECISION_KEYS
+from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
@@ -24,6 +25,7 @@ from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
 from ml4_assets.model.settings import Settings
+from ml4_assets.model.spread import quantile_levels
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
@@ -84,28 +86,60 @@ class Model:
             raise InputError("A classifier has no intervals. Use predict_set.")
         return self.score(frame, uncertainty=True)[["lower", "upper"]]
 
+    def predict_quantiles(self, frame: pd.DataFrame, levels: Sequence[float]) -> pd.DataFrame:
+        """Return the values that a regression's truth stays under with the given probabilities.
+
+        Parameters
+        ----------
+        frame : DataFrame
+            The rows to score.
+        levels : sequence of float
+            Probabilities between 0 and 1, such as ``[0.1, 0.5, 0.9]``.
+
+        Returns
+        -------
+        DataFrame
+            A column per level, named by it. A higher level never has a lower value.
+        """
+        table = self.score(frame, quantiles=levels)
+        return table.iloc[:, 1:].set_axis(quantile_levels(levels), axis=1)
+
     def predict_set(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Mark each row's plausible classes, which hold `training.coverage` of the labels."""
         probabilities = self.predict_proba(frame)
         marks = self.decision.plausible(probabilities.to_numpy())
         return pd.DataFrame(marks, frame.index, probabilities.columns)
 
-    def score(self, frame: pd.DataFrame, *, uncertainty: bool = False) -> pd.DataFrame:
+    def score(
+        self,
+        frame: pd.DataFrame,
+        *,
+        uncertainty: bool = False,
+        quantiles: Sequence[float] | None = None,
+    ) -> pd.DataFrame:
         """Return `prediction` and `proba_<class>`.
 
         ``uncertainty`` adds `lower` and `upper`, or for classes `in_set_<class>`.
+        ``quantiles`` adds `quantile_<level>`.
         """
-        scores, classes = self._scores(frame), self.recipe.classes
+        classes, levels = (
+            self.recipe.classes,
+            [] if quantiles is None else quantile_levels(quantiles),
+        )
+        if classes and levels:
+            raise InputError("A classifier has no quantiles. Use its probabilities.")
+        if not classes and (uncertainty or levels):
+            names = ["lower", "upper"] * uncertainty + [f"quantile_{level}" for level in levels]
+            values = self._bounded(self._typed(frame), uncertainty, levels)
+            return pd.DataFrame(values, frame.index, ["prediction", *names])
+        scores = self._scores(frame)
         table: dict[str, Any] = {"prediction": scores[:, 0]}
         if classes:
             table["prediction"] = pd.Series(classes).to_numpy()[self.decision.choose(scores)]
             table |= dict(zip(self._proba_names, scores.T, strict=True))
-        if uncertainty and classes:
+        if uncertainty:
             marks = self.decision.plausible(scores).T
             table |= {f"in_set_{label}": mark for label, mark in zip(classes, marks, strict=True)}
-        elif uncertainty:
-            radius = self.decision.radius
-            table |= {"lower": scores[:, 0] - radius, "upper": scores[:, 0] + radius}
         return pd.DataFrame(table, frame.index)
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -126,6 +160,7 @@ class Model:
         if raw.n_rows:
             blend = zip(self.members, self.weights, strict=True)
             table = contributions(blend, self.recipe, self.engineer(raw), explained)
+            table = self.decision.limit_reasons(table)
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
 
     def effects(self) -> pd.DataFrame:
@@ -159,6 +194,28 @@ class Model:
             )
         chains = with_history(self.chain, self.local_chain, frame, self.config, self.recipe.classes)
         return replace(self, chain=chains[0], local_chain=chains[1])
+
+    def with_decision(self, **settings: object) -> "Model":
+        """Return a copy that decides under other settings, without training again.
+
+        Parameters
+        ----------
+        **settings
+            Any of `decision_metric`, `decision_threshold`, `costs` and `coverage`, as in the
+            config's `training` section.
+
+        Returns
+        -------
+        Model
+            Its probabilities and values are the same. Its `measures` are not taken again.
+        """
+        if others := sorted(settings.keys() - DECISION_KEYS):
+            raise InputError(
+                f"{quoted(others)} is not one of {quoted(DECISION_KEYS)}. Train again."
+            )
+        cfg = self.config.updated(training=settings)
+        decision = self.decision.under(cfg.training)
+        return replace(self, config=cfg, settings=replace(self.settings, decision=decision))
 
     def points_table(
         self,
@@ -204,12 +261,36 @@ class Model:
 
     def predict_columns(self, raw: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
+        return self._in_chunks(raw, self._blend, len(self.recipe.classes) or 1)
+
+    def predict_bounded(self, raw: Columns) -> tuple[Floats, Floats | Bools]:
+        """Return `predict_columns`, with each row's interval or the marks of its set."""
+        if self.recipe.classes:
+            scores = self.predict_columns(raw)
+            return scores, self.decision.plausible(scores)
+        table = self._bounded(raw, True, [])
+        return table[:, :1], table[:, 1:]
+
+    def _bounded(self, raw: Columns, interval: bool, levels: list[float]) -> Floats:
+        """Return a regression's prediction, then its interval if asked, then its quantiles."""
+
+        def table(columns: Columns) -> Floats:
+            parts = [predicted := self._blend(columns)[:, 0]]
+            parts += [self.decision.interval(columns, predicted)] if interval else []
+            parts += [self.decision.quantiles(columns, predicted, levels)] if levels else []
+            return np.column_stack(parts)
+
+        return self._in_chunks(raw, table, 1 + 2 * interval + len(levels))
+
+    def _in_chunks(self, raw: Columns, score: Callable[[Columns], Floats], width: int) -> Floats:
         if not raw.n_rows:
-            return np.empty((0, len(self.recipe.classes) or 1))
+            return np.empty((0, width))
         if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
             chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
-            return np.vstack([self.predict_columns(raw.take(rows)) for rows in chunks])
-        columns = self.engineer(raw)
+            return np.vstack([self._in_chunks(raw.take(rows), score, width) for rows in chunks])
+        return score(self.engineer(raw))
+
+    def _blend(self, columns: Columns) -> Floats:
         blended = sum(
             w * m.predict(columns) for m, w in zip(self.members, self.weights, strict=True)
         )

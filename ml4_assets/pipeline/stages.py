@@ -9,6 +9,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.pipeline.asset import Asset, Check, Revision, Stage
 
 
@@ -36,12 +37,7 @@ else:
 
 UNREAD = ("source.path", "source.url_env", "source.asset", "source.labels", "training.num_cpus")
 """Where the rows are, and how many threads work on them, changes no result."""
-DECIDING = (
-    "training.coverage",
-    "training.decision_metric",
-    "training.decision_threshold",
-    "training.permutation_importance",
-)
+DECIDING = tuple(f"training.{key}" for key in (*DECISION_KEYS, "permutation_importance"))
 """What is applied to a fitted model. A section that a stage reads is read without these."""
 
 _TYPING = (
@@ -162,9 +158,7 @@ EVALUATION_MODEL: "Stage[Model]" = Stage(
     inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, RECIPE),
     settings=_PLANNING,
     compute=lambda run: work.evaluation_model(run, HOLDOUT_SPLIT.of(run), RECIPE.of(run)),
-    revision=Revision(
-        lambda run, _: work.evaluation_model(run, HOLDOUT_SPLIT.of(run), RECIPE.of(run)), DECIDING
-    ),
+    revision=Revision(lambda run, model: work.decided(run, model), DECIDING),
     rows=lambda model: views.model(model),
 )
 MEASURES: "Stage[Measures]" = Stage(
@@ -204,7 +198,7 @@ PREDICTOR: "Stage[Model]" = Stage(
         run, RECIPE.of(run), EVALUATION_MODEL.of(run), MEASURES.of(run)
     ),
     revision=Revision(
-        lambda run, model: work.deciding_like(model, EVALUATION_MODEL.of(run), MEASURES.of(run)),
+        lambda run, model: work.decided(run, model, MEASURES.of(run)),
         DECIDING,
         (EVALUATION_MODEL, MEASURES),
     ),

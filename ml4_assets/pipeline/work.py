@@ -56,12 +56,12 @@ def predictor(run: Run, planned: FeatureRecipe, evaluated: Model, measured: Meas
     from ml4_assets.training.train import train
 
     model = train(run.data, planned, run.cfg, evaluated.settings)
-    return deciding_like(_knowing(model, run.frame), evaluated, measured)
+    return decided(run, _knowing(model, run.frame), measured)
 
 
-def deciding_like(model: Model, evaluated: Model, measured: Measures) -> Model:
-    """Give a predictor the evaluation model's threshold and intervals, and its measures."""
-    return replace(model, config=evaluated.config, settings=evaluated.settings, measures=measured)
+def decided(run: Run, model: Model, measured: Measures | None = None) -> Model:
+    """Give a fitted model the threshold and coverage that the run asks for, and its measures."""
+    return replace(model, config=run.cfg, measures=measured or {}).with_decision()
 
 
 def replay(run: Run, model: Model) -> Verdict:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Bools, Columns, Floats, Ints, factorize
-from ml4_assets.columns.frames import frame_columns
+from ml4_assets.columns.frames import frame_columns, named
 from ml4_assets.columns.labels import class_codes, find_classes, read_labels
 from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.config import Ml4Config
@@ -16,6 +16,7 @@ from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.clean import cleaner
 from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
+from ml4_assets.splits.given import fold_numbers, held_rows
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.steps.target import Target
 
@@ -69,6 +70,7 @@ def labelled(
             )
     clean = cleaner(cfg, cfg.input_columns())
     columns = Columns(clean.transform(frame_columns(frame, clean.input_names())), len(frame))
+    folds, held = _given_split(frame, cfg, rows)
     isolation = Isolation(
         len(rows),
         groups=_groups(frame, cfg, rows),
@@ -77,6 +79,8 @@ def labelled(
         strata=None if regression else y.values.astype(np.int16),
         seed=cfg.training.seed,
         draws=_draws(frame, cfg)[rows],
+        folds=folds,
+        held=held,
     )
     weights = None if weights is None else weights[rows] / weights[rows].mean()
     return Dataset(columns.take(rows), y, isolation, classes, weights, rows, left_out)
@@ -145,6 +149,19 @@ def _groups(frame: pd.DataFrame, cfg: Ml4Config, rows: Ints) -> Ints | None:
     column = to_levels(_raw(frame, cfg.split.group_column))[rows]
     # A row with no group is a group of its own.
     return np.where(column.codes < 0, len(rows) + np.arange(len(rows)), factorize(column))
+
+
+def _given_split(
+    frame: pd.DataFrame, cfg: Ml4Config, rows: Ints
+) -> tuple[Ints | None, Bools | None]:
+    """Read the user's folds and holdout. Rows that only measure a model need have neither."""
+    names, marks = (
+        to_levels(_raw(frame, name))[rows] if name and name in named(frame) else None
+        for name in (cfg.split.fold_column, cfg.split.holdout_column)
+    )
+    folds = None if names is None else fold_numbers(names)
+    held = None if marks is None else held_rows(marks)
+    return folds if folds is None or held is None else np.where(held, -1, folds), held
 
 
 def _draws(frame: pd.DataFrame, cfg: Ml4Config) -> Floats:

@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from ml4_assets.archive import stored
 from ml4_assets.errors import TooFewRowsError
+from ml4_assets.splits.given import given_holdout, require_sound_folds
 from ml4_assets.splits.isolation import Fold, Isolation
 
 MIN_ROWS = 20
@@ -33,13 +36,20 @@ def hold_out(isolation: Isolation, fraction: float, left_out: dict[str, int]) ->
         raise TooFewRowsError(
             f"There are {isolation.n_rows} labelled rows, and training needs {MIN_ROWS}. Add rows."
         )
-    fold = isolation.carve(fraction)
-    if fold is None or not isolation.take(fold.train).bag(2):
+    held, folds = isolation.held, isolation.folds
+    if folds is not None:
+        rows = np.arange(isolation.n_rows) if held is None else np.flatnonzero(~held)
+        require_sound_folds(isolation.take(rows), folds[rows])
+    fold = isolation.carve(fraction) if held is None else given_holdout(isolation, held)
+    if fold and folds is not None and len(np.unique(folds[fold.train])) < 2:
+        raise TooFewRowsError(
+            "split.fold_column leaves fewer than two folds beside the holdout. Add folds."
+        )
+    if fold is None or not len(fold.train) or not isolation.take(fold.train).bag(2):
         raise TooFewRowsError(
             f"The {isolation.n_rows:,} labelled rows have too few groups or distinct times for a "
             f"{isolation.policy} holdout and folds. {_REMEDIES[isolation.policy]}"
         )
     discarded = isolation.n_rows - len(fold.train) - len(fold.valid)
-    return Holdout(
-        fold, isolation.policy, left_out | ({"isolation": discarded} if discarded else {})
-    )
+    policy = isolation.policy if held is None and folds is None else "given"
+    return Holdout(fold, policy, left_out | ({"isolation": discarded} if discarded else {}))

@@ -45,6 +45,10 @@ class Isolation:
 
     Each is its row's own, so the rows that were set aside stay so as the table grows.
     """
+    folds: Ints | None = None
+    """The user's own folds. No split parts one, unless the rows hold no other."""
+    held: Bools | None = None
+    """The user's own holdout."""
 
     @property
     def policy(self) -> str:
@@ -60,31 +64,44 @@ class Isolation:
             times=None if self.times is None else self.times[rows],
             strata=None if self.strata is None else self.strata[rows],
             draws=None if self.draws is None else self.draws[rows],
+            folds=None if self.folds is None else self.folds[rows],
+            held=None if self.held is None else self.held[rows],
         )
 
     def carve(self, fraction: float) -> Fold | None:
-        """Set a slice aside: the latest rows, whole groups, or a stratified sample."""
-        if self.times is None:
-            held = self._positions(self.draws) >= 1 - fraction
-            folds = _whole([_fold(~held, held)])
+        """Set a slice aside: the latest rows, whole groups or folds, or a stratified sample."""
+        given = self._given_folds()
+        if self.times is not None:
+            cuts = self._cuts(np.array([1 - fraction]))
+            if given is not None:
+                starts = self._starts(given)
+                shares = (self.times >= starts[:, np.newaxis]).mean(axis=1)
+                cuts = starts[[np.abs(shares - fraction).argmin()]]
+            folds = self._forward(cuts, INNER_FOLDS, cover=False, draws=self.draws)
         else:
-            folds = self._forward([1 - fraction], INNER_FOLDS, cover=False, draws=self.draws)
+            # The last of the user's folds, in the order of their names.
+            keys = self if given is None else replace(self, groups=given, draws=given.astype(float))
+            held = keys._positions(keys.draws) >= 1 - fraction
+            folds = _whole([_fold(~held, held)])
         return folds[0] if folds else None
 
     def bag(self, n_folds: int) -> list[Fold]:
-        """Return the folds on which models are tuned."""
+        """Return the folds on which models are tuned: the user's own, if there are any."""
+        given = self._given_folds()
         if self.times is None:
-            return self._shuffled(n_folds)
+            return _each_apart(self.blocks(n_folds) if given is None else given)
         starts = np.linspace(_BAG_WARM_UP, 1, n_folds, endpoint=False)
-        return self._forward(list(starts), n_parts=n_folds, cover=False)
+        cuts = self._cuts(starts) if given is None else self._starts(given)
+        return self._forward(cuts, n_parts=n_folds, cover=False)
 
     def inner(self) -> list[Fold]:
         """Return folds that encode each training row at most once, from rows that may inform it."""
         if self.times is None:
-            return self._shuffled(INNER_FOLDS)
+            given = self._given_folds()
+            return _each_apart(self.blocks(INNER_FOLDS) if given is None else given)
         n_blocks = _FORWARD_BLOCKS if self.groups is None else INNER_FOLDS + 1
         starts = np.linspace(0, 1, n_blocks, endpoint=False)[1:]
-        return self._forward(list(starts), n_parts=INNER_FOLDS, cover=True)
+        return self._forward(self._cuts(starts), n_parts=INNER_FOLDS, cover=True)
 
     def sample(self, most: int) -> Ints:
         """Return at most ``most`` rows, in order, with each class in proportion."""
@@ -99,9 +116,19 @@ class Isolation:
         cuts = np.quantile(self.times, np.linspace(0, 1, n_blocks + 1)[1:-1], method="higher")
         return np.searchsorted(cuts, self.times, side="right")
 
-    def _shuffled(self, n_folds: int) -> list[Fold]:
-        parts = self.blocks(n_folds)
-        return _whole([_fold(parts != part, parts == part) for part in range(n_folds)])
+    def _given_folds(self) -> Ints | None:
+        return self.folds if self.folds is not None and np.ptp(self.folds) else None
+
+    def _starts(self, folds: Ints) -> Floats:
+        """Return the time at which each fold but the earliest begins."""
+        assert self.times is not None
+        return np.sort([self.times[folds == fold].min() for fold in np.unique(folds)])[1:]
+
+    def _cuts(self, shares: Floats) -> Floats:
+        """Return the times before which these shares of the rows lie, or else at least one row."""
+        assert self.times is not None
+        second = self.times.min(initial=np.inf, where=self.times > self.times.min())
+        return np.unique(np.maximum(np.quantile(self.times, shares, method="higher"), second))
 
     def _positions(self, draws: Floats | None = None) -> Floats:
         """Lay rows out in [0, 1) at random: a group at one point, each class spread evenly."""
@@ -128,20 +155,17 @@ class Isolation:
         return positions
 
     def _forward(
-        self, starts: list[float], n_parts: int, cover: bool, draws: Floats | None = None
+        self, cuts: Floats, n_parts: int, cover: bool, draws: Floats | None = None
     ) -> list[Fold]:
         """Judge each block of time from the rows before it.
 
-        ``starts`` are the shares of the rows at which blocks begin. With groups too, these are
+        ``cuts`` are the times at which blocks begin. With groups too, these are
         dealt into ``n_parts``, and a block's rows are judged only where their group is held out:
         those of one part, and those whose group has no earlier row. With ``cover``, a block gets
         a fold for each part instead, so that all of its rows are judged.
         """
         assert self.times is not None
-        times, distinct = self.times, np.unique(self.times)
-        if len(distinct) < 2:
-            return []
-        cuts = np.unique(np.maximum(np.quantile(times, starts, method="higher"), distinct[1]))
+        times = self.times
         parts = None if self.groups is None else (self._positions(draws) * n_parts).astype(int)
         folds = []
         for number, (start, end) in enumerate(pairwise([*cuts, np.inf])):
@@ -158,6 +182,10 @@ class Isolation:
 
 def _fold(train: Bools, valid: Bools) -> Fold:
     return Fold(np.flatnonzero(train), np.flatnonzero(valid))
+
+
+def _each_apart(parts: Ints) -> list[Fold]:
+    return _whole([_fold(parts != part, parts == part) for part in np.unique(parts)])
 
 
 def _whole(folds: list[Fold]) -> list[Fold]:

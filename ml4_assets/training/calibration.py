@@ -2,31 +2,59 @@
 
 import math
 from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 from scipy.optimize import minimize
 
 from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.training import LabelMetric
 from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.model.scorers import softmax
+from ml4_assets.model.spread import summarise
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.steps.target import Target
+from ml4_assets.training.spread import fit_spread
 
 # Pulls the correction toward none, as much as this many rows that needed none would.
 _PRIOR_ROWS = 20
+# As a share of the mean. A deviance is infinite where 0 is predicted and something happens.
+_LEAST_MEAN = 1e-3
 
 
 def fit_decision(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
-    settings, y = cfg.training, data.y
-    if not y.n_classes:
-        return Decision(radius=_conformal(np.abs(y.values - blended[:, 0]), settings.coverage))
-    resampled = bool(cfg.sampling.method or cfg.sampling.outlier_fraction)
-    decision = _scaling(blended, data, resampled) if settings.calibrate or resampled else Decision()
+    """``data`` holds the rows that were predicted, with the columns that intervals may read."""
+    fit = _for_classes if data.y.n_classes else _for_values
+    return fit(blended, data, cfg).under(cfg.training)
+
+
+def limited(decision: Decision, y: Target, cfg: Ml4Config) -> Decision:
+    """Keep a regression to the sign of these labels, and a share to at most 1."""
+    if y.n_classes:
+        return decision
+    low, high = y.values.min(), y.values.max()
+    most = 1 if 0 <= low < high <= 1 else 0 if low < high <= 0 else math.inf
+    least_mean = _LEAST_MEAN * y.values.mean() if METRICS[metric_name(cfg)].power else None
+    return replace(decision, limits=(0 if low >= 0 else -math.inf, most), least_mean=least_mean)
+
+
+def _for_values(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
+    decision = limited(Decision(), data.y, cfg)
+    predicted = decision.calibrate(blended)[:, 0]
+    doubts = summarise(np.abs(data.y.values - predicted))
+    return replace(decision, doubts=doubts, spread=fit_spread(data, predicted, cfg))
+
+
+def _for_classes(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
+    y, resampled = data.y, bool(cfg.sampling.method or cfg.sampling.outlier_fraction)
+    scaled = cfg.training.calibrate or resampled
+    decision = _scaling(blended, data, resampled) if scaled else Decision()
     probabilities = decision.calibrate(blended)
-    doubts = 1 - probabilities[np.arange(len(y)), y.values.astype(int)]
-    threshold = _threshold(probabilities, data, cfg) if y.n_classes == 2 else None
-    return replace(decision, threshold=threshold, radius=_conformal(doubts, settings.coverage))
+    doubts = summarise(1 - probabilities[np.arange(len(y)), y.values.astype(int)])
+    cuts = _best_cuts(probabilities[:, 1], data) if y.n_classes == 2 else None
+    return replace(decision, doubts=doubts, cuts=cuts)
 
 
 def _scaling(blended: Floats, data: Dataset, with_offsets: bool) -> Decision:
@@ -51,19 +79,19 @@ def _scaling(blended: Floats, data: Dataset, with_offsets: bool) -> Decision:
     return Decision(float(best[0]), tuple(best[1:].tolist()))
 
 
-def _threshold(probabilities: Floats, data: Dataset, cfg: Ml4Config) -> float | None:
-    metric = METRICS[cfg.training.decision_metric or metric_name(cfg)]
-    if cfg.training.decision_threshold or not metric.needs_labels:
-        return cfg.training.decision_threshold
-    cuts = [0.5, *np.unique(np.quantile(probabilities[:, 1], np.linspace(0.01, 0.995, 60)))]
+def _best_cuts(positive: Floats, data: Dataset) -> dict[str, float]:
+    """Tune a threshold for every metric on labels, so that the choice of one needs no rows."""
+    tried = [0.5, *np.unique(np.quantile(positive, np.linspace(0.01, 0.995, 60)))]
+    edges = np.unique([0, *tried])
+    # Rows of one class between two cuts are all decided alike, so one weighted row stands for them.
+    cells = 2 * (np.searchsorted(edges, positive, "right") - 1) + data.y.values.astype(int)
+    weights = np.bincount(cells, data.weights).astype(np.float64)
+    held = np.flatnonzero(weights)
+    y, stated = Target((held % 2).astype(float), 2), np.column_stack([1 - edges, edges])[held // 2]
 
-    def score(cut: float) -> float:
-        return metric.score(data.y, probabilities, data.weights, Decision(threshold=cut))
+    def best(name: str) -> float:
+        score = METRICS[name].score
+        scores = {cut: score(y, stated, weights[held], Decision(threshold=cut)) for cut in tried}
+        return float(max(scores, key=scores.__getitem__))
 
-    return float(max(cuts, key=score))
-
-
-def _conformal(scores: Floats, coverage: float) -> float:
-    """Return the split-conformal quantile, or the largest score when there are too few."""
-    rank = min(math.ceil((len(scores) + 1) * coverage), len(scores))
-    return float(np.partition(scores, rank - 1)[rank - 1])
+    return {name: best(name) for name in get_args(LabelMetric)}

@@ -82,7 +82,7 @@ def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
     issued = first_scores(experiment.record, cleaned, cfg)
     cleaned, issued = cleaned.take(issued.index), issued.reset_index(drop=True)
     classes = load_model(next(experiment.built(PREDICTOR))[0]).recipe.classes
-    scored = IssuedScores.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued)
+    scored = IssuedScores.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued, cfg)
     title = f"scores issued for the partitions {keys[0]} to {keys[-1]}"
     return Evaluation(title, scored, _pick(cells, cleaned, scored), scored.data.left_out)
 

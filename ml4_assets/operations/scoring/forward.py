@@ -49,7 +49,9 @@ def score_partition(
     scored = None
     try:
         with suppress(TooFewRowsError):
-            scored = IssuedScores.of(labelled(cleaned, cfg, as_of, model.recipe.classes), issued)
+            scored = IssuedScores.of(
+                labelled(cleaned, cfg, as_of, model.recipe.classes), issued, cfg
+            )
     except InputError as error:  # a class that is new: the rows can be scored, but not measured
         decay = Verdict("performance_decay", False, str(error), (cfg.target,))
     else:

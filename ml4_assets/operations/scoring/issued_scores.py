@@ -10,8 +10,7 @@ from ml4_assets.columns import Ints, Strings
 from ml4_assets.columns.labels import class_codes
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.metrics import Scored
-from ml4_assets.model.decision import Decision
-from ml4_assets.model.metrics import Metric
+from ml4_assets.model.metrics import Metric, plain_decision
 from ml4_assets.operations.experiment import PREDICTIONS
 from ml4_assets.operations.source.row_ids import row_ids
 from ml4_assets.operations.windows import now
@@ -81,12 +80,12 @@ class IssuedScores(Scored):
     chosen: Ints
 
     @classmethod
-    def of(cls, data: Dataset, issued: pd.DataFrame) -> "IssuedScores":
+    def of(cls, data: Dataset, issued: pd.DataFrame, cfg: Ml4Config) -> "IssuedScores":
         """Pair labelled rows with their scores. ``issued`` is indexed as ``data.origin`` is."""
         issued = issued.loc[data.origin]
         if not data.classes:
             scores = issued[["prediction"]].to_numpy(float)
-            return cls(data, scores, Decision(), np.zeros(len(data), dtype=int))
+            return cls(data, scores, plain_decision(cfg), np.zeros(len(data), dtype=int))
         # An earlier model may have known fewer classes, or spelled them otherwise.
         names = [name for name in issued if name.startswith(_PROBA)]
         labels = np.array([name.removeprefix(_PROBA) for name in names], dtype=object)
@@ -94,7 +93,7 @@ class IssuedScores(Scored):
         scores = issued[names].fillna(0).to_numpy(float) @ slots
         codes = class_codes(issued["prediction"].to_numpy(object), data.classes)
         chosen = np.where(np.isnan(codes), scores.argmax(axis=1), codes).astype(int)
-        return cls(data, scores, Decision(), chosen)
+        return cls(data, scores, plain_decision(cfg), chosen)
 
     def take(self, rows: Ints) -> "IssuedScores":
         part = super().take(rows)
