@@ -14,7 +14,7 @@ _MOST_EXPLAINED = 0.3
 
 def drifts(numbers: Columns, isolation: Isolation) -> Bools:
     """Mark each numeric column whose level differs much between spans of time."""
-    if isolation.times is None:
+    if isolation.times is None or not numbers:
         return np.zeros(len(numbers), dtype=bool)
     rows = isolation.sample(_SAMPLE_ROWS)
     ranks = pd.DataFrame(dict(numbers.take(rows))).rank()
