@@ -1,10 +1,13 @@
 """Columns that come with types, from Parquet, a database or a frame, as blocks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ml4_assets.columns.cells import text_of
 from ml4_assets.columns.names import column_names
@@ -26,8 +29,30 @@ def typed_blocks(
     names = column_names([given[at] for at in kept])
     for batch in chain([first], batches):
         arrays = [_plain(batch.column(at)) for at in kept]
+        for name, at, array in zip(names, kept, arrays, strict=True):
+            if pa.types.is_timestamp(array.type) and array.null_count > batch[at].null_count:
+                note = f"dates outside the years 1 to 9999 in column {name!r} of {dialect.name!r}"
+                dialect.left_out += [] if note in dialect.left_out else [note]
         yield Block.of(dialect, names, arrays, np.arange(row, row + len(batch)))
         row += len(batch)
+
+
+def array_of(cells: Collection[Any]) -> pa.Array:
+    """Hold Python values in their own type if they share one, else as text."""
+    # Arrow would give every JSON object the keys of all the others.
+    if not isinstance(next((cell for cell in cells if cell is not None), None), dict):
+        with suppress(pa.ArrowException, OverflowError, TypeError):
+            return pa.array(cells, from_pandas=True)
+    return pa.array(map(text_of, cells), pa.string())
+
+
+def numbers_of(digits: pa.Array) -> pa.Array:
+    """Read decimals from their text. Whole ones that a float would round stay exact."""
+    digits = pc.replace_substring_regex(digits, r"\.0+$", "")
+    floats = digits.cast(pa.float64())
+    if pc.any(pc.match_substring_regex(digits, r"[^-\d]")).as_py():
+        return floats
+    return digits.cast(pa.int64()) if (pc.max(pc.abs(floats)).as_py() or 0) < 2.0**63 else digits
 
 
 def _plain(array: pa.Array) -> pa.Array:
@@ -42,9 +67,36 @@ def _plain(array: pa.Array) -> pa.Array:
     if types.is_floating(kind):
         return array.cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):
-        return array.cast(pa.timestamp("us"), safe=False)
-    if types.is_decimal(kind) and kind.scale > 0:
-        return array.cast(pa.string()).cast(pa.float64())
+        return _within_calendar(array).cast(pa.timestamp("us"), safe=False)
+    if types.is_interval(kind):
+        return _plain(_durations(array))
+    if types.is_decimal(kind):
+        digits = array.cast(pa.string())
+        return digits.cast(pa.float64()) if kind.scale > 0 else numbers_of(digits)
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return array.cast(pa.string())
     return pa.array(map(text_of, array.to_pylist(maps_as_pydicts="lossy")), pa.string())
+
+
+def _within_calendar(times: pa.Array) -> pa.Array:
+    """Make missing the extreme counts by which databases mean `infinity`."""
+    unit = {pa.date32(): "D", pa.date64(): "ms"}.get(times.type) or times.type.unit
+    counts = times.view(pa.int32() if unit == "D" else pa.int64())
+    low, high = 2 - 2**63, 2**63 - 1
+    if unit != "ns":
+        low, high = np.array(["0001", "10000"], f"datetime64[{unit}]").view(np.int64).tolist()
+    outside = pc.or_(pc.less(counts, low), pc.greater_equal(counts, high))
+    return pc.if_else(outside, None, times) if pc.any(outside).as_py() else times
+
+
+def _durations(intervals: pa.Array) -> pa.Array:
+    """Count a month as 30 days and a year as 365.25, as SQL's `epoch` does."""
+    layout = np.dtype([("months", "<i4"), ("days", "<i4"), ("nanoseconds", "<i8")])
+    parts = np.frombuffer(
+        intervals.buffers()[1] or b"", layout, len(intervals), 16 * intervals.offset
+    )
+    years = np.trunc(parts["months"] / 12)
+    days = parts["days"] + 30 * (parts["months"] - 12 * years) + 365.25 * years
+    missing = intervals.is_null().to_numpy(zero_copy_only=False) | (np.abs(days) > 1e8)
+    micros = (86_400 * days).astype(np.int64) * 1_000_000 + parts["nanoseconds"] // 1000
+    return pa.array(micros, pa.duration("us"), mask=missing)

@@ -9,10 +9,9 @@ import narwhals.stable.v2 as nw
 import pandas as pd
 import pyarrow as pa
 
-from ml4_assets.columns.cells import text_of
 from ml4_assets.columns.frames import named
 from ml4_assets.errors import InputError
-from ml4_assets.sources.arrow_types import BATCH_ROWS, typed_blocks
+from ml4_assets.sources.arrow_types import BATCH_ROWS, array_of, typed_blocks
 from ml4_assets.sources.blocks import Block, Dialect, Format
 from ml4_assets.sources.source import Cut, Wanted
 
@@ -45,7 +44,7 @@ class InMemory:
         if isinstance(self.frame, pd.DataFrame):
             levels = [name for name in self.frame.index.names if name and name not in self.frame]
             frame = named(self.frame.reset_index(levels) if levels else self.frame)
-            return pa.table({name: _array(frame[name]) for name in wanted.among(list(frame))})
+            return pa.table({name: array_of(frame[name]) for name in wanted.among(list(frame))})
         frame = nw.from_native(self.frame, pass_through=True)
         if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
             raise InputError(
@@ -54,10 +53,3 @@ class InMemory:
             )
         frame = frame.select(wanted.among(frame.collect_schema().names()))
         return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_arrow()
-
-
-def _array(column: pd.Series) -> pa.Array:
-    try:
-        return pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # cells of several kinds
-        return pa.array(map(text_of, column), pa.string())

@@ -4,6 +4,8 @@ from decimal import Decimal
 
 import duckdb
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from ml4_assets.config import Ml4Config
@@ -134,3 +136,28 @@ def test_a_file_that_lost_a_column_or_is_another_table_is_named(save, tmp_path):
     save("x,y\n1,2\n", "3.csv")
     with pytest.raises(InputError, match=r"'3\.csv' has other columns"):
         read_table(tmp_path)
+
+
+def test_sparks_far_dates_keep_their_year(tmp_path):
+    ends = [datetime(9999, 12, 31), datetime(1, 1, 1), datetime(2024, 1, 2, 3)]
+    pq.write_table(pa.table({"end": ends}), tmp_path / "t.pq", use_deprecated_int96_timestamps=True)
+    assert read_table(tmp_path / "t.pq")["end"].tolist() == ends
+
+
+@pytest.mark.parametrize("kind", ["DATE", "TIMESTAMP", "TIMESTAMP_NS", "TIMESTAMPTZ"])
+def test_an_infinite_date_is_missing_and_reported(tmp_path, kind):
+    with duckdb.connect(tmp_path / "t.duckdb") as database:
+        days = "unnest(['infinity', '2024-01-02', '-infinity'])"
+        database.execute(f"CREATE TABLE t AS SELECT {days}::{kind} AS until")
+    with pytest.warns(UserWarning, match="'until'"):
+        assert read_table(tmp_path / "t.duckdb")["until"].isna().tolist() == [True, False, True]
+
+
+def test_an_interval_is_as_long_as_sql_says(tmp_path):
+    with duckdb.connect(tmp_path / "t.duckdb") as database:
+        spans = "unnest(['90 minutes', '14 months 2 days 1.5 seconds', '-1 month', NULL])::INTERVAL"
+        database.execute(
+            f"CREATE TABLE t AS SELECT *, epoch(wait) AS seconds FROM (SELECT {spans} AS wait)"
+        )
+    found = read_table(tmp_path / "t.duckdb")
+    assert pd.to_timedelta(found["wait"], "s").equals(pd.to_timedelta(found["seconds"], "s"))
