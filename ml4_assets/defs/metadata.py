@@ -54,9 +54,10 @@ def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.Me
     # The UI shows SVG only as an image.
     return {
         f"picture.{name}": dg.MetadataValue.md(
-            f"![{name}](data:image/svg+xml;base64,{b64encode(redact(svg).encode()).decode()})"
+            f"**{escaped(redact(picture.title))}**\n\n{escaped(redact(picture.note))}\n\n"
+            f"![{name}](data:image/svg+xml;base64,{b64encode(picture.svg.encode()).decode()})"
         )
-        for name, svg in pictures_of(slot, artifact, cfg).items()
+        for name, picture in pictures_of(slot, artifact, cfg).items()
     }
 
 

@@ -1,1 +1,1 @@
-"""Measures, checks, drift and plots."""
+"""Measures, checks and drift."""

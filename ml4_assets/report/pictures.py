@@ -3,19 +3,17 @@
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.drift import MIN_ROWS
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.experiment import MEASURES, PAIRS, PREDICTIONS, SELECTION
+from ml4_assets.operations.experiment import MEASURES, PAIRS, PREDICTIONS
+from ml4_assets.report import plots
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.slot import Slot
 
 
 def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:
-    """Draw an asset that was not skipped. Names are not yet masked."""
-    if slot.asset == SELECTION:
-        return plots.of_noise(artifact.rows.set_index("column_name")["noise_losses"].to_dict())
+    """Draw an asset that was not skipped."""
     if slot.asset == PAIRS:
         return plots.of_pairs(artifact.rows)
     if slot.asset == MEASURES:

@@ -1,29 +1,33 @@
 """The model that a report is about."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
 from ml4_assets.errors import InputError
-from ml4_assets.evaluation import plots
 from ml4_assets.evaluation.measures import Measures
 from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.champion import load_model
-from ml4_assets.operations.experiment import CHAMPION, MEASURES, PAIRS, RECIPE, Experiment
+from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
+from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.record import model_id
 
 
 @dataclass(frozen=True)
 class Subject:
-    experiment: Experiment
-    key: str
+    id: str
+    champion_id: str | None
+    target: str
     measures: Measures
     recipe: FeatureRecipe
-    is_champion: bool = False
+    trained: datetime
+    learned_until: datetime | None
+    beats_baseline: bool
 
-    def pictures(self) -> plots.Pictures:
-        probe = self.measures["feature_engineering"]["noise_probe"]
-        noise = plots.of_noise(probe["losses"] if probe else {})
-        return plots.of_measures(self.measures) | self._pairs() | noise
+    @property
+    def is_champion(self) -> bool:
+        return self.id == self.champion_id
 
     def lineage(self) -> dict[str, list[str]]:
         """Return the features that come from each of the user's columns."""
@@ -34,30 +38,27 @@ class Subject:
                 lineage[root].append(feature)
         return lineage
 
-    def _pairs(self) -> plots.Pictures:
-        """Draw the mined pairs, unless the window was planned anew since this model was made."""
-        slot = self.experiment.slot(PAIRS, self.key)
-        mined, planned = slot.usable(), self.experiment.slot(RECIPE, self.key).usable()
-        if not (mined and planned and planned.inputs[PAIRS] == mined.build_key):
-            return {}
-        is_same = planned.facts.get("fingerprint") == self.recipe.fingerprint
-        return plots.of_pairs(slot.load().rows) if is_same else {}
-
 
 def subject_of(experiment: Experiment, key: str | None) -> Subject | None:
     """Choose the window that a user names, or else the champion, or else the newest measured."""
-    if key is not None:
-        return _window(experiment, parse_key(experiment.training_windows, key))
     champion = experiment.slot(CHAMPION)
-    if (found := champion.manifest()) and not found.skipped:
+    live = found if (found := champion.manifest()) and not found.skipped else None
+    live_id = model_id(live.inputs["model"], live) if live else None
+    if key is not None:
+        return _window(experiment, parse_key(experiment.training_windows, key), live_id)
+    if live and live_id:
         model = load_model(champion)
-        return Subject(experiment, found.inputs["model"], model.measures, model.recipe, True)
-    for newest, _ in experiment.built(MEASURES):
-        return _window(experiment, newest.partition)
+        until = _learned_until(live, experiment)
+        target = model.config.target
+        return Subject(
+            live_id, live_id, target, model.measures, model.recipe, live.created, until, True
+        )
+    for newest, _ in experiment.built(PREDICTOR):
+        return _window(experiment, newest.partition, None)
     return None
 
 
-def _window(experiment: Experiment, key: str) -> Subject:
+def _window(experiment: Experiment, key: str, live_id: str | None) -> Subject:
     """Read the measures and the recipe, which outlive a pruned model."""
     slot = experiment.slot(MEASURES, key)
     measured = slot.load()
@@ -66,4 +67,20 @@ def _window(experiment: Experiment, key: str) -> Subject:
     measures, recipe = value_of(measured), value_of(experiment.slot(RECIPE, key).load())
     if recipe is None or recipe.fingerprint != measures["recipe_fingerprint"]:
         raise InputError(f"{slot} is of an earlier recipe. Run `ml4 backfill {experiment.name}`.")
-    return Subject(experiment, key, measures, recipe)
+    found = experiment.slot(PREDICTOR, key).require()
+    return Subject(
+        model_id(key, found),
+        live_id,
+        experiment.cfg.target,
+        measures,
+        recipe,
+        found.created,
+        _learned_until(found, experiment),
+        found.facts["beats_baseline"],
+    )
+
+
+def _learned_until(model: Manifest, experiment: Experiment) -> datetime | None:
+    cfg, until = experiment.cfg, model.facts.get("learned_until")
+    dated = until is not None and cfg.split.time_column in cfg.data.date_columns
+    return datetime.fromtimestamp(until, UTC) if dated and until else None

@@ -35,7 +35,7 @@ def report(home, *arguments):
 def in_the_ui(home, *place):
     slot = home.slot(*place)
     return {
-        name.removeprefix("picture."): b64decode(entry.value.split(",")[1][:-1]).decode()
+        name.removeprefix("picture."): b64decode(entry.value.rpartition(",")[2][:-1]).decode()
         for name, entry in describe(slot, slot.load(), home.experiment.cfg).items()
         if name.startswith("picture.")
     }
@@ -48,17 +48,27 @@ def figure(home, name, key):
 
 def test_the_page_has_the_stores_figures_and_the_pictures_of_the_ui(monthly):
     page = report(monthly)
-    assert f"The champion, from the window {MARCH}" in page.text
+    assert re.search(rf"{MARCH}@\w+ is live. It predicts returned", page.text)
+    assert "from rows up to 28 March 2024" in page.text
+    assert re.findall("<h2>(.*)</h2>", page.source)[:5] == [
+        "Which model is live",
+        "How good it is",
+        "What drives it",
+        "Where it is worst",
+        "What went wrong",
+    ]
     names = ("holdout.roc_auc", "intervals.roc_auc.low", "intervals.roc_auc.high")
     assert (
         "roc_auc {} {} to {} 0.5".format(*(figure(monthly, n, MARCH) for n in names)) in page.text
     )
     forward = monthly.slot("predictions", FEBRUARY).require().facts["forward.roc_auc"]
-    assert f"{FEBRUARY} {figure(monthly, names[0], FEBRUARY)} {forward:.4g} 200" in page.text
+    assert re.search(
+        rf"February 2024 \D*{figure(monthly, names[0], FEBRUARY)} {forward:.4g} 200", page.text
+    )
     shown = in_the_ui(monthly, "measures", MARCH) | in_the_ui(monthly, "predictions", MARCH)
-    assert list(shown) == ["roc", "calibration", "drift"]
+    assert list(shown) == ["roc", "calibration", "thresholds", "drift"]
     assert all(svg in page.source for svg in shown.values())
-    assert {"roc_auc", "Drift"} < set(page.pictures)
+    assert {"scores", "drifts"} < set(page.pictures)
     assert not page.attributes & {"src", "href"}
 
 
@@ -66,7 +76,7 @@ def test_a_pruned_model_is_still_described(monthly):
     monthly.ml4("prune", "orders", "--keep", 1)
     assert monthly.slot("predictor", JANUARY).require().pruned
     page = report(monthly, "--model", "2024-01")
-    assert f"The model, from the window {JANUARY}" in page.text
+    assert re.search(rf"live model is {MARCH}@\w+ . This page is about {JANUARY}@", page.text)
     assert f"Holdout roc_auc {figure(monthly, 'holdout.roc_auc', JANUARY)} baseline" in page.text
 
 
@@ -79,7 +89,9 @@ def test_a_pinned_champion_is_described_as_it_was_and_a_refusal_is_listed(monthl
     assert figure(monthly, "holdout.roc_auc", MARCH) != before
     page = report(monthly)
     assert f"Holdout roc_auc {before} baseline" in page.text
-    assert f"failed schema_contract raw_frame at {APRIL}" in page.text
+    assert "blocked schema_contract on raw_frame, April 2024" in page.text
+    assert "April 2024 failed schema_contract" in page.text
+    assert "failed" in Page(page.source.partition("Over time")[2].partition("</svg>")[0]).texts
 
 
 def test_names_stay_text_and_card_numbers_are_masked(empty):
@@ -87,18 +99,16 @@ def test_names_stay_text_and_card_numbers_are_masked(empty):
     rows["returned"] = np.where(rows["returned"] == "yes", "z<img src=x>\nz", CARD)
     rows.loc[rows["weight"] > 1, "returned"] = "other"
     empty.save(1, rows.rename(columns={"price": hostile, "shop": f"card {CARD}"}))
-    empty.configure(
-        training={"permutation_importance": True}, feature_selection={"fs_noise_probe": True}
-    )
+    empty.configure(training={"permutation_importance": True})
     empty.ml4("run", "orders")
     page = report(empty)
     assert not page.tags & {"script", "img"}
     assert "class z<img src=x> z" in page.texts
-    assert hostile in page.text.partition("Column lineage")[2].partition("Recipe")[0]
-    assets = ("measures", "selection_survivors")
-    shown = {name: svg for asset in assets for name, svg in in_the_ui(empty, asset).items()}
-    assert set(shown) == {"importance", "roc", "calibration", "noise"} <= set(page.pictures)
-    assert {hostile, "card [redacted]"} < set(Page(shown["importance"]).texts)
+    assert hostile in page.text.partition("that they come from")[2].partition("The recipe")[0]
+    shown = in_the_ui(empty, "measures")
+    assert {"importance", "effect_1", "roc", "calibration"} <= set(shown) & set(page.pictures)
+    assert "card [redacted]" in Page(shown["importance"]).texts
+    assert hostile in Page(shown["importance"]).text
     assert CARD not in page.source + "".join(shown.values())
 
 
@@ -108,7 +118,7 @@ def test_a_run_that_was_refused_is_reported_without_a_model(empty):
     empty.ml4("run", "orders", status=1)
     page = report(empty)
     assert "No model has been trained" in page.text
-    assert "failed target_leak cleaned_frame" in page.text
+    assert "blocked target_leak on cleaned_frame" in page.text
 
 
 def test_a_wrong_key_or_file_name_writes_nothing(monthly):
