@@ -1,8 +1,8 @@
 """Fitted state as JSON plus binary files.
 
 Unlike a pickle, an archive names classes by a tag that survives refactoring, and reading one
-builds only classes marked ``@stored``. Attributes that start with an underscore are caches and
-are left out.
+builds only classes marked ``@stored``, and users' subclasses of those marked ``@extensible``.
+Attributes that start with an underscore are caches and are left out.
 """
 
 import io
@@ -14,6 +14,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ml4_assets.errors import FormatError
+from ml4_assets.plugins import class_name, load_class
 
 VERSION = 1
 MANIFEST = "manifest.json"
@@ -23,6 +24,7 @@ _Class = TypeVar("_Class", bound=type)
 
 _CLASSES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
+_EXTENSIBLE: list[type] = []
 
 
 def stored(tag: str) -> Callable[[_Class], _Class]:
@@ -33,6 +35,12 @@ def stored(tag: str) -> Callable[[_Class], _Class]:
         return cls
 
     return register
+
+
+def extensible(base: _Class) -> _Class:
+    """Let users' own subclasses be archived, under the name `package.module:Class`."""
+    _EXTENSIBLE.append(base)
+    return base
 
 
 def pack(value: object) -> Files:
@@ -75,9 +83,10 @@ def _encode(value: Any, files: Files) -> object:
             return {"array": attach(buffer.getvalue())}
         case BaseModel():
             return {"model": [_TAGS[type(value)], value.model_dump(mode="json")]}
-        case _ if type(value) in _TAGS:
-            state = {k: _encode(v, files) for k, v in value.__getstate__().items() if k[0] != "_"}
-            return {"object": [_TAGS[type(value)], state]}
+        case _ if type(value) in _TAGS or isinstance(value, tuple(_EXTENSIBLE)):
+            attributes = value.__getstate__() or {}
+            state = {k: _encode(v, files) for k, v in attributes.items() if k[0] != "_"}
+            return {"object": [_TAGS.get(type(value)) or class_name(type(value)), state]}
     raise TypeError(f"{type(value).__name__} cannot be archived: keep fitted state as plain data")
 
 
@@ -107,6 +116,8 @@ def _decode(node: Any, files: Mapping[str, bytes]) -> Any:
 
 
 def _class(tag: str) -> Any:
+    if ":" in tag and tag not in _CLASSES:
+        return load_class(tag, tuple(_EXTENSIBLE))
     if tag not in _CLASSES:
         raise FormatError(
             f"The archive holds a {tag!r}, which this release does not know. Upgrade ml4-assets."

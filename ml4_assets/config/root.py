@@ -23,7 +23,7 @@ from ml4_assets.config.stateful import StatefulConfig
 from ml4_assets.config.target_encoding import TargetEncodingConfig
 from ml4_assets.config.temporal import TemporalConfig
 from ml4_assets.config.text import TextConfig
-from ml4_assets.config.training import Family, TrainingConfig
+from ml4_assets.config.training import TrainingConfig
 from ml4_assets.config.yaml_text import read_yaml, write_yaml
 from ml4_assets.errors import InputError, quoted
 
@@ -118,7 +118,7 @@ class Ml4Config(Section):
         return self.data.target_column
 
     @property
-    def families(self) -> list[Family]:
+    def families(self) -> list[str]:
         """The model families to train: a scorecard is a linear model whatever else is listed."""
         if self.constraints.regulated_kind == "scorecard":
             return ["LR"]

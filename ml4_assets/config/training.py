@@ -7,7 +7,6 @@ from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveIn
 
 from ml4_assets.config.section import Section
 
-Family = Literal["GBM", "CAT", "XGB", "RF", "XT", "LR", "KNN", "NN"]
 LabelMetric = Literal["accuracy", "balanced_accuracy", "f1"]
 Deviance = Literal["poisson_deviance", "tweedie_deviance"]
 Metric = Literal["roc_auc", "pr_auc", "log_loss", LabelMetric, "rmse", "mae", "r2", Deviance]
@@ -28,10 +27,10 @@ class Costs(Section):
 class TrainingConfig(Section):
     """Model families, the bag that tunes them, and what is fitted on its predictions."""
 
-    models: list[Family] = Field(default=["GBM", "LR"], min_length=1)
-    """The families to train and blend."""
-    hyperparameters: dict[Family, list[dict[str, JsonValue]]] = {}
-    """Replaces a family's members: one set of AutoGluon hyperparameters for each."""
+    models: list[str] = Field(default=["GBM", "LR"], min_length=1)
+    """The families to train and blend: ours, `package.module:Class`, or an entry point's name."""
+    hyperparameters: dict[str, list[dict[str, JsonValue]]] = {}
+    """Replaces a family's members: one set of hyperparameters for each."""
     eval_metric: Metric | None = None
     """What the blend is chosen for. Default: `roc_auc`, `log_loss` or `rmse`, by problem type."""
     num_bag_folds: int = Field(default=5, ge=2)
@@ -39,9 +38,11 @@ class TrainingConfig(Section):
     num_refits: PositiveInt = 1
     """How many times each booster is fitted on all rows, with its own seed, to be averaged."""
     time_limit: PositiveFloat | None = None
-    """Seconds for training. Boosting stops early and later folds are skipped to meet it."""
+    """Seconds for the run. Rounds are cut, and later folds and refits skipped, to meet it."""
     num_cpus: PositiveInt | None = None
-    """Threads. Default: `OMP_NUM_THREADS`, else all cores."""
+    """Threads. Default: `OMP_NUM_THREADS`, else all the cores that the process may use."""
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers then fit the members. Needs `.[dask]`."""
     seed: NonNegativeInt = 0
     """Seeds folds, samples and models, but not the holdout."""
     calibrate: bool = True
@@ -59,5 +60,7 @@ class TrainingConfig(Section):
 
     @property
     def threads(self) -> int:
+        import joblib  # unlike `os`, it counts a container's quota
+
         inherited = os.environ.get("OMP_NUM_THREADS", "")
-        return self.num_cpus or (int(inherited) if inherited.isdigit() else os.cpu_count()) or 1
+        return self.num_cpus or (inherited.isdigit() and int(inherited)) or int(joblib.cpu_count())

@@ -6,15 +6,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml4_assets.archive import stored
+from ml4_assets.archive import extensible, stored
 from ml4_assets.columns import Floats, Matrix
 
 
+@extensible
 class Scorer(ABC):
     """A trained estimator.
 
     Its outputs are called slots: one for each class of a multiclass model, or else a single one,
-    for the positive class or a regression's value.
+    for the positive class or a regression's value. A saved model holds its attributes, which must
+    be arrays, bytes or plain data; those that start with an underscore are caches.
     """
 
     @abstractmethod

@@ -32,6 +32,8 @@ class Settings:
     degradations: tuple[Degradation, ...]
     cut_short: tuple[str, ...]
     """What the time limit cost."""
+    n_refits: int | None = None
+    """Set where the time limit allows fewer than `training.num_refits`."""
 
     @staticmethod
     def scale_rounds(rounds: int, from_rows: int, to_rows: int) -> int:

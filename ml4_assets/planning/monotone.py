@@ -6,8 +6,6 @@ from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
 
-_UNCONSTRAINABLE = {"KNN", "NN"}
-
 
 def directions(draft: Draft) -> dict[str, int]:
     """Return the pinned directions, and those derived from clear trends if asked for."""
@@ -16,11 +14,6 @@ def directions(draft: Draft) -> dict[str, int]:
         return {}
     if draft.n_classes > 2:
         raise InputError("A multiclass prediction has no direction. Remove the monotone settings.")
-    if families := _UNCONSTRAINABLE.intersection(draft.cfg.families):
-        raise InputError(
-            f"{quoted(sorted(families))} cannot hold a monotone constraint. "
-            "Remove it from training.models, or remove the constraint."
-        )
     if others := sorted(set(settings.monotone) - set(numbers)):
         raise InputError(
             f"constraints.monotone names {quoted(others)}, which is not a numeric feature. "

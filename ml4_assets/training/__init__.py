@@ -1,1 +1,1 @@
-"""The only code that imports AutoGluon."""
+"""The fold loop and the model families: the only code that imports AutoGluon."""

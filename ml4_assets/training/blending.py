@@ -30,10 +30,10 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
     problem = problem_type(y.n_classes)
     metric = _metric(metric_name(cfg), y[rows], weighted=judged.weights is not None)
     # AutoGluon rounds errors to six decimals, so a regression's are put in standard deviations.
-    unit = 1 if y.n_classes else y.values.std() or 1
+    zero, unit = (0, 1) if y.n_classes else (y.values.mean(), y.values.std() or 1)
     columns = slice(None) if problem == "multiclass" else -1
-    scores = [predicted[rows][:, columns] / unit for predicted in predictions]
-    truth = y.values[rows].astype(int) if y.n_classes else y.values[rows] / unit
+    scores = [(predicted[rows][:, columns] - zero) / unit for predicted in predictions]
+    truth = y.values[rows].astype(int) if y.n_classes else (y.values[rows] - zero) / unit
     weights = None if judged.weights is None else judged.weights[rows]
     greedy = EnsembleSelection(_STEPS, problem, metric).fit(scores, truth, sample_weight=weights)
     errors = np.array([metric.error(truth, score, sample_weight=weights) for score in scores])

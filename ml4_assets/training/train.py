@@ -1,7 +1,9 @@
 """From labelled rows and a recipe to a model."""
 
 import logging
+import time
 from dataclasses import replace
+from operator import attrgetter
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.member import Member
@@ -11,11 +13,11 @@ from ml4_assets.model.settings import Settings
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.chain import Chain
-from ml4_assets.training.families import family_class
-from ml4_assets.training.fitting import fit_member, training_conditions
-from ml4_assets.training.fold import FoldRows
+from ml4_assets.training.fitting import Job, fit_member
+from ml4_assets.training.fold import encode_fold
 from ml4_assets.training.roster import roster
 from ml4_assets.training.tuning import tune
+from ml4_assets.training.workers import training_conditions, workers
 
 logger = logging.getLogger(__name__)
 
@@ -23,18 +25,24 @@ _PROFILE_ROWS = 20_000
 
 
 def train(
-    data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, settings: Settings | None = None
+    data: Dataset,
+    recipe: FeatureRecipe,
+    cfg: Ml4Config,
+    settings: Settings | None = None,
+    spent: float = 0,
 ) -> Model:
     """Fit on all of ``data``, after a bag on it has settled ``settings`` if none are given.
 
     The bag's own members are not kept: none of them has seen every row, and in a forward run
-    none has seen the latest.
+    none has seen the latest. ``spent`` is how much of the time limit the run has used so far.
     """
+    started = time.monotonic() - spent
+    roster(cfg, recipe)  # imports the families, so that their libraries' threads are limited too
     profiles = _profiles(data, recipe, cfg)
-    with training_conditions(cfg):
+    with training_conditions(cfg.training.threads):
         chain = Chain.of(recipe.global_steps())
         data = data.having(chain.fit_transform(data.columns))
-        settings = settings or tune(data, recipe, cfg)
+        settings = settings or tune(data, recipe, cfg, time.monotonic() - started)
         logger.info("Fitting on all %s rows", f"{len(data):,}")
         local_chain, blend = _refit(data, recipe, cfg, settings)
     members, weights = tuple(blend), tuple(blend.values())
@@ -60,19 +68,26 @@ def _refit(
     Every repeat draws new inner folds, which averages out the noise of out-of-fold encodings.
     What a chain serves comes from all rows and not from those folds, so one serves all repeats.
     """
-    entrants, blend = {entrant.name: entrant for entrant in roster(cfg)}, {}
-    for repeat in range(cfg.training.num_refits):
-        seed = cfg.training.seed + repeat
-        rows = FoldRows(recipe, replace(data, isolation=replace(data.isolation, seed=seed)))
-        if not repeat:
-            chain = rows.chain
-        for standing in filter(lambda standing: standing.weight, settings.standings):
-            entrant, weight = entrants[standing.name], standing.weight
-            if key := family_class(entrant.family).rounds_key:
-                rounds = Settings.scale_rounds(standing.rounds or 1, settings.n_rows, len(data))
-                entrant = replace(entrant, params={**entrant.params, key: rounds})
-                weight /= cfg.training.num_refits
-            elif repeat:
-                continue
-            blend[fit_member(entrant, rows, cfg, seed)[0]] = weight
-    return chain, blend
+    candidates = {candidate.name: candidate for candidate in roster(cfg, recipe)}
+    standings = [standing for standing in settings.standings if standing.weight]
+    n_refits = settings.n_refits or cfg.training.num_refits
+    with workers(cfg, len(data), len(standings) * n_refits) as pool:
+        fits = []
+        for repeat in range(n_refits):
+            seed = cfg.training.seed + repeat
+            drawn = pool.share(replace(data, isolation=replace(data.isolation, seed=seed)))
+            rows = pool.submit(encode_fold, drawn, recipe, None)
+            if not repeat:
+                chain = pool.submit(attrgetter("chain"), rows)
+            for standing in standings:
+                job, weight = (
+                    Job(candidates[standing.name], cfg, seed, pool.threads),
+                    standing.weight,
+                )
+                if job.candidate.family.stops_early:
+                    rounds = Settings.scale_rounds(standing.rounds or 1, settings.n_rows, len(data))
+                    job, weight = replace(job, rounds=rounds), weight / n_refits
+                elif repeat:
+                    continue
+                fits.append((pool.submit(fit_member, rows, job), weight))
+        return chain.result(), {fit.result()[0]: weight for fit, weight in fits}

@@ -1,7 +1,5 @@
 """Settle from the bag what the final fits need: members, rounds, weights and decision rules."""
 
-import time
-
 import numpy as np
 
 from ml4_assets.config import Ml4Config
@@ -12,35 +10,32 @@ from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.training.bag import Trial, run_bag
 from ml4_assets.training.blending import blend
 from ml4_assets.training.calibration import fit_decision
+from ml4_assets.training.schedule import Schedule, affordable
 
 # Averaging cancels some of what each booster overfits, so in a blend each may run longer. Not for
 # log loss, which punishes the confidence that comes with it.
 _BLENDED_ROUNDS = 1.4
-# The time kept back for the final fits, on the training rows and on all rows, counted in folds.
-_FOLDS_A_REFIT = 4.5
 
 
-def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> Settings:
+def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0) -> Settings:
     """Cross-validate rows that have passed the GLOBAL chain."""
-    training, metric = cfg.training, METRICS[metric_name(cfg)]
-    share = training.num_bag_folds / (training.num_bag_folds + _FOLDS_A_REFIT * training.num_refits)
-    deadline = training.time_limit and time.monotonic() + training.time_limit * share
-    bag = run_bag(data, recipe, cfg, deadline)
+    metric, schedule = METRICS[metric_name(cfg)], Schedule.of(cfg, spent)
+    bag = run_bag(data, recipe, cfg, schedule.bag if schedule else None)
     judged = data.having(data.columns.only([])).take(np.concatenate(bag.validated))
-    predictions = [np.vstack(trial.predictions) for trial in bag.trials]
+    predictions = [trial.predictions for trial in bag.trials]
     weights = blend(predictions, judged, cfg)
-    n_boosters = np.count_nonzero(weights * [bool(trial.rounds) for trial in bag.trials])
+    n_boosters = np.count_nonzero(weights * [t.candidate.family.stops_early for t in bag.trials])
     stretch = _BLENDED_ROUNDS if n_boosters > 1 and metric_name(cfg) != "log_loss" else 1
     blended = np.tensordot(weights, predictions, axes=1)
     decision = fit_decision(blended, judged, cfg)
-    return Settings(
+    settings = Settings(
         standings=tuple(
             Standing(
-                name=trial.entrant.name,
+                name=trial.candidate.name,
                 weight=float(weight),
                 score=metric.score(judged.y, predicted, judged.weights, decision),
                 rounds=_rounds(trial, len(data), stretch),
-                seconds=trial.seconds,
+                seconds=sum(fold.seconds for fold in trial.folds),
             )
             for trial, weight, predicted in zip(bag.trials, weights, predictions, strict=True)
         ),
@@ -51,9 +46,10 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> Settings:
         degradations=tuple(dict.fromkeys(bag.degradations)),
         cut_short=tuple(dict.fromkeys(bag.cut_short)),
     )
+    return affordable(settings, bag, cfg, schedule.final_fits) if schedule else settings
 
 
 def _rounds(trial: Trial, n_rows: int, stretch: float) -> int | None:
     """Average over folds: under a shift, one forward fold can stop after very few rounds."""
-    scaled = [Settings.scale_rounds(rounds, rows, n_rows) for rounds, rows in trial.rounds]
+    scaled = [Settings.scale_rounds(f.rounds, f.n_rows, n_rows) for f in trial.folds if f.rounds]
     return round(np.mean(scaled) * stretch) if scaled else None

@@ -8,25 +8,25 @@ from ml4_assets.steps.interactions.bin import QuantileBin
 from ml4_assets.steps.interactions.concat import Concat
 from ml4_assets.steps.text.linear import TextLinear
 from ml4_assets.training.fold import FoldRows
-from ml4_assets.training.roster import Entrant
+from ml4_assets.training.roster import Candidate
 
 # The twin of a category with few levels is precise, and trees use it to tell those levels apart.
 _FEW_LEVELS = 30
 
 
-def view(recipe: FeatureRecipe, entrant: Entrant) -> dict[str, Kind]:
+def view(recipe: FeatureRecipe, candidate: Candidate) -> dict[str, Kind]:
     """Return the columns that the member reads: all, if its options would leave it none."""
-    every = recipe.features(entrant.family)
-    unread = set() if entrant.twins else _spare_twins(recipe, entrant.family)
-    if not entrant.native_categories:
+    every = recipe.features(candidate.family_name)
+    unread = set() if candidate.twins else _spare_twins(recipe, candidate.family_name)
+    if not candidate.native_categories:
         unread |= {name for name, kind in every.items() if kind is Kind.CODE}
     return {name: kind for name, kind in every.items() if name not in unread} or every
 
 
-def signs(fold: FoldRows, entrant: Entrant) -> dict[str, int]:
+def signs(fold: FoldRows, candidate: Candidate) -> dict[str, int]:
     """Return the user's constraints, and the member's own."""
     recipe = fold.recipe
-    if not entrant.rising_twins or len(recipe.classes) > 2:
+    if not candidate.rising_twins or len(recipe.classes) > 2:
         return recipe.monotone
     categories = {n: c for n, c in fold.train.columns.items() if isinstance(c, Levels)}
     noisy = {name for name, column in categories.items() if column.n_levels() > _FEW_LEVELS}

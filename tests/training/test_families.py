@@ -1,6 +1,7 @@
-"""Every family, through the mixin and the array path."""
+"""Every family, through the adapter and the array path."""
 
 import sys
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -13,7 +14,9 @@ from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import TrainingError
 from ml4_assets.model.files import restore
 from ml4_assets.model.scorers import by_slot
-from ml4_assets.training import families
+from ml4_assets.steps.base import TrainingRows
+from ml4_assets.steps.target import Target
+from ml4_assets.training.families import family_named
 from tests.tables import SMALL, dated, orders, quick
 
 NO_TORCH = pytest.mark.skipif(find_spec("torch") is None, reason="needs the nn extra")
@@ -31,10 +34,10 @@ def fit(frame, family, **sections):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    trained, cls = [], families.family_class(family)
+    trained, cls = [], type(family_named(family))
     export = cls.scorer
     monkeypatch.setattr(
-        cls, "scorer", lambda self, rows: trained.append((self, rows)) or export(self, rows)
+        cls, "scorer", lambda self, *given: trained.append(given) or export(self, *given)
     )
     model = restore(pack(fit(orders(400, problem), family)))
     assert not list(tmp_path.iterdir())
@@ -45,9 +48,9 @@ def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatc
 
     [member] = model.members
     columns = model.engineer(frame_columns(orders(50, problem, seed=1), model.input_names))
-    autogluon, rows = trained[-1]
+    autogluon, task = trained[-1]
     matrix = member.matrix(columns)
-    expected = autogluon.predict_proba(cls._frame(matrix, rows.codes))
+    expected = autogluon.predict_proba(autogluon.frame(replace(task.train, matrix=matrix)))
     np.testing.assert_allclose(member.scorer.predict(matrix), by_slot(expected, 50), atol=2e-6)
 
     if family not in ("KNN", "NN"):
@@ -126,3 +129,63 @@ def test_a_poisson_member_predicts_and_explains_counts(family, objective):
     predicted = model.predict(frame)
     assert predicted.mean() == pytest.approx(frame["y"].mean(), rel=0.1)
     np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), predicted, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("family", "problem", "params"),
+    [
+        ("GBM", "regression", {"objective": "quantile", "alpha": 0.9}),
+        ("GBM", "regression", {"application": "poisson"}),
+        ("GBM", "regression", {"objective": "cross_entropy"}),
+        ("GBM", "regression", {"reg_sqrt": True}),
+        ("GBM", "regression", {"linear_tree": True}),
+        ("GBM", "regression", {"boost": "rf", "linear_start": True}),
+        ("GBM", "binary", {"objective": "regression"}),
+        ("GBM", "multiclass", {"objective": "multiclassova"}),
+        ("XGB", "binary", {"objective": "binary:logitraw"}),
+        ("XGB", "regression", {"objective": "reg:logistic"}),
+        ("XGB", "regression", {"booster": "gblinear"}),
+        ("CAT", "regression", {"loss_function": "RMSEWithUncertainty"}),
+        ("CAT", "regression", {"loss_function": "LogLinQuantile:alpha=0.5"}),
+        ("CAT", "multiclass", {"objective": "MultiClassOneVsAll"}),
+    ],
+)
+def test_what_would_be_scored_wrongly_is_refused_before_training(
+    family, problem, params, monkeypatch
+):
+    monkeypatch.delattr("ml4_assets.training.bag.workers")
+    with pytest.raises(ml4.InputError, match=f"{family} has .*Correct training.hyperparameters"):
+        fit(orders(100, problem), family, training={"hyperparameters": {family: [params]}})
+
+
+FOREST = {"boosting": "rf", "bagging_fraction": 0.5, "bagging_freq": 1}
+
+
+@pytest.mark.parametrize(
+    ("family", "problem", "params"),
+    [
+        ("GBM", "regression", FOREST),
+        ("GBM", "multiclass", FOREST),
+        ("GBM", "binary", {"sigmoid": 2}),
+        ("GBM", "regression", {"boosting": "dart"}),
+        ("XGB", "regression", {"objective": "reg:quantileerror", "quantile_alpha": 0.9}),
+        ("CAT", "regression", {"loss_function": "Quantile:alpha=0.9"}),
+    ],
+)
+def test_unusual_boosters_give_the_librarys_numbers_and_reasons_that_add_up(
+    family, problem, params
+):
+    frame = orders(200, problem)
+    matrix = frame[["price", "noise"]].to_numpy(np.float32)
+    labels = pd.factorize(frame["y"])[0] if problem != "regression" else frame["y"].to_numpy()
+    n_classes = {"binary": 2, "multiclass": 3}.get(problem, 0)
+    rows = TrainingRows(matrix, Target(labels.astype(float), n_classes))
+    loss = "log_loss" if n_classes else "rmse"
+    task = ml4.FitTask(rows, None, 10, params, (0, 0), np.zeros(2, bool), loss, 0, 1, None)
+    trainer = family_named(family)
+    assert trainer.refusal(params, n_classes) is None
+    model = trainer.train(task)
+    scorer, expected = trainer.scorer(model, task), model.predict_proba(model.frame(rows))
+    np.testing.assert_allclose(scorer.predict(matrix), by_slot(expected, 200), atol=2e-6)
+    total = scorer.contributions(matrix).sum(axis=2)
+    np.testing.assert_allclose(_link(total, family, problem), by_slot(expected, 200), atol=1e-5)

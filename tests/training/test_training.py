@@ -10,13 +10,13 @@ from tests.tables import SMALL, dated, grouped, orders, quick
 @pytest.fixture
 def folds(monkeypatch):
     """The rows of each bag fold, as the members were given them."""
-    seen, real = [], bag.fit_member
+    seen, real = [], bag.encode_fold
 
-    def spy(entrant, rows, *arguments):
-        seen.append(rows)
-        return real(entrant, rows, *arguments)
+    def spy(*arguments):
+        seen.append(real(*arguments))
+        return seen[-1]
 
-    monkeypatch.setattr(bag, "fit_member", spy)
+    monkeypatch.setattr(bag, "encode_fold", spy)
     return seen
 
 

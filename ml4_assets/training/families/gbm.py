@@ -1,0 +1,133 @@
+"""LightGBM, whose trees may correct a linear model."""
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from autogluon.tabular import models
+from lightgbm.basic import LightGBMError
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from ml4_assets.config.presets import gbm_members
+from ml4_assets.model.boosters import LOG_OBJECTIVES, LightGBM, LinearThenLightGBM
+from ml4_assets.model.member import OUTLYING_TAIL, Scaler
+from ml4_assets.model.scorers import Linear, Scorer
+from ml4_assets.planning.instruments import least_leaf_rows
+from ml4_assets.steps.target import problem_type
+from ml4_assets.training.families.adapter import AsGiven, AutoGluonFamily, unless_among
+from ml4_assets.training.family import FitTask, Params
+
+# The L2 penalty of the linear start.
+_PENALTY = 30
+_SQUARED = ("regression", "regression_l2", "l2", "mean_squared_error", "mse", "rmse")
+_ABSOLUTE = ("regression_l1", "l1", "mean_absolute_error", "mae")
+_OBJECTIVES = {
+    "regression": (*_SQUARED, *_ABSOLUTE, "huber", "fair", "mape", *LOG_OBJECTIVES),
+    "binary": ("binary", "cross_entropy", "xentropy"),
+    "multiclass": ("multiclass", "softmax"),
+}
+# LightGBM would take these for `objective`, which AutoGluon sets and which would win.
+_OBJECTIVE_ALIASES = ("objective_type", "app", "application", "loss")
+
+
+class GBM(AsGiven, models.LGBModel):  # type: ignore[misc]
+    def generate_datasets(self, X: pd.DataFrame, X_val: pd.DataFrame | None, **rest: Any) -> Any:
+        """Have boosting begin from the linear model's raw scores."""
+        if start := self.params_aux["start"]:
+            scaler, linear = start
+            for key, frame in {"init_train": X, "init_val": X_val}.items():
+                if frame is not None:
+                    rest[key] = linear.raw(scaler.apply(frame.to_numpy())).squeeze()
+        return super().generate_datasets(X=X, X_val=X_val, **rest)
+
+
+class LightGBMFamily(AutoGluonFamily):
+    """Beyond LightGBM's own settings it takes `linear_start`, which follows smooth trends."""
+
+    members = gbm_members(
+        {
+            "ag.early_stop": 30,
+            "learning_rate": 0.07,
+            "feature_fraction": 0.4,
+            "max_bin": 127,
+            "lambda_l2": 1,
+        }
+    )
+    stops_early = True
+    model_class = GBM
+    rounds_key = "num_boost_round"
+    library_errors = (LightGBMError,)
+
+    def refusal(self, params: Params, n_classes: int) -> str | None:
+        objective = params.get("objective")
+        for key in ("reg_sqrt", "linear_tree", "linear_trees", *_OBJECTIVE_ALIASES):
+            if params.get(key):
+                return f"{key}, which is not supported"
+        if objective in LOG_OBJECTIVES and (params.get("linear_start") or params.get("log_target")):
+            return (
+                f"the objective {objective!r}, which takes a logarithm of its own, "
+                "with linear_start or log_target"
+            )
+        averages = {"rf", "random_forest"} & {
+            params.get(key) for key in ("boosting", "boosting_type", "boost")
+        }
+        if params.get("linear_start") and (averages or params.get("sigmoid", 1) != 1):
+            return "linear_start, which cannot go with a sigmoid or a random forest"
+        return unless_among("objective", objective, _OBJECTIVES[problem_type(n_classes)])
+
+    def settings(self, task: FitTask) -> Params:
+        settings = {
+            "deterministic": True,
+            "force_col_wise": True,
+            "min_data_in_leaf": least_leaf_rows(len(task.train.y)),
+            **task.params,
+        }
+        # AutoGluon keeps `ag.` keys from LightGBM, and hands them to the model in `params_aux`.
+        settings["ag.start"] = _linear_start(task) if settings.pop("linear_start", 0) else None
+        if task.train.codes:
+            settings["categorical_column"] = list(task.train.codes)
+        return settings
+
+    def scorer(self, model: Any, task: FitTask) -> Scorer:
+        trees = LightGBM(_as_plain_sum(model.model.model_to_string()).encode())
+        if start := model.params_aux["start"]:
+            return LinearThenLightGBM(start[0], start[1], trees)
+        return trees
+
+
+def _linear_start(task: FitTask) -> tuple[Scaler, Linear] | None:
+    rows, classifies = task.train, bool(task.train.y.n_classes)
+    # A slope in time would be extrapolated, and one in a constrained column may be wrong.
+    usable = ~task.drifting & np.equal(task.signs, 0)
+    usable[list(rows.codes)] = False
+    if not usable.any():
+        return None
+    scaler = Scaler.fit(rows.matrix, OUTLYING_TAIL)
+    model = LogisticRegression(C=1 / _PENALTY) if classifies else Ridge(_PENALTY)
+    model.fit(scaler.apply(rows.matrix)[:, usable], rows.y.values, rows.weights)
+    intercepts = np.atleast_1d(model.intercept_).astype(np.float64)
+    coefficients = np.zeros((len(intercepts), len(usable)))
+    coefficients[:, usable] = model.coef_
+    return scaler, Linear(coefficients, intercepts, logistic=classifies)
+
+
+def _as_plain_sum(text: str) -> str:
+    """Fold a forest's averaging and a sigmoid's slope into the leaves.
+
+    LightGBM applies both to predictions and not to contributions, which then would not add up.
+    """
+    sigmoid = re.search(r"(?m)^objective=binary sigmoid:(.+)$", text)
+    factor = float(sigmoid[1]) if sigmoid else 1
+    if "\naverage_output\n" in text:
+        per_round = re.findall(r"(?m)^num_tree_per_iteration=(\d+)$", text)[0]
+        factor *= int(per_round) / text.count("\nTree=")
+    if factor == 1 and "\naverage_output\n" not in text:
+        return text
+
+    def scaled(line: re.Match[str]) -> str:
+        return line[1] + " ".join(repr(factor * float(value)) for value in line[2].split())
+
+    text = re.sub(r"(?m)^((?:leaf|internal)_value=)(.*)$", scaled, text)
+    text = re.sub(r"(?m)^(average_output|tree_sizes=.*)\n", "", text)
+    return re.sub(r"(?m)^(objective=binary sigmoid:).+$", r"\g<1>1", text)
