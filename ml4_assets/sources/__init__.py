@@ -1,7 +1,7 @@
 """Files, databases and frames in.
 
 From a location to a frame, in the order of the work. `reader` is the way in:
-    opening      the `source` that a location names: `files`, or `frames` in memory
+    opening      the `source` that a location names: `files`, `databases/` or `frames`
     formats/     each file as `blocks` of Arrow cells
     stacking     several files as one table
     kinds        each column's type: by `arrow_casts` if it is tidy, else by its `spelling`

@@ -31,7 +31,7 @@ class Format(StrEnum):
     JSON = "JSON"
     PARQUET = "Parquet"
     WORKBOOK = "workbook"
-    DUCKDB = "DuckDB"
+    DATABASE = "database"
     FRAME = "frame"
 
 

@@ -1,7 +1,6 @@
 """Files as a source: which ones a path names, and what each of them is."""
 
 import glob
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -14,24 +13,26 @@ import pyarrow as pa
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import Block, Dialect, Format
-from ml4_assets.sources.formats.columnar import read_duckdb, read_parquet
+from ml4_assets.sources.databases.address import Address
+from ml4_assets.sources.databases.database import Database
+from ml4_assets.sources.databases.on_disk import file_stamp, is_open_in_sqlite
 from ml4_assets.sources.formats.delimited import read_delimited
 from ml4_assets.sources.formats.json_rows import read_json
+from ml4_assets.sources.formats.parquet import read_parquet
 from ml4_assets.sources.formats.text import open_bytes
 from ml4_assets.sources.formats.workbook import read_workbook
-from ml4_assets.sources.source import Cut, Wanted
+from ml4_assets.sources.source import Cut, Wanted, stamp_of
 
 _READERS = {
     Format.DELIMITED: read_delimited,
     Format.JSON: read_json,
     Format.PARQUET: read_parquet,
     Format.WORKBOOK: read_workbook,
-    Format.DUCKDB: read_duckdb,
 }
 _TABLES = {".csv", ".tsv", ".tab", ".psv", ".parquet", ".pq", ".jsonl", ".ndjson"}
 _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 # Beside real tables these are notes and settings.
-_PERHAPS_TABLES = {".txt", ".dat", ".json", ".duckdb", ""}
+_PERHAPS_TABLES = {".txt", ".dat", ".json", ".duckdb", ".sqlite", ".sqlite3", ""}
 _HIDDEN = (".", "~", "_")
 _PACKED = {".gz", ".bz2", ".zst"}
 _UNFINISHED = {".tmp", ".temp", ".part", ".partial", ".crdownload", ".lock", ".swp", ".bak", ".wal"}
@@ -62,9 +63,8 @@ class Files:
                 wanted = Wanted({*wanted.names, *table.column_names})
 
     def stamp(self) -> str:
-        stats = [(str(file), file.stat()) for file in find_files(self.path)]
-        versions = [(name, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for name, s in stats]
-        return hashlib.sha256(ascii(versions).encode()).hexdigest()
+        files = [(str(file), file_stamp(file)) for file in find_files(self.path)]
+        return stamp_of(self.layout.model_dump(exclude={"path"}), files)
 
     def changed_at(self) -> float:
         return max(file.stat().st_ctime for file in find_files(self.path))
@@ -76,6 +76,9 @@ class Files:
     def _read(self, path: Path, wanted: Wanted) -> Iterator[Block]:
         dialect = Dialect(str(path), path.name, Format.DELIMITED)
         try:
+            if address := database_in(path):
+                yield from Database(address, self.layout.table, self.layout.query).blocks(wanted)
+                return
             dialect.format = format_of(path)
             yield from _READERS[dialect.format](dialect, self.layout, wanted)
         except UnicodeError as error:
@@ -131,7 +134,7 @@ def lateness(path: str | Path) -> list[list[str | int]]:
 
 def _in_use(file: Path, parts: tuple[str, ...]) -> bool:
     hidden = any(part.startswith(_HIDDEN) for part in parts)
-    unfinished = file.suffix.lower() in _UNFINISHED or file.name.endswith("~")
+    unfinished = file.suffix.lower() in _UNFINISHED or file.name.endswith(("~", "-wal", "-shm"))
     return not hidden and not unfinished and file.is_file()
 
 
@@ -143,6 +146,18 @@ def _suffix(file: Path) -> str:
     return _unpacked(file).suffix.lower()
 
 
+def database_in(path: Path) -> Address | None:
+    """Return the address of a file that is a database."""
+    if not os.path.isfile(path):  # noqa: PTH113
+        return None
+    if is_open_in_sqlite(path):
+        return Address(path=path, kind="sqlite")
+    with path.open("rb") as file:
+        start = file.read(16)
+    kind = {start == b"SQLite format 3\0": "sqlite", start[8:12] == b"DUCK": "duckdb"}.get(True)
+    return Address(path=path, kind=kind) if kind and b"\0" in start else None
+
+
 def format_of(path: Path) -> Format:
     """Tell by the first bytes, since exports named .xls are often text."""
     with open_bytes(path) as stream:
@@ -151,8 +166,6 @@ def format_of(path: Path) -> Format:
         return Format.PARQUET
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return Format.WORKBOOK
-    if start[8:12] == b"DUCK" and b"\0" in start:
-        return Format.DUCKDB
     if start.lstrip().lower().startswith((b"<html", b"<!doctype", b"<?xml", b"<table", b"%pdf")):
         raise InputError(f"{path.name!r} is a web page or a document. Save its table as CSV.")
     if _suffix(path) in (".json", ".jsonl", ".ndjson") or start.startswith(b'{"'):

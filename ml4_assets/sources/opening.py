@@ -7,10 +7,12 @@ from typing import Any
 
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
-from ml4_assets.sources.blocks import Format
-from ml4_assets.sources.files import Files, format_of, tables_in
+from ml4_assets.sources.databases.address import Address
+from ml4_assets.sources.databases.database import Database
+from ml4_assets.sources.databases.engine import TableInfo
+from ml4_assets.sources.files import Files, database_in, tables_in
 from ml4_assets.sources.frames import InMemory
-from ml4_assets.sources.source import Source
+from ml4_assets.sources.source import Source, Wanted
 
 Readable = Any
 """A source, a location, a path, or a pandas, Polars or Arrow frame."""
@@ -27,11 +29,15 @@ def as_source(given: Readable, layout: Location) -> Source:
 
 def open_source(location: Location, home: Path = Path()) -> Source:
     """Return the files or the table at a location. Nothing is read yet."""
+    if location.url_env:
+        return Database(Address(location.url_env), location.table, location.query)
     if not location.path:
         raise InputError("No data is named. Set source.path, source.url_env or source.asset.")
     path = home / Path(location.path).expanduser()
     if location.table and os.path.isdir(path):  # noqa: PTH112 - pathlib raises on a long name
         path = tables_in(path).get(location.table, path)
+    if address := database_in(path):
+        return Database(address, location.table, location.query)
     return Files(path, location)
 
 
@@ -42,9 +48,22 @@ def beside(location: Location, table: str, home: Path = Path()) -> Location:
     if not location.path:
         return Location(url_env=location.url_env, table=table)
     path = home / Path(location.path).expanduser()
-    if path.is_file() and format_of(path) is Format.DUCKDB:
+    if database_in(path):
         return Location(path=location.path, table=table)
     folder = path if location.table and path.is_dir() else path.parent
     if (found := tables_in(folder).get(table)) is None:
         raise InputError(f"There is no table {table!r} in {folder}. Add it, or give it a source.")
     return Location(path=str(found.absolute()), encoding=location.encoding)
+
+
+def list_tables(location: Location, home: Path = Path()) -> dict[str, TableInfo]:
+    """Describe the tables of a database, with their keys, or of a folder, which declares none."""
+    source = open_source(location.model_copy(update={"table": None, "query": None}), home)
+    if isinstance(source, Database):
+        return source.describe()
+    if not (folder := Path(source.name)).is_dir():
+        raise InputError(f"{location} is neither a database nor a folder of tables. Name one.")
+    return {
+        name: TableInfo(tuple(next(Files(path, location).blocks(Wanted())).table.column_names))
+        for name, path in tables_in(folder).items()
+    }

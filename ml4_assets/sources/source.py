@@ -1,5 +1,6 @@
 """What files, databases and frames have in common."""
 
+import hashlib
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -44,13 +45,25 @@ class Source(Protocol):
         """Yield the rows in order, as one block at least."""
 
     def stamp(self) -> str:
-        """Return a version that changes when the rows do, and is cheap enough to poll."""
+        """Return a version that changes when the rows do, and is cheap enough to poll.
 
-    def changed_at(self) -> float:
-        """Return the Unix time of the last write, or 0 if a reader never sees half of one."""
+        A database server's may lag or miss a change. The stamps of its parts never do.
+        """
+
+    def changed_at(self) -> float | None:
+        """Return the Unix time of the last write, or ``None`` for a database, which keeps none."""
 
     def parts(self, cut: Cut | None, apart: bool) -> Sequence["Source"]:
         """Divide the rows among sources with stamps of their own, so that few are read again.
 
         Files stay one table unless they are asked for ``apart``.
         """
+
+
+def stamp_of(*facts: object) -> str:
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()
+
+
+def version_of(source: Source) -> str:
+    """Return a stamp that misses no change. It costs a database one pass over the table."""
+    return stamp_of([part.stamp() for part in source.parts(None, apart=False)])

@@ -1,6 +1,6 @@
-"""Keeps a copy of each source file in the store, so that a file is read once.
+"""Keeps a copy of each part of the source in the store: a file, or a window of a table.
 
-A file is read again whenever it is touched, but assets depend only on the hash of each
+A part is read again whenever its stamp changes, but assets depend only on the hash of each
 partition's rows: so a correction reaches the partitions it changed, and no others.
 """
 
@@ -28,8 +28,10 @@ from ml4_assets.operations.source.copies import (
 from ml4_assets.operations.source.labels import label_source, read_label_part
 from ml4_assets.operations.source.latest_rows import find_latest
 from ml4_assets.operations.source.opening import source_of
+from ml4_assets.operations.source.polling import is_due, note_scan
 from ml4_assets.operations.source.reading import Export, read_source
 from ml4_assets.operations.windows import Windows
+from ml4_assets.sources.files import Files
 from ml4_assets.sources.source import Cut, Source
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.catalogue import describe_labels
@@ -42,27 +44,53 @@ class UnsettledError(Ml4Error):
     """A source file is still being written."""
 
 
-def scan(experiment: Experiment, settle_seconds: float = 0) -> None:
-    """Bring the copies up to date, unless a file changed within the last ``settle_seconds``."""
+def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
+    """Bring the copies up to date. The daemon gives ``settle_seconds``, and so waits for quiet."""
     source, labels, cfg = source_of(experiment), label_source(experiment), experiment.cfg
-    changed = max(each.changed_at() for each in (source, labels) if each)
-    if settle_seconds and changed > time.time() - settle_seconds:
+    sources, folder = [source, *filter(None, [labels])], copies_folder(experiment)
+    written = [each.changed_at() for each in sources]
+    if settle_seconds and max(at or 0 for at in written) > time.time() - settle_seconds:
         raise UnsettledError("The source changed a moment ago. Waiting for it to settle.")
-    folder, windows = copies_folder(experiment), experiment.data_windows
     with locked(folder / "lock"):
-        # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
-        parts = source.parts(_cut(experiment), apart=bool(windows or cfg.data.id_column))
-        copies = _mirror(experiment, parts, read_source, folder, windows)
-        label_parts = labels.parts(None, apart=True) if labels else []
-        label_copies = _mirror(experiment, label_parts, read_label_part, folder / "labels", None)
-        if cfg.data.id_column:
-            _note_latest_rows(experiment, copies, label_copies)
+        if None not in written:
+            _copy(experiment, source, labels)
         else:
-            (folder / LATEST_ROWS).unlink(missing_ok=True)
+            stamp = digest([each.stamp() for each in sources])
+            if settle_seconds is None or is_due(folder, stamp, _held(experiment), settle_seconds):
+                _copy(experiment, source, labels)
+                note_scan(folder, stamp, _held(experiment))
         retire_old_partitions(experiment)
         dated = cfg.split.time_column if cfg.split.time_column in cfg.data.date_columns else None
         delay = cfg.split.label_delay
         describe_labels(experiment.folder, cfg.data.id_column, cfg.target, dated, delay)
+
+
+def _copy(experiment: Experiment, source: Source, labels: Source | None) -> None:
+    folder, windows, has_ids = (
+        copies_folder(experiment),
+        experiment.data_windows,
+        experiment.cfg.data.id_column,
+    )
+    # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
+    parts = source.parts(_cut(experiment), apart=bool(windows or has_ids))
+    copies = _mirror(experiment, parts, read_source, folder, windows)
+    label_parts = labels.parts(None, apart=True) if labels else []
+    label_copies = _mirror(experiment, label_parts, read_label_part, folder / "labels", None)
+    if has_ids:
+        _note_latest_rows(experiment, copies, label_copies)
+    else:
+        (folder / LATEST_ROWS).unlink(missing_ok=True)
+
+
+def _reading(experiment: Experiment) -> str:
+    """Return the version of the settings that rows are read with."""
+    return digest([settings(experiment.cfg, RAW), str(experiment.data_windows)])
+
+
+def _held(experiment: Experiment) -> str:
+    """Return a version that changes if a copy is lost, or would now be made otherwise."""
+    copies = sorted(map(str, copies_folder(experiment).rglob("*.duckdb")))
+    return digest([_reading(experiment), copies])
 
 
 def _mirror(
@@ -73,7 +101,7 @@ def _mirror(
     windows: Windows | None,
 ) -> list[Copy]:
     """Make a folder hold a current copy of each source and nothing else."""
-    reading = digest([settings(experiment.cfg, RAW), str(experiment.data_windows)])
+    reading = _reading(experiment)
     wanted = {folder / f"{digest(source.name)[:32]}.duckdb": source for source in sources}
     for path, source in wanted.items():
         inputs = {"files": source.stamp(), "reading": reading}
@@ -111,7 +139,8 @@ def _partition_of_each_row(
         return np.full(len(frame), WHOLE, dtype=object)
     name = cfg.split.time_column or ""
     times = to_times(frame[name].array, cfg.data.date_formats.get(name)) if name in frame else None
-    if times is None or np.isnan(times).all():
+    # A database has a part for the rows that have no time.
+    if times is None or (isinstance(source, Files) and np.isnan(times).all()):
         raise InputError(
             f"{source.name} has no readable times in column {name!r}, so its rows belong to no "
             "partition. Mend the file, or move it out of the source."

@@ -1,0 +1,132 @@
+"""A table or a query as a source, read a time window at a time."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import chain
+from pathlib import Path
+
+import pandas as pd
+
+from ml4_assets.columns.names import name_key
+from ml4_assets.errors import InputError, quoted
+from ml4_assets.sources.arrow_types import typed_blocks
+from ml4_assets.sources.blocks import Block, Dialect, Format
+from ml4_assets.sources.databases.address import Address
+from ml4_assets.sources.databases.engine import Engine, TableInfo, TableName
+from ml4_assets.sources.databases.on_disk import file_stamp
+from ml4_assets.sources.source import Cut, Wanted, stamp_of
+
+# Beyond these lie `infinity` and the dates that stand for none.
+_CALENDAR = date(1800, 1, 1), date(2200, 1, 1)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows of one window, or those that are in none."""
+
+    title: str
+    where: str
+    checksum: str
+
+
+@dataclass(frozen=True)
+class Database:
+    address: Address
+    table: str | None = None
+    query: str | None = None
+    part: Part | None = None
+
+    @property
+    def name(self) -> str:
+        details = ["query" if self.query else self.table, self.part.title if self.part else ""]
+        shown = ", ".join(filter(None, details))
+        return f"{self.address} ({shown})" if shown else str(self.address)
+
+    def blocks(self, wanted: Wanted) -> Iterator[Block]:
+        dialect = Dialect(self.name, Path(self.name).name, Format.DATABASE)
+        with self.address.connected() as engine:
+            relation = self._relation(engine)
+            names = wanted.among(engine.columns(relation))
+            batches = engine.batches(relation, names, self.part.where if self.part else "1 = 1")
+            first = next(batches)
+            yield from typed_blocks(dialect, first.schema, filter(len, chain([first], batches)))
+
+    def stamp(self) -> str:
+        if self.part:
+            return self.part.checksum
+        if (file := self.address.file()) and file.is_file():
+            return stamp_of(self.table, self.query, file_stamp(file))
+        with self.address.connected() as engine:
+            return stamp_of(relation := self._relation(engine), engine.pulse(relation))
+
+    def changed_at(self) -> None:
+        return None
+
+    def parts(self, cut: Cut | None, apart: bool) -> list["Database"]:
+        """Make a part of each window that has rows. Checksums take one pass over the table."""
+        with self.address.connected() as engine:
+            relation = self._relation(engine)
+            columns = engine.columns(relation)
+            windows = _windows(engine, relation, columns, cut) if cut else {}
+            if not windows:
+                windows["", "1 = 1"] = [str(total) for _, total in engine.checksums(relation, "0")]
+        return [
+            replace(self, part=Part(title, where, stamp_of(relation, columns, where, sorted(sums))))
+            for (title, where), sums in sorted(windows.items())
+        ]
+
+    def describe(self) -> dict[str, TableInfo]:
+        """Describe every table and view of the database."""
+        with self.address.connected() as engine:
+            return {name: engine.describe(table) for name, table in sorted(engine.tables().items())}
+
+    def key_types(self) -> dict[str, str]:
+        """Name the SQL type of each column of integers or UUIDs."""
+        with self.address.connected() as engine:
+            return engine.key_types(self._relation(engine))
+
+    def _relation(self, engine: Engine) -> str:
+        if self.query:
+            statement = re.sub(r";[\s;]*(?:--[^\n]*\s*)*$", "", self.query)
+            return f"({statement}\n) t"
+        tables = engine.tables()
+        found = find_table(engine, self.table) if self.table else None
+        if not self.table and len(tables) == 1:
+            [found] = tables.values()
+        if found is None:
+            absent = f" has no table {self.table!r}. It" if self.table else ""
+            raise InputError(
+                f"{self.address}{absent} holds {quoted(sorted(tables)) or 'no table'}. Set "
+                "source.table (or --table) to the one to read, or write source.query."
+            )
+        return f"{engine.spell(found)} t"
+
+
+def _windows(
+    engine: Engine, relation: str, columns: list[str], cut: Cut
+) -> dict[tuple[str, str], list[str]]:
+    """Give the title and the condition of each window the checksums of its days."""
+    windows = defaultdict[tuple[str, str], list[str]](list)
+    alike = [name for name in columns if name_key(name) == name_key(cut.column)]
+    if len(alike) != 1 or not (day := engine.day(relation, column := alike[0])):
+        return windows
+    day = f"CASE WHEN {engine.between(column, *_CALENDAR)} THEN {day} END"
+    for key, checksum in engine.checksums(relation, day):
+        title, where = "undated", f"{day} IS NULL"
+        if key is not None:
+            start, end = cut.window(pd.Timestamp(key).date())
+            title = f"from {start}"
+            where = f"{engine.between(column, start, end)} AND {day} IS NOT NULL"
+        windows[title, where].append(str(checksum))
+    return windows
+
+
+def find_table(engine: Engine, name: str) -> TableName | None:
+    """Look up a name in the catalogue, with or without its schema. Case counts only in a tie."""
+    tables = engine.tables(name.rpartition(".")[0])
+    tables = {f"{t.schema}.{t.name}": t for t in tables.values() if t.schema} | tables
+    alike = {table for shown, table in tables.items() if shown.lower() == name.lower()}
+    return tables.get(name) or (alike.pop() if len(alike) == 1 else None)
