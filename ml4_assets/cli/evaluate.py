@@ -11,7 +11,8 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings, say
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
 from ml4_assets.model.files import restore
 from ml4_assets.model.metrics import metric_name
@@ -34,6 +35,7 @@ from ml4_assets.store.record import model_id
 @click.option("--holdout", is_flag=True, help="Use the holdout even if later rows have labels.")
 @click.option("--model", "key", metavar="KEY", help="Judge this model, on DATA or its holdout.")
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@table_options
 @home_option
 def command(
     name: str,
@@ -43,14 +45,18 @@ def command(
     holdout: bool,
     key: str | None,
     as_json: bool,
+    table: str | None,
+    query: str | None,
     home: Path,
 ) -> None:
     """Say how good the model is: on DATA, else on later partitions, else on the holdout."""
     if data and holdout:
         raise click.UsageError("Give either DATA or --holdout.")
+    if (table or query) and not data:
+        raise click.UsageError("--table and --query say what to read from DATA. Give it too.")
     experiment = Experiment.named(home, name)
     if data:
-        found = _on_file(experiment, data, key, by)
+        found = _on_file(experiment, experiment.cfg.source.at(data, table, query), key, by)
     else:
         found = evaluation.on_store(experiment, key, by, holdout)
     scored, metric = found.scored, metric_name(experiment.cfg)
@@ -63,16 +69,16 @@ def command(
         names, order = segment_names(found.segments, by, experiment.cfg)
         tables["segments"] = segments.by_segment(scored.take(order), names[order], metric)
     if not scored.data.classes:
-        tables = {n: table.drop(columns="class", errors="ignore") for n, table in tables.items()}
+        tables = {n: t.drop(columns="class", errors="ignore") for n, t in tables.items()}
     if as_json:
         document = {"on": found.title, "rows": len(scored.data), "left_out": found.left_out}
-        figures = {n: json.loads(table.to_json(orient="records")) for n, table in tables.items()}
+        figures = {n: json.loads(t.to_json(orient="records")) for n, t in tables.items()}
         click.echo(json.dumps(document | figures, indent=1))
     else:
         click.echo("\n".join(_lines(experiment.name, found, tables, by)))
 
 
-def _on_file(experiment: Experiment, data: str, key: str | None, by: str | None) -> Evaluation:
+def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     cfg = reading_config(model, experiment)

@@ -7,7 +7,7 @@ import click
 import numpy as np
 import pandas as pd
 
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import home_option, table_options
 from ml4_assets.columns import Levels
 from ml4_assets.columns.cells import number, text_of
 from ml4_assets.columns.values import to_levels
@@ -30,13 +30,21 @@ _SAMPLE = 1000
 @click.argument("data")
 @click.option("--target", metavar="COL", help="The column to predict.")
 @click.option("--name", metavar="NAME", help="Read with the settings of this saved experiment.")
+@table_options
 @home_option
-def command(data: str, target: str | None, name: str | None, home: Path) -> None:
-    """Show how DATA (a file, a folder or a glob) is read, and the role of each column."""
+def command(
+    data: str,
+    target: str | None,
+    name: str | None,
+    table: str | None,
+    query: str | None,
+    home: Path,
+) -> None:
+    """Show how DATA (a file, a folder, a glob or env:VARIABLE) is read, and each column's role."""
     cfg = read_config(home, require(home, name)) if name else Ml4Config()
     if target:
         cfg = cfg.updated(data={"target_column": target})
-    reading = read(data, cfg)
+    reading = read(cfg.source.at(data, table, query), cfg)
     frame = reading.frame()
     click.echo(f"{len(frame):,} rows, {frame.shape[1]:,} columns")
     for dialect in reading.dialects[:_MOST_FILES]:

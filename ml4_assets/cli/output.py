@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import BinaryIO
 
 import pandas as pd
@@ -11,6 +12,8 @@ import pyarrow.parquet as pq
 
 from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
+from ml4_assets.sources.databases.database import Database
+from ml4_assets.sources.databases.writing import write_rows
 from ml4_assets.store.disk import replacing
 
 
@@ -21,6 +24,18 @@ def write_table(batches: Iterable[pd.DataFrame], path: Path) -> int:
         raise InputError(f"Cannot tell what to write to {path}. End its name in .csv or .parquet.")
     with replacing(path) as aside, aside.open("wb") as file:
         return writers[path.suffix.lower()](batches, file)
+
+
+def write_into(
+    batches: Iterable[pd.DataFrame], database: Database, table: str, append: bool
+) -> int:
+    """Write to a table in one transaction, which begins only once every row is scored."""
+    with TemporaryFile() as file:
+        n_rows = _write_parquet(batches, file)
+        held = pq.ParquetFile(file)
+        rows = pa.RecordBatchReader.from_batches(held.schema_arrow, held.iter_batches())
+        write_rows(database.address, table, rows, database.key_types(), append)
+    return n_rows
 
 
 def write_csv(batches: Iterable[pd.DataFrame], file: BinaryIO) -> int:

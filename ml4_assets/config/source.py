@@ -5,9 +5,10 @@ import re
 from os import PathLike, fspath
 from typing import Annotated, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 
 from ml4_assets.config.section import Section, Share
+from ml4_assets.errors import InputError
 
 
 class Location(Section):
@@ -37,6 +38,16 @@ class Location(Section):
     @property
     def is_set(self) -> bool:
         return bool(self.path or self.url_env or self.asset)
+
+    def at(self, data: str, table: str | None = None, query: str | None = None) -> "Location":
+        """Locate a path or `env:VARIABLE` that is laid out like this, as on the command line."""
+        keys = self.model_dump(include={*Location.model_fields} - {"path", "url_env", "asset"})
+        keys |= {"table": table, "query": query} if table or query else {}
+        keys |= {"url_env": data[4:]} if data.startswith("env:") else {"path": data}
+        try:
+            return Location(**keys)
+        except ValidationError as error:
+            raise InputError(f"Cannot read DATA. {error.errors()[0]['msg']}.") from None
 
     def __str__(self) -> str:
         place = self.path or self.asset or f"env:{self.url_env}"

@@ -15,13 +15,13 @@ from ml4_assets.sources.frames import InMemory
 from ml4_assets.sources.source import Source, Wanted
 
 Readable = Any
-"""A source, a location, a path, or a pandas, Polars or Arrow frame."""
+"""A source, a location, a path, `env:VARIABLE`, or a pandas, Polars or Arrow frame."""
 
 
 def as_source(given: Readable, layout: Location) -> Source:
     """Open what a caller passed. A path is read with the settings of ``layout``."""
     if isinstance(given, str | PathLike):
-        given = layout.model_copy(update={"path": os.fspath(given), "url_env": None, "asset": None})
+        given = layout.at(os.fspath(given))
     if isinstance(given, Location):
         return open_source(given)
     return given if isinstance(given, Source) else InMemory(given)
