@@ -14,9 +14,9 @@ from ml4_assets.operations.building.build_keys import code_version
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.report import plots, timeline
+from ml4_assets.report.pictures import window_name
 from ml4_assets.report.subject import subject_of
 from ml4_assets.splits.left_out import rows_left_out
-from ml4_assets.store.slot import WHOLE
 
 
 def page(experiment: Experiment, key: str | None = None) -> str:
@@ -30,7 +30,7 @@ def page(experiment: Experiment, key: str | None = None) -> str:
     def when(key: str, asset: str) -> str:
         trains = experiment.assets[asset].windows == "training"
         cadence = operations.training_cadence if trains else operations.partition
-        return "" if key == WHOLE else timeline.window_name(key, cadence)
+        return window_name(key, cadence)
 
     environment = jinja2.Environment(
         autoescape=True,

@@ -1,5 +1,7 @@
 """The pictures of one stored asset, for the UI and for the report alike."""
 
+from datetime import date
+
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
@@ -9,7 +11,7 @@ from ml4_assets.operations.experiment import MEASURES, PAIRS, PREDICTIONS
 from ml4_assets.report import plots
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.slot import Slot
+from ml4_assets.store.slot import WHOLE, Slot
 
 
 def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:
@@ -28,4 +30,16 @@ def drift_of(partition: str, predictions: Manifest, cfg: Ml4Config) -> plots.Pic
     shifts = predictions.facts.get("column_drift")
     if not shifts or predictions.n_rows < MIN_ROWS:
         return {}
-    return plots.of_drift(pd.DataFrame(shifts), cfg.checks.max_drift, partition)
+    window = window_name(partition, cfg.operations.partition) or "the scored rows"
+    return plots.of_drift(pd.DataFrame(shifts), cfg.checks.max_drift, window)
+
+
+def window_name(key: str, cadence: str | None) -> str:
+    if key == WHOLE:
+        return ""
+    day = date.fromisoformat(key)
+    if cadence == "quarterly":
+        return f"Q{(day.month + 2) // 3} {day.year}"
+    if cadence == "monthly":
+        return f"{day:%B %Y}"
+    return f"{'the week of ' if cadence == 'weekly' else ''}{day.day} {day:%B %Y}"

@@ -13,7 +13,7 @@ from ml4_assets.evaluation.measures import Measures
 from ml4_assets.notebook import figure_of
 from ml4_assets.report.charts import ALARM, COLOURS, FAINT, Bar, Line, Marks, bar_chart, line_chart
 
-_MOST_BARS = 10
+_MOST_BARS, _MOST_EFFECT_BARS = 10, 24
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def _effect(effects: list[Effect], measures: Measures) -> Picture:
     if first["kind"] == "category":
         bars = [
             Bar(f"{level}: {effect['label']}" if several else str(level), mean, colour=colour)
-            for position, level in enumerate(first["values"][: 16 // len(effects)])
+            for position, level in enumerate(first["values"][: _MOST_EFFECT_BARS // len(effects)])
             for effect, colour in zip(effects, colours, strict=True)
             for mean in [effect["predictions"][position]]
         ]

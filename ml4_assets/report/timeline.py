@@ -1,7 +1,6 @@
 """An experiment's checks and figures, window by window, with no window left out."""
 
 from dataclasses import dataclass
-from datetime import date
 
 import pandas as pd
 
@@ -76,15 +75,6 @@ def trends(experiment: Experiment, timeline: list[Window], metric: str) -> plots
     for slot, newest in experiment.built(PREDICTIONS):
         return pictures | drift_of(slot.partition, newest, experiment.cfg)
     return pictures
-
-
-def window_name(key: str, cadence: str | None) -> str:
-    day = date.fromisoformat(key)
-    if cadence == "quarterly":
-        return f"Q{(day.month + 2) // 3} {day.year}"
-    if cadence == "monthly":
-        return f"{day:%B %Y}"
-    return f"{'the week of ' if cadence == 'weekly' else ''}{day.day} {day:%B %Y}"
 
 
 def _window(experiment: Experiment, key: str, failures: list[Checked], metric: str) -> Window:
