@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ml4_assets.columns.zones import offset_name, offsets_of
+
 Floats = NDArray[np.float64]
 """Numbers. Missing is NaN."""
 Times = NDArray[np.datetime64]
-"""Microseconds, with no zone: times that had one are in UTC. Missing is NaT."""
+"""Microseconds, with no zone: times that had one are in UTC (see `zones`). Missing is NaT."""
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Strings = NDArray[np.object_]
@@ -151,15 +153,17 @@ class Columns(Mapping[str, Any]):
         return stacked.reshape(len(names), self.n_rows).T
 
     def to_frame(self) -> pd.DataFrame:
-        return pd.DataFrame(
-            {
-                name: pd.Categorical.from_codes(column.codes, pd.Index(column.values, dtype=object))
-                if isinstance(column, Levels)
-                else column
-                for name, column in self._columns.items()
-            },
-            index=pd.RangeIndex(self.n_rows),
-        )
+        """Return the rows. Zoned times are in UTC, with a column of their offsets beside them."""
+        arrays: dict[str, Any] = {}
+        for name, column in self._columns.items():
+            if isinstance(column, Levels):
+                levels = pd.Index(column.values, dtype=object)
+                arrays[name] = pd.Categorical.from_codes(column.codes, levels)
+                continue
+            arrays[name] = np.asarray(column)
+            if (offsets := offsets_of(column)) is not None:
+                arrays[offset_name(name)] = offsets
+        return pd.DataFrame(arrays, index=pd.RangeIndex(self.n_rows))
 
 
 def _origin(numbers: Floats) -> float:

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -12,6 +13,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from ml4_assets.columns.durations import CLOCK_FORMATS, duration
 
 NAT = int(np.iinfo(np.int64).min)
 """What ``moment`` returns for no time: NaT, seen as an integer."""
@@ -57,6 +60,8 @@ _EPOCH_UTC = _EPOCH.replace(tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _GROUPED_CODE = re.compile(r"[1-9]\d{0,2}([,.' \u202f])\d{3}(?:\1\d{3})*")
 _ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4})(?:[T ]|$)")
+# A quarter or a week, as pandas writes them.
+_PERIOD = re.compile(r"\d{4}[- ]?Q[1-4]|\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
 # A time of day at the end of a cell, with or without seconds, AM or PM, and a zone.
 _CLOCK = re.compile(
     r"(?:T|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s?(?:([AP])\.?M\.?)?"
@@ -83,7 +88,8 @@ def text_of(cell: Any) -> str | None:
     if isinstance(cell, Mapping):
         return json.dumps(cell, default=text_of, ensure_ascii=False)
     if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
-        tokens = [text_of(item) or "" for item in cell]
+        items = cell.tolist() if isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" else cell
+        tokens = [text_of(item) or "" for item in items]
         return "|".join(sorted(tokens) if isinstance(cell, set | frozenset) else tokens)
     if pd.isna(cell):
         return None
@@ -125,9 +131,15 @@ def is_placeholder(cell: Any) -> bool:
 
 
 def number(cell: Any, decimal_mark: str = ".") -> float:
-    """Read a cell as a number, else NaN. Signs of currency and percent are passed over."""
+    """Read a cell as a number, else NaN. Signs of currency and percent are passed over.
+
+    With a clock format for the mark, a time of day or a duration is read as seconds.
+    """
     if isinstance(cell, float):
         return cell
+    if decimal_mark in CLOCK_FORMATS:
+        seconds = duration(level(cell) or "", decimal_mark)
+        return number(cell) if seconds is None else seconds
     if not isinstance(cell, str):
         if isinstance(cell, int) and cell.bit_length() < 1000:
             return float(cell)
@@ -148,21 +160,34 @@ def moment(cell: Any, date_format: str | None = None) -> int:
     """Read a cell as microseconds since 1970, in UTC if it has a zone, else ``NAT``."""
     if isinstance(cell, np.datetime64):
         return int(cell.astype("datetime64[us]").view(np.int64))
+    found = written_time(cell, date_format)
+    if found is None:
+        return NAT
+    return int((found - (_EPOCH_UTC if found.tzinfo else _EPOCH)) // _MICROSECOND)
+
+
+def utc_offset(cell: Any, date_format: str | None = None) -> float:
+    """Return the minutes by which a cell's clock is ahead of UTC, or NaN if it does not say."""
+    found = written_time(cell, date_format)
+    offset = found.utcoffset() if found else None
+    return math.nan if offset is None else offset.total_seconds() / 60
+
+
+def written_time(cell: Any, date_format: str | None) -> datetime | None:
+    """Read a cell as a time, with its zone if it has one. A period is its first moment."""
+    if isinstance(cell, pd.Period):
+        cell = cell.start_time
     if isinstance(cell, pd.Timestamp):
         cell = cell.to_pydatetime(warn=False)
-    elif cell is pd.NaT or not isinstance(cell, date):
-        if date_format in COUNTED_TIMES and not math.isnan(count := number(cell)):
-            unit, origin = COUNTED_TIMES[date_format]
-            since = (count + origin) * unit
-            # A spreadsheet's fraction of a day is good to a millisecond. The bounds keep to the
-            # years that `datetime` has.
-            return int(round(since, -3)) if -6e16 < since < 2.5e17 else NAT
-        cell = _parse_time(level(cell) or "", date_format)
-        if cell is None:
-            return NAT
-    if not isinstance(cell, datetime):
-        cell = datetime.combine(cell, time())
-    return int((cell - (_EPOCH_UTC if cell.tzinfo else _EPOCH)) // _MICROSECOND)
+    if isinstance(cell, date) and cell is not pd.NaT:
+        return cell if isinstance(cell, datetime) else datetime.combine(cell, time())
+    if date_format in COUNTED_TIMES and not math.isnan(count := number(cell)):
+        unit, origin = COUNTED_TIMES[date_format]
+        since, epoch = (count + origin) * unit, _EPOCH if date_format == "excel" else _EPOCH_UTC
+        # A spreadsheet's fraction of a day is good to a millisecond. The bounds keep to the
+        # years that `datetime` has.
+        return epoch + int(round(since, -3)) * _MICROSECOND if -6e16 < since < 2.5e17 else None
+    return _parse_time(level(cell) or "", date_format)
 
 
 def _parse_time(text: str, date_format: str | None) -> datetime | None:
@@ -178,6 +203,9 @@ def _parse_time(text: str, date_format: str | None) -> datetime | None:
             return datetime.fromisoformat(text)
         except ValueError:
             pass
+    if _PERIOD.fullmatch(text):
+        with suppress(ValueError):
+            return written_time(pd.Period(text.replace(" ", "")), None)
     clock = _CLOCK.search(text)
     day = _strptime(text[: clock.start()] if clock else text, "%Y-%m-%d")
     return _at(day, clock) if day and clock else day

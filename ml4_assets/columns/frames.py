@@ -9,6 +9,7 @@ import pandas as pd
 
 from ml4_assets.columns.arrays import Columns
 from ml4_assets.columns.names import name_key
+from ml4_assets.columns.zones import ZonedTimes, offset_name
 from ml4_assets.errors import InputError, quoted
 
 
@@ -25,13 +26,25 @@ def named(frame: pd.DataFrame) -> pd.DataFrame:
 def frame_columns(frame: pd.DataFrame, names: Iterable[str]) -> Columns:
     frame = named(frame)
     found = _locate(names, frame.columns)
-    return Columns({name: frame[key].array for name, key in found.items()}, len(frame))
+    return Columns({name: _raw(frame, key) for name, key in found.items()}, len(frame))
+
+
+def _raw(frame: pd.DataFrame, name: str) -> Any:
+    """Undo what `Columns.to_frame` does to zoned times."""
+    cells = frame[name].array
+    if cells.dtype.kind != "M" or offset_name(name) not in frame:
+        return cells
+    return ZonedTimes.of(np.asarray(cells, "datetime64[us]"), frame[offset_name(name)].to_numpy())
 
 
 def record_columns(record: Mapping[Any, object], names: Iterable[str]) -> Columns:
     found = _locate(names, record)
     cells = np.fromiter(map(record.__getitem__, found.values()), dtype=object, count=len(found))
-    return Columns(dict(zip(found, cells[:, np.newaxis], strict=False)), 1)
+    columns = dict(zip(found, cells[:, np.newaxis], strict=False))
+    for name, key in found.items():
+        if isinstance(record[key], pd.Timestamp) and offset_name(key) in record:
+            columns[name] = _raw(pd.DataFrame([record]), key)
+    return Columns(columns, 1)
 
 
 def _locate(names: Iterable[str], present: Any) -> dict[str, Any]:

@@ -8,8 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite
-from ml4_assets.columns.cells import is_placeholder, level, moment, number
+from ml4_assets.columns.cells import is_placeholder, level, moment, number, utc_offset
 from ml4_assets.columns.distinct import FEW_CELLS, Raw, distinct
+from ml4_assets.columns.durations import CLOCK_FORMATS
+from ml4_assets.columns.zones import ZonedTimes, in_zone, minutes_between
 
 __all__ = [
     "Raw",
@@ -20,7 +22,10 @@ __all__ = [
     "to_numbers",
     "to_times",
     "unreadable",
+    "utc_offsets",
 ]
+
+_ZONE = r"(Z|[-+]\d\d(:?\d\d)?)$"
 
 
 def to_levels(raw: Raw) -> Levels:
@@ -36,18 +41,33 @@ def to_numbers(raw: Raw, decimal_mark: str = ".") -> Floats:
     """Read cells as numbers. What is no finite number is missing."""
     if _kind(raw) in "biuf":
         return finite(raw if isinstance(raw, np.ndarray) else raw.to_numpy(float, na_value=np.nan))
+    if _kind(raw) == "m" and not isinstance(raw.dtype, pd.ArrowDtype):
+        return np.asarray(np.asarray(raw) / np.timedelta64(1, "s"))
     codes, cells = distinct(raw)
     return finite(each_number(cells, decimal_mark))[codes]
 
 
-def to_times(raw: Raw, date_format: str | None = None) -> Times:
+def to_times(raw: Raw, date_format: str | None = None, zone: str | None = None) -> Times:
     """Read cells as times. What is no time in ``date_format`` or ISO 8601 is missing."""
+    if zone and not isinstance(raw, ZonedTimes):
+        return in_zone(to_times(raw, date_format), utc_offsets(raw, date_format), zone)
     if isinstance(raw, np.ndarray) and raw.dtype.kind == "M":
         return raw.astype("datetime64[us]", copy=False)
     if _kind(raw) == "M" and not isinstance(raw.dtype, pd.ArrowDtype):
         return to_times(pd.DatetimeIndex(raw).values)
     codes, cells = distinct(raw)
     return each_time(cells, date_format)[codes]
+
+
+def utc_offsets(raw: Raw, date_format: str | None = None) -> Floats:
+    """Return the minutes by which each cell's clock is ahead of UTC, or NaN if it does not say."""
+    if isinstance(getattr(raw, "dtype", None), pd.DatetimeTZDtype):
+        times = pd.DatetimeIndex(raw)
+        return minutes_between(times.tz_localize(None).values, times.values)
+    if _kind(raw) == "M" and not isinstance(raw.dtype, pd.ArrowDtype):
+        return np.full(len(raw), np.nan)
+    codes, cells = distinct(raw)
+    return each_offset(cells, date_format)[codes]
 
 
 def unreadable(raw: Raw, typed: Floats | Times) -> Ints:
@@ -68,7 +88,7 @@ def _overflows(cell: object) -> bool:
 
 def each_number(cells: list[Any], decimal_mark: str) -> Floats:
     """Read each cell as a number, however large."""
-    if len(cells) <= FEW_CELLS:
+    if len(cells) <= FEW_CELLS or decimal_mark in CLOCK_FORMATS:
         return np.array([number(cell, decimal_mark) for cell in cells], dtype=np.float64)
     # Arrow reads bare numbers as `number` does, twenty times as fast.
     texts = pa.array([c if type(c) is str and c.isascii() else "" for c in cells], pa.string())
@@ -83,8 +103,36 @@ def each_number(cells: list[Any], decimal_mark: str) -> Floats:
 
 def each_time(cells: list[Any], date_format: str | None) -> Times:
     """Read each cell as a time."""
+    if iso := _iso(cells, date_format):
+        return iso[0]
     moments = np.array([moment(cell, date_format) for cell in cells], dtype=np.int64)
     return moments.view("datetime64[us]")
+
+
+def each_offset(cells: list[Any], date_format: str | None) -> Floats:
+    if iso := _iso(cells, date_format):
+        return iso[1]
+    return np.array([utc_offset(cell, date_format) for cell in cells], dtype=np.float64)
+
+
+def iso_offsets(text: pa.Array | pa.ChunkedArray, instants: Times) -> Floats:
+    """Return the offsets of ISO 8601 times that all have one, and that are these in UTC."""
+    clock = pc.replace_substring_regex(text, _ZONE, "").cast(pa.timestamp("us"))
+    return minutes_between(clock.to_numpy(zero_copy_only=False), instants)
+
+
+def _iso(cells: list[Any], date_format: str | None) -> tuple[Times, Floats] | None:
+    """Have Arrow read times and offsets, which is far quicker, if all cells are in ISO 8601."""
+    if len(cells) <= FEW_CELLS or date_format not in (None, "%Y-%m-%d"):
+        return None
+    zoned = not np.isnan(utc_offset(cells[0]))
+    try:
+        text, kind = pa.array(cells, pa.string()), pa.timestamp("us", "UTC" if zoned else None)
+        text[:FEW_CELLS].cast(kind)  # a long cast is slow to fail
+        times = text.cast(kind).to_numpy(zero_copy_only=False, writable=True)
+    except (pa.ArrowException, UnicodeError, TypeError):
+        return None
+    return times, iso_offsets(text, times) if zoned else np.full(len(cells), np.nan)
 
 
 def _kind(raw: Raw) -> str:

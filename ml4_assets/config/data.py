@@ -1,14 +1,27 @@
 """What each column is."""
 
-from typing import Literal, Self
+import re
+from functools import cache
+from typing import Annotated, Literal, Self
+from zoneinfo import available_timezones
 
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from ml4_assets.config.section import Section
 from ml4_assets.errors import quoted
 
 ProblemType = Literal["binary", "multiclass", "regression"]
 Label = bool | int | float | str
+
+
+def _known_zone(zone: str) -> str:
+    if not re.fullmatch(r"mixed|[-+][01]\d:[0-5]\d", zone) and zone not in _zone_names():
+        raise ValueError("write a name such as Europe/Paris, an offset such as '+01:00', or mixed")
+    return zone
+
+
+_zone_names = cache(available_timezones)
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class DataConfig(Section):
@@ -32,8 +45,12 @@ class DataConfig(Section):
     """Dates and timestamps."""
     date_formats: dict[str, str] = {}
     """For each date column not stored as dates: a strptime format, `excel`, `unix` or `unix_ms`."""
-    decimal_marks: dict[str, Literal[".", ","]] = {}
-    """The decimal mark of each numeric column that is stored as text."""
+    time_zones: dict[str, TimeZone] = {}
+    """The clock of a date column's calendar parts: a name such as `Europe/Paris`, or each row's own
+    offset, given as the usual one (`+01:00`) or as `mixed`."""
+    decimal_marks: dict[str, Literal[".", ",", "h:mm", "m:ss"]] = {}
+    """For each numeric column stored as text: its decimal mark, or for a time of day or a duration,
+    which is read as seconds, `h:mm` or `m:ss`."""
     drop_columns: list[str] = []
     """Columns that nothing may learn from."""
     key1: str | None = None
@@ -52,6 +69,8 @@ class DataConfig(Section):
     """Misspelt categories, encoded as Gamma-Poisson topics."""
     embedding_domain: list[str] = []
     """Text to pass through a sentence model."""
+    vector_domain: list[str] = []
+    """Lists or arrays of numbers: `[0.2, 1.5]`."""
     email_domain: list[str] = []
     """Email addresses."""
     url_domain: list[str] = []

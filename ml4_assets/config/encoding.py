@@ -13,9 +13,9 @@ class EncodingConfig(Section):
     """Encodings chosen by family and number of levels, beside the shared twins."""
 
     strategy: Literal["shared", "model_aware"] = "model_aware"
-    """`shared` gives every family the twins alone, whatever the orders and overrides below."""
+    """`shared` gives every family the twins and declared orders alone, whatever the overrides."""
     ordinal_orders: dict[str, list[str]] = {}
-    """The levels of ordered columns, lowest first. Common scales are recognised unaided."""
+    """The levels of ordered columns, lowest first. Ordered types and common scales need none."""
     overrides: dict[str, Encoding] = {}
     """The encoding of a column for every family, whatever its number of levels."""
     low_cardinality: PositiveInt = 10

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Bools, Columns, Floats, Ints, factorize
+from ml4_assets.columns.arrays import seconds
 from ml4_assets.columns.frames import frame_columns, named
 from ml4_assets.columns.labels import class_codes, find_classes, read_labels
 from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
@@ -90,8 +91,8 @@ def row_times(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
     """Return each row's time in seconds, or as it is when the time column is a plain number."""
     name = cfg.split.time_column
     if name in cfg.data.date_columns:
-        times = to_times(_raw(frame, name), cfg.data.date_formats.get(name))
-        return np.asarray((times - np.datetime64(0, "us")) / np.timedelta64(1, "s"))
+        date_format, zone = cfg.data.date_formats.get(name), cfg.data.time_zones.get(name)
+        return seconds(to_times(_raw(frame, name), date_format, zone))
     if cfg.split.label_delay:
         raise InputError("split.label_delay needs a split.time_column of dates. Name one.")
     return None if name is None else to_numbers(_raw(frame, name), _mark(cfg, name))

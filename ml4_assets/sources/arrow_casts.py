@@ -12,6 +12,8 @@ import pyarrow.compute as pc
 from ml4_assets.columns import Bools, Floats, Ints, Times
 from ml4_assets.columns.cells import NULLS, number, text_of
 from ml4_assets.columns.distinct import distinct
+from ml4_assets.columns.values import iso_offsets
+from ml4_assets.columns.zones import spelled_offset
 from ml4_assets.sources.buffers import text_bounds, text_bytes
 from ml4_assets.sources.spelling import LARGEST_EXACT, MARKS, PADDED
 
@@ -140,10 +142,19 @@ def proves_point(text: pa.ChunkedArray) -> bool:
 
 
 def iso_times(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    """Read ISO 8601. Times with several offsets stay text, since no type holds them."""
     if not pa.types.is_string(text.type):
         return None
     times = _cast(text, pa.timestamp("us"), pa.timestamp("us", "UTC"))
-    return None if times is None else times.cast(pa.timestamp("us"))
+    if times is None or not times.type.tz:
+        return times
+    text = pc.if_else(times.is_valid(), text, None)
+    zone = only_zone(iso_offsets(text.drop_null(), times.drop_null().to_numpy()))
+    return times.cast(pa.timestamp("us", zone)) if zone else text
+
+
+def only_zone(offsets: Floats) -> str | None:
+    return spelled_offset(offsets[0]) if np.all(offsets == offsets[0]) else None
 
 
 def booleans(text: pa.ChunkedArray) -> pa.ChunkedArray | None:
@@ -171,7 +182,8 @@ def fits_float(integers: pa.ChunkedArray) -> bool:
 
 def as_text(values: pa.ChunkedArray, spelling: str | None = None) -> pa.ChunkedArray:
     """Write values so that ``spelling`` reads them back."""
-    if pa.types.is_string(values.type) or pa.types.is_integer(values.type):
+    kind = values.type
+    if pa.types.is_string(kind) or pa.types.is_integer(kind) or getattr(kind, "tz", None):
         return values.cast(pa.string())
     codes, cells = distinct(values.to_pandas().array)
     text = pa.array(map(text_of, cells), pa.string())

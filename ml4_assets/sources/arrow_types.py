@@ -6,6 +6,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,6 +15,11 @@ from ml4_assets.columns.names import column_names
 from ml4_assets.sources.blocks import Block, Dialect
 
 BATCH_ROWS = 65_536
+# Converting these is what makes them known to Arrow, which else reads a period as a bare count.
+_PANDAS_TYPES = [
+    type(pa.array(empty).type)
+    for empty in (pd.array([], "period[D]"), pd.array([], "interval[int64]"))
+]
 
 
 def typed_blocks(
@@ -21,7 +27,7 @@ def typed_blocks(
 ) -> Iterator[Block]:
     batches, row = iter(batches), 1
     # A table with no rows still gives one block, for its column names.
-    first = next(batches, pa.RecordBatch.from_pylist([], schema))
+    first = next(batches, pa.record_batch([pa.nulls(0, f.type) for f in schema], schema=schema))
     given = first.schema.names
     # pandas writes an index that has no name under this one.
     kept = [at for at, name in enumerate(given) if not name.startswith("__index_level_")]
@@ -56,10 +62,20 @@ def numbers_of(digits: pa.Array) -> pa.Array:
 
 
 def _plain(array: pa.Array) -> pa.Array:
-    """Bring any Arrow type down to integers, floats, booleans, times in UTC or text."""
+    """Bring any Arrow type down to integers, floats, booleans, times, durations or text.
+
+    Text that has an order stays a dictionary.
+    """
     kind, types = array.type, pa.types
     if types.is_dictionary(kind):
-        return _plain(array.dictionary_decode())
+        levels = _plain(array.dictionary)
+        if kind.ordered and types.is_string(levels.type):
+            return pa.DictionaryArray.from_arrays(array.indices.cast("int32"), levels, ordered=True)
+        return levels.take(array.indices)
+    if type(kind) in _PANDAS_TYPES:
+        cells = kind.to_pandas_dtype().__from_arrow__(array)
+        periods = isinstance(cells, pd.arrays.PeriodArray)
+        return _plain(pa.array(cells.to_timestamp() if periods else list(map(text_of, cells))))
     if types.is_boolean(kind) or types.is_uint64(kind):
         return array
     if types.is_integer(kind):
@@ -67,7 +83,10 @@ def _plain(array: pa.Array) -> pa.Array:
     if types.is_floating(kind):
         return array.cast(pa.float64())
     if types.is_timestamp(kind) or types.is_date(kind):
-        return _within_calendar(array).cast(pa.timestamp("us"), safe=False)
+        zone = kind.tz if types.is_timestamp(kind) else None
+        return _within_calendar(array).cast(pa.timestamp("us", zone), safe=False)
+    if types.is_duration(kind):
+        return array.cast(pa.duration("us"), safe=False)
     if types.is_interval(kind):
         return _plain(_durations(array))
     if types.is_decimal(kind):

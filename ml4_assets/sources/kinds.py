@@ -8,6 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.columns import Ints
+from ml4_assets.columns.cells import COUNTED_TIMES, written_time
+from ml4_assets.columns.values import each_offset
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.sources import arrow_casts
@@ -78,6 +80,10 @@ class Declared:
             self.numbers.add(self.target)
         self.typed = (self.numbers | self.dates | self.times) - self.strings
         self.names = self.typed | self.strings | self.dropped | set(filter(None, [self.target]))
+        self.zoned = set(data.time_zones)
+        self.categories = set(data.cat_features)
+        self.clocks = {name for name, mark in data.decimal_marks.items() if mark not in MARKS}
+        self.typed -= self.clocks
 
 
 def type_columns(
@@ -95,7 +101,7 @@ def type_columns(
     for name, item in found.items():
         if isinstance(item, _Undecided):
             item = context.decide(item, columns[name])
-        if name in declared.strings:
+        if name in declared.strings and pa.types.is_string(item.values.type):
             item = Typed(context.exact_text(name, item.values))
         elif name in declared.numbers and declared.percents is not None:
             _refuse_rescaled(name, item, name in declared.percents)
@@ -107,8 +113,15 @@ def _examine(name: str, raw: pa.ChunkedArray, declared: Declared) -> Typed | _Un
     """Type a column by itself if that can be done, trying the quick casts first."""
     frozen = declared.spellings.get(name)
     is_date = name in declared.dates | declared.times
+    if pa.types.is_dictionary(raw.type) and name in declared.names - declared.categories:
+        raw = raw.cast(pa.string())
+    if name in declared.clocks or pa.types.is_dictionary(raw.type):
+        return Typed(raw)
     if name in declared.strings:
-        return Typed(arrow_casts.as_text(raw))
+        in_utc = raw.cast(pa.timestamp("us")) if pa.types.is_timestamp(raw.type) else raw
+        return Typed(arrow_casts.as_text(in_utc))
+    if name in declared.numbers and pa.types.is_duration(raw.type):
+        raw = arrow_casts.as_text(raw)
     if not pa.types.is_string(raw.type) and (not is_date or pa.types.is_timestamp(raw.type)):
         return Typed(raw)
     if raw.null_count == len(raw):
@@ -186,6 +199,9 @@ class _Context:
             _refuse_slip(cells, chosen, cells.read(frozen))
         whole = chosen.spelling in MARKS and len(best) > 1 and not contested(best)
         values = arrow_casts.spread(chosen.values, cells.codes)
+        # A count of seconds is in UTC, which is worth saying only beside a declared zone.
+        if chosen.spelling not in (*MARKS, *COUNTED_TIMES) or cells.name in self.declared.zoned:
+            values = _with_offsets(values, cells, chosen)
         spelling = None if whole else chosen.spelling
         signed = chosen.spelling in MARKS and arrow_casts.first_match(raw, r"\d.?%", having="%")
         return Typed(values, spelling, cells.rows(chosen.lost), contested(best), signed or None)
@@ -217,6 +233,18 @@ class _Context:
         if self.declared.spellings.get(name) == "," or resaved:
             text = pc.replace_substring_regex(text, r"^(-?\d+),(\d+)$", r"\1.\2")
         return text
+
+
+def _with_offsets(times: pa.ChunkedArray, cells: DistinctCells, chosen: Spelled) -> pa.ChunkedArray:
+    """Give times the offset that they share. With several, write them as ISO 8601."""
+    if np.isnan(each_offset(cells.sample, chosen.spelling)).all():
+        return times
+    offsets = each_offset(cells.cells, chosen.spelling)[~np.isnan(chosen.values)]
+    if zone := arrow_casts.only_zone(offsets):
+        return times.cast(pa.timestamp("us", zone))
+    written = (written_time(cell, chosen.spelling) for cell in cells.cells)
+    text = pa.array([time and time.isoformat(" ") for time in written], pa.string())
+    return pa.chunked_array([text.take(cells.codes % len(text))])
 
 
 def _refuse_rescaled(name: str, column: Typed, had_sign: bool) -> None:

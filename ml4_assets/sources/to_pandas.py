@@ -27,6 +27,8 @@ def to_series(values: pa.ChunkedArray, *, nullable: bool, one_case: bool) -> Any
             for retyped, meant in usual.items():
                 cells[retyped] = cells[meant]
         return pd.Series(np.array(cells, dtype=object).take(codes), dtype=object, copy=False)
+    if pa.types.is_dictionary(values.type) or getattr(values.type, "tz", None):
+        return values.to_pandas().array
     gapped = values.type in _NULLABLE and values.null_count > 0
     inexact = gapped and (pa.types.is_boolean(values.type) or not fits_float(values))
     if inexact or (nullable and values.type in _NULLABLE):

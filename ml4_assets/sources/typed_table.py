@@ -88,7 +88,7 @@ class Reading:
                     f"{str(raw[row])[:60]!r} in {self.place(row)}"
                     for row in column.lost[:_SHOWN].tolist()
                 ]
-                kind = "date" if pa.types.is_timestamp(column.values.type) else "number"
+                kind = "number" if column.spelling in (*MARKS, None) else "date"
                 cells = (
                     f"1 cell that is no {kind}"
                     if count == 1
@@ -138,7 +138,7 @@ class Reading:
     def _text(self, name: str) -> pa.ChunkedArray:
         """Return a column as text that the config reads as this reading did."""
         column, declared = self.columns[name], self._declared
-        default = ISO if pa.types.is_timestamp(column.values.type) else "."
+        default = "." if column.spelling in (*MARKS, None) else ISO
         spelling = declared.spellings.get(name, default if name in declared.typed else None)
         found = {typed.spelling for _, typed in self._parts[name]} - {None}
         if found <= {spelling or column.spelling}:

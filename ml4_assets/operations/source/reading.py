@@ -37,8 +37,9 @@ def stacked(pieces: list[pd.DataFrame], cfg: Ml4Config) -> pd.DataFrame:
     """Concatenate the rows of files that were read apart."""
     frame = stack(pieces)
     # A column with an unreadable cell stays text in that file alone. Spell the rest as text too.
+    # So with times that have another offset in each file, since no type holds them.
     for name in frame.select_dtypes(object):
-        if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer"):
+        if pd.api.types.infer_dtype(frame[name]) in ("mixed", "mixed-integer", "datetime"):
             mark = cfg.data.decimal_marks.get(name, ".")
             frame[name] = frame[name].map(partial(_spelled, mark), na_action="ignore")
     return frame
@@ -47,4 +48,4 @@ def stacked(pieces: list[pd.DataFrame], cfg: Ml4Config) -> pd.DataFrame:
 def _spelled(decimal_mark: str, cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell)
-    return str(cell).removesuffix(".0").replace(".", decimal_mark)
+    return str(cell).removesuffix(".0").replace(".", "," if decimal_mark == "," else ".")

@@ -17,10 +17,17 @@ from ml4_assets.planning.families.sampling import plan_sampling
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.planning.families.text import plan_text
 from ml4_assets.planning.families.twins import plan_twins
+from ml4_assets.planning.families.vectors import plan_vectors
 
 Family = Callable[[Draft], None]
 
-BEFORE_MINING: tuple[Family, ...] = (plan_calendar, plan_domains, plan_differences, plan_clustering)
+BEFORE_MINING: tuple[Family, ...] = (
+    plan_calendar,
+    plan_domains,
+    plan_vectors,
+    plan_differences,
+    plan_clustering,
+)
 """Their outputs join the declared columns as the miner's operands."""
 
 AFTER_MINING: tuple[Family, ...] = (

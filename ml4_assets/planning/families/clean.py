@@ -14,7 +14,9 @@ def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
     dates = wanted & set(data.date_columns)
     strings = wanted - numbers - dates
     prose = {*data.text_domain, *data.mt_domain, *data.wt_domain, *data.embedding_domain}
-    texts = strings & (prose | set(data.device_info_domain)) - set(data.cat_features)
+    texts = strings & (prose | {*data.device_info_domain, *data.vector_domain}) - set(
+        data.cat_features
+    )
     return Clean(
         numbers=tuple(sorted(numbers)),
         categories=tuple(sorted(strings - texts)),
@@ -22,6 +24,7 @@ def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
         dates=tuple(sorted(dates)),
         decimal_marks={k: v for k, v in sorted(data.decimal_marks.items()) if k in numbers},
         date_formats={k: v for k, v in sorted(data.date_formats.items()) if k in dates},
+        time_zones=tuple(pair for pair in sorted(data.time_zones.items()) if pair[0] in dates),
     )
 
 

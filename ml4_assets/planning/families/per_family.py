@@ -56,6 +56,8 @@ def _choices(column: Categorical, family: str, cfg: EncodingConfig) -> Iterator[
         if not column.twins:
             plain: Encoding = "onehot" if family in ("LR", "KNN") else "label"
             yield Choice(plain, "With no twins, this is how a category reaches the model.")
+        if column.name in cfg.ordinal_orders:
+            yield Choice("ordinal", "The levels have a declared order.")
     elif asked := cfg.overrides.get(column.name):
         yield _override(asked, column, smoothing)
     elif column.ranks:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Levels
+from ml4_assets.columns.durations import CLOCK_FORMATS
 from ml4_assets.columns.frames import named
 from ml4_assets.columns.labels import find_classes, read_labels
 from ml4_assets.columns.values import Raw, to_levels, to_numbers
@@ -17,6 +18,7 @@ from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.planning.roles.domains import domain_role
 from ml4_assets.planning.roles.integers import integer_role
 from ml4_assets.planning.roles.problem_type import numeric_problem
+from ml4_assets.planning.roles.shapes import clock_format, time_zone, vector_numbers
 from ml4_assets.planning.roles.text import text_roles
 from ml4_assets.sources import spelling
 
@@ -34,7 +36,7 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     if frame.empty:
         raise TooFewRowsError("The table has no rows. Give it a table with labelled rows.")
     data = cfg.data.model_dump()  # gains each role, format and decimal mark that is found
-    declared = cfg.data.declared_columns()
+    declared, orders = cfg.data.declared_columns(), dict(cfg.encoding.ordinal_orders)
     time_columns = {cfg.split.time_column, cfg.temporal.event_time_column}
     left_out = (cfg.structural_columns() | set(cfg.data.drop_columns)) - time_columns
     for name in sorted(set(frame.columns) - left_out):
@@ -46,6 +48,11 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
             _is_date(name, raw, data, expected=True)
         elif name in cfg.data.num_features:
             _is_number(name, raw, data)
+        if name in data["cat_features"] and len(order := _order(raw)) > 2:
+            orders.setdefault(name, order)
+        if name in data["date_columns"] and name not in data["time_zones"]:
+            zone = time_zone(raw, data["date_formats"].get(name))
+            data["time_zones"] |= {name: zone} if zone else {}
         # Whatever else a column is declared to be, account numbers in it must get hashed.
         if name in cfg.data.string_columns() or name in _categorical_by_use(cfg):
             listed = any(name in data[role] for role in _ACCOUNTS)
@@ -55,7 +62,10 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     data["problem_type"] = data["problem_type"] or _problem_type(cfg, target, data)
     if data["problem_type"] == "regression":
         _is_number(cfg.target, target, data)
-    return cfg.updated(data=data)
+    elif data["positive_class"] is None and _order(target):
+        held = read_labels(target.remove_unused_categories().categories)
+        data["positive_class"] = held[-1] if len(held) == 2 else None
+    return cfg.updated(data=data, encoding={"ordinal_orders": orders})
 
 
 def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
@@ -76,6 +86,10 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
         return ["cat_features"]
+    if not is_time and (held := vector_numbers(raw)) is not None:
+        # Whole numbers may be tags that happen to come in equal lots.
+        tags = [] if np.any(held % 1 > 0) else text_roles(to_levels(_sample(raw)))
+        return ["vector_domain", *(tags if "mt_domain" in tags else [])]
     if _is_date(name, raw, data, expected=is_time):
         return ["date_columns"]
     if is_time and not _is_number(name, raw, data):
@@ -84,13 +98,16 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
             "Give its format in data.date_formats, or name another column."
         )
     if is_time or name in {*cfg.constraints.monotone, *cfg.temporal.lag_features}:
+        _is_number(name, raw, data)
         return ["num_features"]
+    if _order(raw):
+        return ["cat_features"]
     sample = _sample(raw)
     numeric = not isinstance(raw.dtype, pd.CategoricalDtype) and _is_number(name, raw, data)
     if numeric:
         numbers = to_numbers(sample, data["decimal_marks"].get(name, "."))
         numbers = numbers[~np.isnan(numbers)]
-        if np.any(numbers % 1):
+        if np.any(numbers % 1) or data["decimal_marks"].get(name) in CLOCK_FORMATS:
             return ["num_features"]
     levels = to_levels(sample)
     if domain := domain_role(name, levels):
@@ -107,6 +124,12 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
 def _categorical_by_use(cfg: Ml4Config) -> set[str]:
     """Return the columns that a setting treats as categories, whatever their values."""
     return {*cfg.temporal.entity_columns, *cfg.encoding.ordinal_orders, *cfg.encoding.overrides}
+
+
+def _order(raw: Raw) -> list[str]:
+    """Return the levels of an ordered categorical, lowest first."""
+    ordered = getattr(raw.dtype, "ordered", False)
+    return list(to_levels(raw.dtype.categories).values) if ordered else []
 
 
 def _sample(raw: Raw) -> Raw:
@@ -126,20 +149,20 @@ def _is_date(name: str, raw: Raw, data: dict[str, Any], expected: bool) -> bool:
 
     Only where dates are ``expected`` is a number such as 20240131 taken for one.
     """
-    if pd.api.types.is_datetime64_any_dtype(raw) or name in data["date_formats"]:
+    typed = pd.api.types.is_datetime64_any_dtype(raw) or isinstance(raw.dtype, pd.PeriodDtype)
+    if typed or name in data["date_formats"]:
         return True
-    possible = expected or not pd.api.types.is_numeric_dtype(raw)
+    possible = raw.dtype.kind != "m" and (expected or not pd.api.types.is_numeric_dtype(raw))
     if possible and (found := _spelled(spelling.date_format, name, raw)):
         data["date_formats"][name] = found
     return name in data["date_formats"]
 
 
 def _is_number(name: str, raw: Raw, data: dict[str, Any]) -> bool:
-    """Say whether the column holds numbers, noting their decimal mark if they are text."""
-    typed = pd.api.types.is_numeric_dtype(raw) or pd.api.types.is_timedelta64_dtype(raw)
-    if typed or name in data["decimal_marks"]:
+    """Say whether the column holds numbers, noting how they are written if not as numbers."""
+    if pd.api.types.is_numeric_dtype(raw) or name in data["decimal_marks"]:
         return True
-    if found := _spelled(spelling.decimal_mark, name, raw):
+    if found := clock_format(raw) or _spelled(spelling.decimal_mark, name, raw):
         data["decimal_marks"][name] = found
     return name in data["decimal_marks"]
 

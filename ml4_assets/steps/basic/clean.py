@@ -27,6 +27,7 @@ class Clean(LabelFreeStep):
     dates: tuple[str, ...] = ()
     decimal_marks: dict[str, str] = field(default_factory=dict)
     date_formats: dict[str, str] = field(default_factory=dict)
+    time_zones: tuple[tuple[str, str], ...] = ()
 
     def outputs(self) -> list[Output]:
         kinds = {
@@ -50,6 +51,7 @@ class Clean(LabelFreeStep):
             typed[name] = to_numbers(columns[name], self.decimal_marks.get(name, "."))
         for name in (*self.categories, *self.texts):
             typed[name] = to_levels(columns[name])
+        zones = dict(self.time_zones)
         for name in self.dates:
-            typed[name] = to_times(columns[name], self.date_formats.get(name))
+            typed[name] = to_times(columns[name], self.date_formats.get(name), zones.get(name))
         return typed

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.columns import Bools, Columns, Times
+from ml4_assets.columns.zones import local
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 
@@ -18,7 +19,7 @@ _DTYPES = {unit: np.dtype(f"datetime64[{unit}]") for unit in "YMDhs"}
 
 def _count(times: Times, unit: str) -> NDArray[np.int64]:
     """Count whole units since 1970."""
-    return times.astype(_DTYPES[unit]).view(np.int64)
+    return np.asarray(times, _DTYPES[unit]).view(np.int64)
 
 
 def _days_into(times: Times, unit: str) -> NDArray[np.int64]:
@@ -52,7 +53,10 @@ def _holidays(country: str, subdivision: str | None, year: int) -> list[int]:
 
 @dataclass(kw_only=True)
 class Calendar(LabelFreeStep):
-    """`<COL>_YEAR` to `_HOUR`, `_IS_WEEKEND`, `_DAYS_SINCE` 1970, and a country's `_IS_HOLIDAY`."""
+    """`<COL>_YEAR` to `_HOUR`, `_IS_WEEKEND`, `_DAYS_SINCE` 1970, and a country's `_IS_HOLIDAY`.
+
+    All but `_DAYS_SINCE` are by the local clock.
+    """
 
     kind = "stateless.time"
     leakage = Leakage.ROW_LOCAL
@@ -68,9 +72,10 @@ class Calendar(LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         times = columns.times(self.column)
-        parts = [PARTS[part](times) for part in self.parts]
+        clock = local(times)
+        parts = [PARTS[part](times if part == "DAYS_SINCE" else clock) for part in self.parts]
         if self.country:
-            parts.append(self._is_holiday(times, self.country))
+            parts.append(self._is_holiday(clock, self.country))
         block = np.array(parts, dtype=np.float64).reshape(len(parts), len(times))
         np.copyto(block, np.nan, where=np.isnat(times))
         return dict(by_name(self._names, block))

@@ -1,3 +1,4 @@
+from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.basic.clean import Clean
 from ml4_assets.steps.basic.select import Select
 from ml4_assets.steps.encoders.nearby import TargetNearby
@@ -5,6 +6,7 @@ from ml4_assets.steps.encoders.target_encode import TargetEncode
 from ml4_assets.steps.interactions.arithmetic import Arithmetic
 from ml4_assets.steps.interactions.bin import QuantileBin
 from ml4_assets.steps.interactions.concat import Concat
+from ml4_assets.steps.numeric.vector import Vector
 from ml4_assets.steps.stateless.time import Calendar
 from tests.steps.examples import TABLE, Example
 
@@ -20,4 +22,8 @@ STEPS = [
     TargetEncode(columns=("city",), encoders=("TE", "ME", "JS", "LO", "CN")),
     TargetEncode(columns=("city",), encoders=("WE", "GM"), n_classes=2),
 ]
-EXAMPLES = [Example(step, TABLE) for step in STEPS]
+LISTS = Columns({"pair": Levels.of([f"[{i % 7}, {i / 4}]" if i % 9 else None for i in range(60)])})
+EXAMPLES = [
+    *(Example(step, TABLE) for step in STEPS),
+    *(Example(Vector(column="pair", length=length), LISTS) for length in (2, None)),
+]

@@ -1,0 +1,77 @@
+"""Recognise durations, vectors and time zones from the shape of a column's cells."""
+
+import re
+from collections import Counter
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+
+from ml4_assets.columns import Floats
+from ml4_assets.columns.cells import COUNTED_TIMES, is_placeholder, level
+from ml4_assets.columns.durations import CLOCK, duration, is_duration
+from ml4_assets.columns.values import Raw, to_times, utc_offsets
+from ml4_assets.columns.zones import MIXED, spelled_offset
+from ml4_assets.steps.numeric.vector import vectors_of
+
+_SAMPLE = 500
+_NEARLY_ALL = 0.95
+# Bare, a comma or a space may be grouping digits. `(0, 5]` is an interval.
+_LIST = re.compile(r"\[.*\]|\w*\(.*\)|\{.*\}|.*[|;].*|.*\..*,.*\..*|.*,.*,.*|.*, .*", re.DOTALL)
+_INTERVAL = re.compile(r"\([^,]*,[^,]*\]|\[[^,]*,[^,]*\)")
+
+
+def clock_format(raw: Raw) -> str | None:
+    """Return how a column of times of day or of durations is written, else ``None``."""
+    if pd.api.types.is_numeric_dtype(raw):
+        return None
+    cells = _some_cells(raw)
+    texts = [level(cell) or "" for cell in cells if not isinstance(cell, timedelta)]
+    unsure = [text for text in texts if not is_duration(text)]
+    strays = [text for text in unsure if duration(text, "h:mm") is None]
+    if 2 * len(unsure) >= len(cells) or len(strays) > (1 - _NEARLY_ALL) * len(cells):
+        return None
+    clocks = filter(None, map(CLOCK.fullmatch, texts))
+    return "m:ss" if any(int(c["first"]) > 24 and not c["third"] for c in clocks) else "h:mm"
+
+
+def vector_numbers(raw: Raw) -> Floats | None:
+    """Return some of a column's numbers, if each cell holds a vector of them."""
+    if getattr(raw.dtype, "kind", "O") in "biufmM":
+        return None
+    texts = [level(cell) or "" for cell in _some_cells(raw, _SAMPLE // 5)]
+    listed = [text for text in texts if _LIST.fullmatch(text) and not _INTERVAL.fullmatch(text)]
+    if 2 * len(listed) <= len(texts):
+        return None
+    vectors = vectors_of(np.array([text for text in texts if text.strip("[]{}")], dtype=object))
+    if not vectors or np.mean([len(vector) > 0 for vector in vectors]) < _NEARLY_ALL:
+        return None
+    numbers = np.concatenate(vectors)
+    # Whole numbers in lists of many lengths are tags, such as the products in a basket.
+    return numbers if usual_length(vectors) or np.any(numbers % 1 > 0) else None
+
+
+def usual_length(vectors: list[Floats]) -> int | None:
+    """Return the length that nearly all vectors have, if there is one."""
+    lengths = Counter(len(vector) for vector in vectors if len(vector))
+    return next((n for n, count in lengths.items() if count >= _NEARLY_ALL * lengths.total()), None)
+
+
+def time_zone(raw: Raw, date_format: str | None) -> str | None:
+    """Return the zone of a column of dates, if any of them has one. See `columns.zones`."""
+    if date_format in COUNTED_TIMES or np.isnan(offsets := utc_offsets(raw, date_format)).all():
+        return None
+    kind = getattr(raw.dtype, "pyarrow_dtype", raw.dtype)
+    # A name has a slash, and dateutil's is the path of the zone's file.
+    if name := re.search(r"(?!.*zoneinfo/)[A-Z][\w/+-]*/[\w+-]+", str(getattr(kind, "tz", ""))):
+        return name[0]
+    found = Counter(offsets[~np.isnan(offsets)].tolist())
+    if len(found) > 1 and found.total() == np.count_nonzero(~np.isnat(to_times(raw, date_format))):
+        return MIXED
+    usual = found.most_common(1)[0][0]
+    return "+00:00" if len(found) > 1 and not usual else spelled_offset(usual)
+
+
+def _some_cells(raw: Raw, most: int = _SAMPLE) -> list[object]:
+    present = raw[~pd.isna(raw)]
+    return [cell for cell in present[:: len(present) // most + 1] if not is_placeholder(cell)]
