@@ -36,6 +36,8 @@ class Decision:
     """What a regression's target never passes."""
     least_mean: float | None = None
     """The lowest prediction of a model that is judged by a deviance, which needs it above 0."""
+    balance: float = 1
+    """Multiplies such a model's predictions, which would otherwise add up to too little."""
     doubts: Floats | None = None
     """A summary of what ``radius`` bounds."""
     cuts: dict[str, float] | None = None
@@ -59,11 +61,12 @@ class Decision:
 
     def calibrate(self, blended: Floats) -> Floats:
         if blended.shape[1] == 1:
-            return self._possible(blended)
+            return self._possible(blended * self.balance)
         return softmax(np.log(np.maximum(blended, FLOOR)) * self.sharpness + self.offsets)
 
     def limit_reasons(self, shares: Floats) -> Floats:
-        """Scale a regression's contributions, the base last, in rows that a limit holds back."""
+        """Scale a regression's contributions, the base last, as `calibrate` moves their sum."""
+        shares = shares * self.balance
         totals = shares.sum(axis=1, keepdims=True)
         return np.where(self._possible(totals) == totals, shares, rescaled(shares, self._possible))
 

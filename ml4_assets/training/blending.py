@@ -10,7 +10,7 @@ from sklearn.metrics import log_loss
 
 from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
-from ml4_assets.model.metrics import metric_name
+from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target, problem_type
 
@@ -31,6 +31,7 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
     metric = _metric(metric_name(cfg), y[rows], weighted=judged.weights is not None)
     # AutoGluon rounds errors to six decimals, so a regression's are put in standard deviations.
     zero, unit = (0, 1) if y.n_classes else (y.values.mean(), y.values.std() or 1)
+    zero = 0 if METRICS[metric_name(cfg)].power else zero
     columns = slice(None) if problem == "multiclass" else -1
     scores = [(predicted[rows][:, columns] - zero) / unit for predicted in predictions]
     truth = y.values[rows].astype(int) if y.n_classes else (y.values[rows] - zero) / unit
@@ -45,6 +46,12 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
 def _metric(name: str, y: Target, *, weighted: bool) -> Any:
     """Return the AutoGluon metric that stands for the configured one."""
     problem = problem_type(y.n_classes)
+    if METRICS[name].power:
+
+        def deviance(truth: Floats, means: Floats, sample_weight: Floats | None = None) -> float:
+            return METRICS[name].function(Target(truth), means[:, np.newaxis], sample_weight)
+
+        return make_scorer(name, deviance, optimum=0, greater_is_better=False)
     if not y.n_classes:
         return get_metric(name, problem)
     if name in _RANKING and problem == "binary" and np.ptp(y.values) > 0:

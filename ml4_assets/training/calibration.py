@@ -42,6 +42,11 @@ def limited(decision: Decision, y: Target, cfg: Ml4Config) -> Decision:
 
 def _for_values(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
     decision = limited(Decision(), data.y, cfg)
+    # In a forward run the gap between the totals is a trend's or a season's, and may not last.
+    if decision.least_mean and data.isolation.times is None:
+        both = np.column_stack([data.y.values, decision.calibrate(blended)])
+        actual, expected = np.average(both, axis=0, weights=data.weights)
+        decision = replace(decision, balance=float(actual / expected))
     predicted = decision.calibrate(blended)[:, 0]
     doubts = summarise(np.abs(data.y.values - predicted))
     return replace(decision, doubts=doubts, spread=fit_spread(data, predicted, cfg))

@@ -36,6 +36,8 @@ class FitTask:
     threads: int
     seconds: float | None
     """The time allowed. A fit that can give nothing in it raises `TimeoutError`."""
+    power: float | None = None
+    """Set where a Tweedie deviance (1 is Poisson's) should be minimised in place of `loss`."""
 
 
 @dataclass(frozen=True, eq=False)

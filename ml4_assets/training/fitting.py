@@ -9,6 +9,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import Ml4Error, TrainingError
 from ml4_assets.model.log_target import Exponential, LogScale
 from ml4_assets.model.member import Member, Scaler
+from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.model.scorers import Constant
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import TrainingRows
@@ -59,6 +60,7 @@ def fit_member(fold: FoldRows, job: Job) -> tuple[Member, int | None]:
         seed=job.seed,
         threads=job.threads,
         seconds=job.seconds,
+        power=None if candidate.log_target else METRICS[metric_name(job.cfg)].power,
     )
     try:
         fitted = _fit_logarithm(candidate, task) if candidate.log_target else family.fit(task)

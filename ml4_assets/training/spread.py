@@ -11,6 +11,7 @@ from ml4_assets.model.boosters import LightGBM
 from ml4_assets.model.scorers import Constant
 from ml4_assets.model.spread import ErrorSize, Spread, summarise
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.recipe import FeatureRecipe, Kind
 from ml4_assets.splits import Isolation
 from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.chain import Chain
@@ -23,6 +24,18 @@ _FOLDS = 3
 _MOST_ROUNDS = 150
 # One wild error must not decide where others are expected.
 _CLIPPED_TAIL = 0.005
+
+
+def spread_inputs(recipe: FeatureRecipe) -> list[str]:
+    """Name the GLOBAL numbers and the user's own categories, as far as scoring has them."""
+    made = {output.name for step in recipe.global_steps() for output in step.outputs}
+    made -= {output.name for step in recipe.fold_local_steps() for output in step.outputs}
+    own = recipe.steps[0].inputs
+    return [
+        name
+        for name, kind in recipe.columns().items()
+        if name in made and (kind is Kind.NUMBER or (kind is Kind.CATEGORY and name in own))
+    ]
 
 
 def fit_spread(data: Dataset, predicted: Floats, cfg: Ml4Config) -> Spread:
@@ -83,7 +96,7 @@ def _error_size(
 
 def _steady(columns: Columns, isolation: Isolation) -> list[str]:
     """Name the numbers that will mean later what they mean now."""
-    names = [n for n, c in columns.items() if not isinstance(c, Levels) and c.dtype.kind == "f"]
+    names = [name for name, column in columns.items() if not isinstance(column, Levels)]
     return list(compress(names, ~drifts(columns.only(names), isolation)))
 
 

@@ -13,6 +13,7 @@ from ml4_assets.model.settings import Settings
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.chain import Chain
+from ml4_assets.training.calibration import limited
 from ml4_assets.training.fitting import Job, fit_member
 from ml4_assets.training.fold import encode_fold
 from ml4_assets.training.roster import roster
@@ -45,6 +46,7 @@ def train(
         settings = settings or tune(data, recipe, cfg, time.monotonic() - started)
         logger.info("Fitting on all %s rows", f"{len(data):,}")
         local_chain, blend = _refit(data, recipe, cfg, settings)
+    settings = replace(settings, decision=limited(settings.decision, data.y, cfg))
     members, weights = tuple(blend), tuple(blend.values())
     cfg = cfg.model_copy(deep=True)
     return Model(cfg, recipe, chain, local_chain, members, weights, settings, profiles)

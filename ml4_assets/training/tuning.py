@@ -11,6 +11,7 @@ from ml4_assets.training.bag import Trial, run_bag
 from ml4_assets.training.blending import blend
 from ml4_assets.training.calibration import fit_decision
 from ml4_assets.training.schedule import Schedule, affordable
+from ml4_assets.training.spread import spread_inputs
 
 # Averaging cancels some of what each booster overfits, so in a blend each may run longer. Not for
 # log loss, which punishes the confidence that comes with it.
@@ -21,13 +22,15 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
     """Cross-validate rows that have passed the GLOBAL chain."""
     metric, schedule = METRICS[metric_name(cfg)], Schedule.of(cfg, spent)
     bag = run_bag(data, recipe, cfg, schedule.bag if schedule else None)
-    judged = data.having(data.columns.only([])).take(np.concatenate(bag.validated))
+    validated = np.concatenate(bag.validated)
+    judged = data.having(data.columns.only([])).take(validated)
     predictions = [trial.predictions for trial in bag.trials]
     weights = blend(predictions, judged, cfg)
     n_boosters = np.count_nonzero(weights * [t.candidate.family.stops_early for t in bag.trials])
     stretch = _BLENDED_ROUNDS if n_boosters > 1 and metric_name(cfg) != "log_loss" else 1
     blended = np.tensordot(weights, predictions, axes=1)
-    decision = fit_decision(blended, judged, cfg)
+    telling = data.columns.only([] if recipe.classes else spread_inputs(recipe))
+    decision = fit_decision(blended, judged.having(telling.take(validated)), cfg)
     settings = Settings(
         standings=tuple(
             Standing(

@@ -74,6 +74,18 @@ def test_intervals_cover_low_and_high_predictions_alike(spread):
     assert inside.groupby(fifths, observed=True).mean().between(0.85, 0.95).all()
 
 
+def test_intervals_widen_with_the_column_that_makes_a_row_uncertain(spread):
+    bounds = spread.predict_interval(pd.DataFrame({"size": 6, "shop": ["a", "b"]}))
+    assert (bounds["upper"] - bounds["lower"]).tolist() == pytest.approx([59, 10], rel=0.3)
+
+
+def test_a_negative_label_in_the_holdout_lifts_the_limit():
+    frame = hinge(200).assign(step=range(200))
+    frame.loc[180:, "y"] -= 5
+    model = ml4.fit(frame, quick(split={"time_column": "step"}, training={"models": ["LR"]}))
+    assert model.predict(frame).min() < 0
+
+
 def test_quantiles_hold_their_share_and_never_cross(spread):
     fresh, levels = uneven(5_000, seed=1).set_axis(range(7, 5_007)), [0.9, 0.1, 0.5, 0.501]
     table = spread.predict_quantiles(fresh, levels)

@@ -47,6 +47,12 @@ class CatBoostFamily(AutoGluonFamily):
         with _ONE_AT_A_TIME:
             return super().fit(task)
 
+    def settings(self, task: FitTask) -> Params:
+        if not task.power or task.params.keys() & {"loss_function", "objective"}:
+            return task.params
+        loss = "Poisson" if task.power == 1 else f"Tweedie:variance_power={task.power}"
+        return {"loss_function": loss, "eval_metric": loss, **task.params}
+
     def scorer(self, model: Any, task: FitTask) -> Scorer:
         in_logs = model.model.get_all_params()["loss_function"].startswith(_IN_LOGS)
         with TemporaryDirectory() as folder:

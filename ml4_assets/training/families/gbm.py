@@ -41,6 +41,11 @@ class GBM(AsGiven, models.LGBModel):  # type: ignore[misc]
                     rest[key] = linear.raw(scaler.apply(frame.to_numpy())).squeeze()
         return super().generate_datasets(X=X, X_val=X_val, **rest)
 
+    def _get_stopping_metric_internal(self) -> Any:
+        """Stop on LightGBM's own deviance, for which AutoGluon has no metric."""
+        name = self.params_aux.get("stop_on")
+        return (name, name) if name else super()._get_stopping_metric_internal()
+
 
 class LightGBMFamily(AutoGluonFamily):
     """Beyond LightGBM's own settings it takes `linear_start`, which follows smooth trends."""
@@ -83,6 +88,10 @@ class LightGBMFamily(AutoGluonFamily):
             "min_data_in_leaf": least_leaf_rows(len(task.train.y)),
             **task.params,
         }
+        if task.power and "objective" not in settings:
+            objective = "poisson" if task.power == 1 else "tweedie"
+            settings |= {"objective": objective, "tweedie_variance_power": task.power}
+            settings |= {"ag.stop_on": objective, "linear_start": False}
         # AutoGluon keeps `ag.` keys from LightGBM, and hands them to the model in `params_aux`.
         settings["ag.start"] = _linear_start(task) if settings.pop("linear_start", 0) else None
         if task.train.codes:

@@ -38,6 +38,14 @@ class XGBoostFamily(AutoGluonFamily):
             or unless_among("multi_strategy", params.get("multi_strategy"), ["one_output_per_tree"])
         )
 
+    def settings(self, task: FitTask) -> Params:
+        if not task.power or "objective" in task.params:
+            return task.params
+        if task.power == 1:
+            return {"objective": "count:poisson", "eval_metric": "poisson-nloglik", **task.params}
+        tweedie = {"objective": "reg:tweedie", "tweedie_variance_power": task.power}
+        return {**tweedie, "eval_metric": f"tweedie-nloglik@{task.power}", **task.params}
+
     def constraints(self, signs: tuple[int, ...]) -> Params:
         return {"monotone_constraints": signs}
 
