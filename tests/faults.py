@@ -19,6 +19,19 @@ class SelfEncoding(TargetEncode):
 
 
 @dataclass(kw_only=True)
+class SeldomSelfEncoding(TargetEncode):
+    """Shows one row in fifty its own label."""
+
+    kind = "seldom_self_encoding"
+
+    def fit_transform(self, columns, y, inner):
+        produced = super().fit_transform(columns, y, inner)
+        for values in produced.values():
+            values[7::50] = y.values[7::50]
+        return produced
+
+
+@dataclass(kw_only=True)
 class LabelReader(LabelFreeStep):
     kind = "label_reader"
     leakage = Leakage.ROW_LOCAL

@@ -104,7 +104,7 @@ def _watched(batches: Iterable[pd.DataFrame], model: Model) -> Iterator[pd.DataF
         drawn = np.argsort(lots)[:_DRIFT_ROWS]
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             sample, lots = [pd.concat([*sample, batch]).take(drawn)], lots[drawn]
-    if sample and not (verdict := drift(model, sample[0])).passed:
+    if sample and (verdict := drift(model, sample[0])).failed:
         warnings.warn(f"The rows have drifted. {verdict.message}", Ml4Warning, stacklevel=1)
 
 

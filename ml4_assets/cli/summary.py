@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import click
 
 from ml4_assets.errors import quoted
+from ml4_assets.evaluation.headline import stricter_lines
 from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.building.schedule import PHASES, Scope
 from ml4_assets.operations.champion import why_no_champion
@@ -64,6 +65,7 @@ def _model(slot: Slot) -> Iterator[str]:
             interval = f"95% interval {span['low']:.4g} to {span['high']:.4g}, " if span else ""
             baseline = measures["baseline"][name]
             yield f"  {name:<9} {holdout[name]:<9.4g} ({interval}baseline {baseline:.4g})"
+    yield from (f"  {line}." for line in stricter_lines(measures))
     if split["left_out"]:
         yield rows_left_out(split["left_out"])
     if strongest := [name for name, rise in measures["importance"].items() if rise > 0][:5]:

@@ -36,7 +36,7 @@ def column_drift(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
 
 def drift(model: Model, frame: pd.DataFrame) -> Verdict:
     if len(frame) < MIN_ROWS:
-        return Verdict("drift", True, "There are too few rows to tell.")
+        return Verdict.not_run("drift", "There are too few rows to tell.")
     table, limit = column_drift(model, frame), model.config.checks.max_drift
     index = float(table["psi"] @ table["weight"])
     message = f"The stability index, weighted by importance, is {index:.3f}; the limit is {limit}."
@@ -64,9 +64,9 @@ def performance_decay(model: Model, scored: Scored | None) -> Verdict:
     name, measures = model.measures["eval_metric"], model.measures
     now = math.nan if scored is None else scored.value(METRICS[name])
     if scored is None or len(scored.data) < MIN_ROWS or math.isnan(now):
-        return Verdict("performance_decay", True, "There are too few final labels to tell.")
+        return Verdict.not_run("performance_decay", "There are too few final labels to tell.")
     if name not in measures["holdout"]:
-        return Verdict("performance_decay", True, f"The holdout gave no {name} to compare with.")
+        return Verdict.not_run("performance_decay", f"The holdout gave no {name} to compare with.")
     then, reach = measures["holdout"][name], scored.intervals().get(name, {})
     if METRICS[name].higher_is_better:
         before, at_best = 1 - then, 1 - reach.get("high", now)

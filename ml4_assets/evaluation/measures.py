@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 from ml4_assets.columns import Bools, Floats
+from ml4_assets.evaluation.baseline import surely_beats
 from ml4_assets.evaluation.curves import confusion, curves, thresholds
 from ml4_assets.evaluation.importance import effects, permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
+from ml4_assets.evaluation.near_perfect import fewest_columns
+from ml4_assets.evaluation.structure.stricter import stricter_scores
 from ml4_assets.evaluation.weak_segments import weak_segments
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import metric_name, plain_decision
@@ -29,7 +32,7 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
     train, held = data.take(holdout.fold.train), data.take(holdout.fold.valid)
     cfg, recipe, decision = model.config, model.recipe, model.decision
     scores, bounds = model.predict_bounded(held.columns)
-    scored = Scored(held, scores, decision)
+    scored, baseline = Scored(held, scores, decision), naive(train, held, plain_decision(cfg))
     return {
         "describes": "evaluation_model, which was fitted without the holdout",
         "problem_type": recipe.problem_type,
@@ -39,7 +42,10 @@ def measure(model: Model, data: Dataset, holdout: Holdout, selection: Selection)
         "split": {"policy": holdout.policy, "n_train": len(train), "left_out": holdout.left_out},
         "holdout": {"n_rows": len(held), **scored.metrics()},
         "intervals": scored.intervals(),
-        "baseline": naive(train, held, plain_decision(cfg)).metrics(),
+        "baseline": baseline.metrics(),
+        "surely_beats_baseline": surely_beats(scored, baseline),
+        "near_perfect_columns": fewest_columns(model, scored),
+        "stricter": stricter_scores(model, data, scored),
         "leaderboard": _leaderboard(model),
         "bag": {"n_folds": model.settings.n_folds, "cut_short": list(model.settings.cut_short)},
         "calibration": {

@@ -35,7 +35,14 @@ if TYPE_CHECKING:
 else:
     checks, views, work = map(_OnDemand, ("evaluation.checks", "pipeline.views", "pipeline.work"))
 
-UNREAD = ("source.path", "source.url_env", "source.asset", "source.labels", "training.num_cpus")
+UNREAD = (
+    "source.path",
+    "source.url_env",
+    "source.asset",
+    "source.labels",
+    "training.num_cpus",
+    "training.cluster",
+)
 """Where the rows are, and how many threads work on them, changes no result."""
 DECIDING = tuple(f"training.{key}" for key in (*DECISION_KEYS, "permutation_importance"))
 """What is applied to a fitted model. A section that a stage reads is read without these."""
@@ -73,7 +80,7 @@ RAW_FRAME = Asset(
 )
 _TARGET_LEAK: "Check[Holdout]" = Check(
     "target_leak",
-    "No single column all but is the label.",
+    "No single column gives away the label, or one of its classes.",
     # Each partition has had its own warnings.
     lambda run, _: replace(checks.target_leak(run.data, run.cfg), warning=False),
     blocking=True,
@@ -173,8 +180,19 @@ MEASURES: "Stage[Measures]" = Stage(
     checks=(
         Check(
             "beats_baseline",
-            "The model does better than a constant prediction.",
+            "The model does better than a constant prediction, by more than chance.",
             lambda _, measures: checks.beats_baseline(measures),
+        ),
+        Check(
+            "plausible_score",
+            "The holdout score is not all but perfect.",
+            lambda run, measures: checks.plausible_score(measures, run.cfg),
+            settings=("checks.allow_leaks",),
+        ),
+        Check(
+            "independent_rows",
+            "No undeclared entity, copy or time order flatters the score.",
+            lambda _, measures: checks.independent_rows(measures),
         ),
         Check(
             "no_degradation",

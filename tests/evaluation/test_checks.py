@@ -15,7 +15,7 @@ from ml4_assets.planning.planner import plan_rows
 from ml4_assets.planning.roles import resolve
 from ml4_assets.splits import Isolation
 from ml4_assets.steps.basic.clean import Clean
-from tests.faults import LabelReader, SelfEncoding, plant
+from tests.faults import LabelReader, SeldomSelfEncoding, SelfEncoding, plant
 from tests.tables import dated, grouped, orders, quick
 
 
@@ -70,7 +70,7 @@ def test_target_leak_only_warns_of_a_pure_level_and_cannot_tell_on_few_rows():
     frame["deposit"] = np.where((frame["y"] == "yes") & (frame.index % 3 == 0), "kept", "none")
     verdict = checks.target_leak(*rows(frame))
     assert (verdict.passed, verdict.warning, verdict.columns) == (True, True, ("deposit",))
-    assert checks.target_leak(*rows(frame.assign(copy=frame["y"]).head(30))).passed
+    assert checks.target_leak(*rows(frame.assign(copy=frame["y"]).head(30))).passed is None
 
 
 def test_a_copy_of_the_group_key_carries_nothing_of_the_groups_label():
@@ -103,6 +103,12 @@ def test_locus_legality_fails_when_stored_json_disagrees_with_the_registry():
 def test_label_blindness_fails_on_a_self_encoding_step(monkeypatch):
     plant(monkeypatch, SelfEncoding(columns=("city",), suffix="_SELF", n_classes=2))
     fails("label_blindness", "city_TE_SELF.*self_encoding", orders())
+
+
+@pytest.mark.parametrize("split", [{}, {"group_column": "user"}, {"time_column": "day"}])
+def test_label_blindness_fails_on_a_leak_into_one_row_in_fifty(monkeypatch, split):
+    plant(monkeypatch, SeldomSelfEncoding(columns=("city",), suffix="_SELF", n_classes=2))
+    fails("label_blindness", "city_TE_SELF", dated(grouped(orders())), split=split)
 
 
 def test_label_blindness_fails_on_a_global_step_that_reads_labels(monkeypatch):

@@ -12,10 +12,11 @@ def model():
 
 
 @pytest.mark.parametrize("n_rows", [0, 1, 50, 2_000])
-def test_rows_like_the_training_rows_pass(model, n_rows):
+def test_rows_like_the_training_rows_pass_unless_too_few_to_tell(model, n_rows):
     later = orders(n_rows, seed=1)
-    assert drift(model, later).passed
-    assert performance_decay(model, score_labelled(model, later)).passed
+    outcome = True if n_rows >= 50 else None
+    assert drift(model, later).passed is outcome
+    assert performance_decay(model, score_labelled(model, later)).passed is outcome
 
 
 def test_drift_counts_by_importance(model):
@@ -36,4 +37,4 @@ def test_decay_fails_when_labels_stop_following_the_columns(model):
     later = orders(seed=1)
     later["y"] = np.random.default_rng(0).permutation(later["y"])
     assert not performance_decay(model, score_labelled(model, later)).passed
-    assert performance_decay(model, score_labelled(model, later.assign(y=None))).passed
+    assert performance_decay(model, score_labelled(model, later.assign(y=None))).passed is None

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.columns import Columns, Levels, factorize
+from ml4_assets.columns import Bools, Column, Columns, Levels, factorize
 from ml4_assets.planning.instruments import as_numbers
 
 TOLERANCE = 1e-6
@@ -17,7 +17,11 @@ def differing(expected: Columns, actual: Columns) -> list[str]:
     def same(name: str) -> bool:
         if isinstance(expected[name], Levels):
             return np.array_equal(factorize(expected[name]), factorize(actual[name]))
-        a, b = as_numbers(expected[name]), as_numbers(actual[name])
-        return np.allclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * 1e-3, equal_nan=True)
+        return bool(close(expected[name], actual[name]).all())
 
     return [name for name in expected if name not in actual or not same(name)]
+
+
+def close(expected: Column, actual: Column) -> Bools:
+    a, b = as_numbers(expected), as_numbers(actual)
+    return np.isclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * 1e-3, equal_nan=True)

@@ -21,7 +21,7 @@ def label_maturity(
     """Compare the newest twentieth of the rows that count as mature with each earlier one."""
     times = row_times(frame, cfg)
     if times is None or data.origin is None or len(data) < _MIN_ROWS:
-        return Verdict("label_maturity", True, "Without times or enough rows there is no trend.")
+        return Verdict.not_run("label_maturity", "Without times or enough rows there is no trend.")
     rows = (
         latest_rows(frame[cfg.data.id_column].array)
         if cfg.data.id_column

@@ -6,19 +6,6 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.measures import Measures
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.model.metrics import METRICS
-
-
-def beats_baseline(measures: Measures) -> Verdict:
-    name = measures["eval_metric"]
-    if name not in measures["holdout"]:
-        name = "log_loss" if measures["classes"] else "rmse"
-    score, naive = measures["holdout"][name], measures["baseline"][name]
-    message = f"Holdout {name} is {score:.4g}, against {naive:.4g} for a constant prediction."
-    if score > naive if METRICS[name].higher_is_better else score < naive:
-        return Verdict("beats_baseline", True, message)
-    remedy = "The columns say little about the target: add informative ones, or more rows."
-    return Verdict("beats_baseline", False, f"{message} {remedy}")
 
 
 def no_degradation(measures: Measures) -> Verdict:
