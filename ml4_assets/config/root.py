@@ -14,6 +14,7 @@ from ml4_assets.config.domains import DomainsConfig
 from ml4_assets.config.encoding import EncodingConfig
 from ml4_assets.config.operations import OperationsConfig
 from ml4_assets.config.presets import PRESETS
+from ml4_assets.config.related import QuestionConfig, RelatedConfig
 from ml4_assets.config.sampling import SamplingConfig
 from ml4_assets.config.section import Section
 from ml4_assets.config.selection import SelectionConfig
@@ -46,6 +47,8 @@ class Ml4Config(Section):
     domains: DomainsConfig = DomainsConfig()
     text: TextConfig = TextConfig()
     temporal: TemporalConfig = TemporalConfig()
+    related: RelatedConfig = RelatedConfig()
+    question: QuestionConfig = QuestionConfig()
     constraints: ConstraintsConfig = ConstraintsConfig()
     sampling: SamplingConfig = SamplingConfig()
     training: TrainingConfig = TrainingConfig()
@@ -134,9 +137,9 @@ class Ml4Config(Section):
         return {name for name in named if name}
 
     def input_columns(self) -> list[str]:
-        """Return the declared columns that steps may read, in name order."""
+        """Return the declared columns and the links, which steps may read, in name order."""
         barred = {*self.structural_columns(), *self.data.drop_columns}
-        return sorted(self.data.declared_columns() - barred)
+        return sorted(self.data.declared_columns() - barred | self.related.links.keys())
 
     def named_columns(self) -> set[str]:
         """Return the columns that a setting names."""
@@ -159,5 +162,6 @@ class Ml4Config(Section):
             *self.data.declared_columns(),
             *self.data.drop_columns,
             *self.temporal.columns(),
+            *self.related.links,
             *self.constraints.monotone,
         }

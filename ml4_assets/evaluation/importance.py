@@ -37,7 +37,7 @@ class Effect(TypedDict):
 
 def permutation_importance(model: Model, held_out: Dataset) -> tuple[dict[str, float], list[str]]:
     """Return each column's rise in log loss or RMSE, largest first, and those that are clear."""
-    names = model.input_names
+    names = model.recipe.roots
     data = held_out.sample(max(_LEAST_ROWS, _BUDGET // (len(names) + 1)))
     rows, loss = np.arange(len(data)), METRICS["log_loss" if data.y.n_classes else "rmse"]
     shuffled = np.random.default_rng(model.config.training.seed).permutation(rows)
@@ -115,6 +115,6 @@ def _scores_if(
             name: data.columns[name][
                 np.concatenate([taken if changed == name else rows for changed, taken in chunk])
             ]
-            for name in model.input_names
+            for name in model.recipe.roots
         }
         yield from np.split(model.predict_columns(Columns(stacked)), len(chunk))

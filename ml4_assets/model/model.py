@@ -29,6 +29,8 @@ from ml4_assets.model.spread import quantile_levels
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
+from ml4_assets.steps.related.database import Database
+from ml4_assets.steps.related.lookups import Lookup, columns_needed
 
 _CHUNK_ROWS = 100_000
 
@@ -148,12 +150,12 @@ class Model:
         return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
 
     def reasons(self, frame: pd.DataFrame, *, base: bool = False) -> pd.DataFrame:
-        """Return each raw column's contribution to each row's score.
+        """Return the contribution of each raw column, and each related feature, to each score.
 
         Contributions are in the target's units, or in log-odds of the positive class (multiclass:
         of the predicted one). With ``base``, a column `(base)` holds the score they start from.
         """
-        raw, names = self._typed(frame), [*self.input_names, "(base)"]
+        raw, names = self._typed(frame), [*self.recipe.roots, "(base)"]
         table, explained = np.zeros((0, len(names))), np.ones(raw.n_rows, dtype=int)
         if len(self.recipe.classes) > 2:
             explained = self.predict_columns(raw).argmax(axis=1)
@@ -194,6 +196,28 @@ class Model:
             )
         chains = with_history(self.chain, self.local_chain, frame, self.config, self.recipe.classes)
         return replace(self, chain=chains[0], local_chain=chains[1])
+
+    def with_tables(self, tables: Mapping[str, Any] | Database) -> "Model":
+        """Return a copy that reads these related tables. A saved model holds none of them.
+
+        Parameters
+        ----------
+        tables : mapping of str to frame
+            Each of `tables_needed`, with its past as well as its newest rows. They are indexed
+            now and not copied, so call this again when they change.
+
+        Returns
+        -------
+        Model
+        """
+        if not (self.config.related.links or self.tables_needed):
+            raise InputError(
+                "This model reads no related tables, so they would change nothing. "
+                "Score without them, or train with related.links."
+            )
+        database = tables if isinstance(tables, Database) else Database(tables)
+        steps = (s.reading(database) if isinstance(s, Lookup) else s for s in self.chain.steps)
+        return replace(self, chain=Chain(tuple(steps)))
 
     def with_decision(self, **settings: object) -> "Model":
         """Return a copy that decides under other settings, without training again.
@@ -245,6 +269,11 @@ class Model:
         return self.chain.inputs[0]
 
     @property
+    def tables_needed(self) -> dict[str, list[str]]:
+        """The related tables that scoring reads, each with the columns that it needs."""
+        return columns_needed(step for step in self.chain.steps if isinstance(step, Lookup))
+
+    @property
     def decision(self) -> Decision:
         return self.settings.decision
 
@@ -255,6 +284,11 @@ class Model:
     def degradations(self) -> list[Degradation]:
         entries = [*self.chain.degradations(), *self.local_chain.degradations()]
         return list(dict.fromkeys([*entries, *self.settings.degradations]))
+
+    def root_columns(self, raw: Columns) -> Columns:
+        """Return `recipe.roots`: the raw columns, typed, and what related tables say of them."""
+        n_steps = 1 + sum(step.reads_tables for step in self.chain.steps)
+        return Chain(self.chain.steps[:n_steps]).transform(raw)
 
     def engineer(self, raw: Columns) -> Columns:
         return self.local_chain.transform(self.chain.transform(raw))

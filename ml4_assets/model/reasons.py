@@ -16,11 +16,11 @@ _CHUNK_ROWS = 2_000
 def contributions(
     blend: Iterable[tuple[Member, float]], recipe: FeatureRecipe, columns: Columns, explained: Ints
 ) -> Floats:
-    """Return rows by raw columns, the base value last, averaged with the blend's weights.
+    """Return rows by roots, the base value last, averaged with the blend's weights.
 
     ``columns`` are engineered, and ``explained`` holds the class to explain in each row.
     """
-    table, total = np.zeros((columns.n_rows, len(recipe.steps[0].inputs) + 1)), 0.0
+    table, total = np.zeros((columns.n_rows, len(recipe.roots) + 1)), 0.0
     for member, weight in blend:
         shares = _shares(member, columns, explained)
         if shares is not None:
@@ -50,7 +50,7 @@ def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
 
 def _credit(recipe: FeatureRecipe, member: Member) -> Floats:
     """Split each engineered column evenly among the raw columns that it comes from."""
-    provenance, position = recipe.provenance, {n: i for i, n in enumerate(recipe.steps[0].inputs)}
+    provenance, position = recipe.provenance, {n: i for i, n in enumerate(recipe.roots)}
     credit = np.zeros((len(member.features) + 1, len(position) + 1))
     for row, name in enumerate(member.features):
         credit[row, [position[root] for root in provenance[name]]] = 1 / len(provenance[name])

@@ -2,32 +2,63 @@
 
 import logging
 import warnings
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import CheckFailedError, Ml4Warning
+from ml4_assets.errors import CheckFailedError, InputError, Ml4Error, Ml4Warning, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
+from ml4_assets.evaluation.related import links_contract, table_contract
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
 from ml4_assets.pipeline.stages import PREDICTOR, STAGES
+from ml4_assets.planning.related.question import Question, posed
 from ml4_assets.planning.roles import resolve
+from ml4_assets.steps.related.database import Database
 
 logger = logging.getLogger(__name__)
 
 
-def fit(frame: pd.DataFrame, cfg: Ml4Config, *, as_of: datetime | None = None) -> Model:
+def fit(
+    frame: pd.DataFrame | None,
+    cfg: Ml4Config,
+    *,
+    tables: Mapping[str, Any] | None = None,
+    as_of: datetime | None = None,
+) -> Model:
     """Plan, check, train and measure, and return the model fitted on every labelled row.
 
     A failed blocking check raises `CheckFailedError`; any other finding is an `Ml4Warning`.
-    Rows whose labels are not final at ``as_of``, by default now, are not learned from.
+
+    Parameters
+    ----------
+    frame : DataFrame or None
+        The rows, with their labels. ``None`` has the config's `question` make them.
+    cfg : Ml4Config
+    tables : mapping of str to frame, optional
+        The tables of ``cfg.related.tables``.
+    as_of : datetime, optional
+        Rows whose labels are not final by then are not learned from. Default: now.
+
+    Returns
+    -------
+    Model
+        It reads ``tables`` until it is saved, or given others by `Model.with_tables`.
     """
+    cfg = posed(cfg)
+    database = _checked(tables, cfg)
+    if frame is None:
+        frame = Question(cfg, database or Database({})).rows()
     cfg = resolve(frame, cfg)
     _heed(schema_contract(frame, cfg), blocking=True)
-    run = Run(cfg, clean_frame(frame, cfg), as_of)
+    if database:
+        _heed(links_contract(frame, database, cfg), blocking=True, error=InputError)
+    run = Run(cfg, clean_frame(frame, cfg), as_of, tables=database)
     _heed(target_leak(run.data, cfg), blocking=True)
     for stage in STAGES:
         logger.info("Building %s", stage.name)
@@ -40,11 +71,31 @@ def fit(frame: pd.DataFrame, cfg: Ml4Config, *, as_of: datetime | None = None) -
     if cut_short := model.settings.cut_short:
         message = f"training.time_limit ran out: {'; '.join(cut_short)}."
         warnings.warn(message, Ml4Warning, stacklevel=2)
-    return model
+    return model.with_tables(database) if database else model
 
 
-def _heed(verdict: Verdict, blocking: bool) -> None:
+def _checked(tables: Mapping[str, Any] | None, cfg: Ml4Config) -> Database | None:
+    """Hold each related table to its contract."""
+    if not cfg.related.tables:
+        if tables is not None:
+            raise InputError(
+                "Tables are given, and the config describes none. Set related.tables and "
+                "related.links."
+            )
+        return None
+    if tables is None:
+        raise InputError(
+            f"The config names the tables {quoted(cfg.related.tables)}. "
+            "Pass them by name, as in ml4.fit(rows, cfg, tables={...})."
+        )
+    database = Database(tables)
+    for name in cfg.related.tables:
+        _heed(table_contract(name, database, cfg), blocking=True, error=InputError)
+    return database
+
+
+def _heed(verdict: Verdict, blocking: bool, error: type[Ml4Error] = CheckFailedError) -> None:
     if blocking and verdict.failed:
-        raise CheckFailedError(f"{verdict.name} failed. {verdict.message}")
+        raise error(f"{verdict.name} failed. {verdict.message}")
     if verdict.warning or verdict.failed:
         warnings.warn(f"{verdict.name}: {verdict.message}", Ml4Warning, stacklevel=3)

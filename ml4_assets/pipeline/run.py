@@ -1,16 +1,20 @@
 """What the stages share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from ml4_assets.planning.dataset import Dataset
+    from ml4_assets.steps.related.database import Database
+    from ml4_assets.steps.related.lookups import Lookup
 
 
 @dataclass
@@ -24,13 +28,46 @@ class Run:
     results: dict[str, Any] = field(default_factory=dict)
     """The values of earlier stages, by name."""
 
-    @cached_property
+    tables: "Database | None" = None
+    """The related tables, if the config names any."""
+    _views: dict[tuple[str, ...], "Dataset"] = field(default_factory=dict, init=False, repr=False)
+
+    @property
     def data(self) -> "Dataset":
+        """The labelled rows, with the features of related tables once those are chosen."""
+        return self.described_by(self._lookups())
+
+    @property
+    def train(self) -> "Dataset":
+        """The labelled rows outside the holdout: all that planning and tuning may read."""
+        return self.data.take(self.results["holdout_split"].fold.train)
+
+    @property
+    def database(self) -> "Database":
+        if self.tables is None:
+            raise InputError("The config names related tables, and this run has none. Give them.")
+        return self.tables
+
+    def described_by(self, lookups: "Sequence[Lookup]") -> "Dataset":
+        """Return the labelled rows with these steps' outputs, which no fold or label changes."""
+        from ml4_assets.steps.related.lookups import looked_up
+
+        names = tuple(name for step in lookups for name in step.output_names())
+        if names and names not in self._views:
+            columns = looked_up(lookups, self._labelled.columns, self.database)
+            self._views[names] = self._labelled.having(columns)
+        return self._views.get(names, self._labelled)
+
+    @cached_property
+    def _labelled(self) -> "Dataset":
         from ml4_assets.planning.labelled import labelled
 
         return labelled(self.frame, self.cfg, self.as_of)
 
-    @cached_property
-    def train(self) -> "Dataset":
-        """The labelled rows outside the holdout: all that planning and tuning may read."""
-        return self.data.take(self.results["holdout_split"].fold.train)
+    def _lookups(self) -> "Sequence[Lookup]":
+        from ml4_assets.steps.related.lookups import lookups_of
+
+        if "recipe" in self.results:
+            return lookups_of(self.results["recipe"])
+        selection = self.results.get("selection_survivors")
+        return selection.lookups if selection else ()

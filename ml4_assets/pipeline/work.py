@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from ml4_assets.archive import pack
-from ml4_assets.evaluation import checks
+from ml4_assets.evaluation import checks, related
 from ml4_assets.evaluation.measures import Measures, measure
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
@@ -15,9 +15,11 @@ from ml4_assets.pipeline.run import Run
 from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.mining import Mined
 from ml4_assets.planning.planner import mine_pairs, plan_recipe
+from ml4_assets.planning.related.selection import select_related
 from ml4_assets.planning.selection import Selection, select
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.splits.holdout import Holdout, hold_out
+from ml4_assets.steps.related.lookups import lookups_of
 
 
 def holdout_split(run: Run) -> Holdout:
@@ -26,7 +28,22 @@ def holdout_split(run: Run) -> Holdout:
 
 
 def selection_survivors(run: Run) -> Selection:
+    if run.cfg.related.links:
+        return select_related(run.train, run.cfg, run.database)
     return select(run.train, run.cfg)
+
+
+def related_leak(run: Run, selection: Selection) -> Verdict:
+    """Look for the label among the features of related tables, as among the rows' own columns."""
+    data = run.described_by(selection.lookups)
+    found = [name for name in selection.survivors if name not in run.cfg.input_columns()]
+    verdict = checks.target_leak(data.having(data.columns.only(found)), run.cfg)
+    remedy = verdict.message.replace("data.drop_columns (--drop)", "its table's drop_columns")
+    return replace(verdict, message=remedy)
+
+
+def future_blindness(run: Run, planned: FeatureRecipe) -> Verdict:
+    return related.future_blindness(run.train, lookups_of(planned), run.database, run.cfg)
 
 
 def tgi_pairs(run: Run, selection: Selection) -> Mined:
@@ -49,13 +66,14 @@ def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Mode
 
 
 def measures(run: Run, model: Model, holdout: Holdout, selection: Selection) -> Measures:
-    return measure(model, run.data, holdout, selection)
+    return measure(_reading(run, model), run.data, holdout, selection)
 
 
 def predictor(run: Run, planned: FeatureRecipe, evaluated: Model, measured: Measures) -> Model:
     from ml4_assets.training.train import train
 
     model = train(run.data, planned, run.cfg, evaluated.settings)
+    model = replace(model, profiles=model.profiles | related.profiles(run.data, planned, run.cfg))
     return decided(run, _knowing(model, run.frame), measured)
 
 
@@ -65,7 +83,11 @@ def decided(run: Run, model: Model, measured: Measures | None = None) -> Model:
 
 
 def replay(run: Run, model: Model) -> Verdict:
-    return checks.replay(model, restore(pack(model)), run.data)
+    return checks.replay(_reading(run, model), _reading(run, restore(pack(model))), run.data)
+
+
+def _reading(run: Run, model: Model) -> Model:
+    return model.with_tables(run.database) if model.tables_needed else model
 
 
 def _knowing(model: Model, frame: pd.DataFrame) -> Model:

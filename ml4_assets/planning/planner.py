@@ -43,6 +43,10 @@ def with_target(X: pd.DataFrame, y: Any, cfg: Ml4Config | None) -> tuple[pd.Data
 
 
 def plan_rows(train: Dataset, cfg: Ml4Config) -> FeatureRecipe:
+    if cfg.related.links:
+        raise InputError(
+            "Features of related tables need ml4.fit(rows, cfg, tables=...). Use that."
+        )
     selection = select(train, cfg)
     return plan_recipe(train, cfg, selection, mine_pairs(train, cfg, selection))
 
@@ -98,7 +102,12 @@ def _mines(cfg: Ml4Config) -> bool:
 def _open(train: Dataset, cfg: Ml4Config, selection: Selection) -> Draft:
     """Plan up to the point where mining begins."""
     draft = Draft(train, cfg, selection.survivors)
-    draft.add(cleaner(cfg, selection.survivors), "Types each column as it is declared.")
+    looked_up = {name for step in selection.lookups for name in step.output_names()}
+    draft.add(
+        cleaner(cfg, {*selection.survivors} - looked_up), "Types each column as it is declared."
+    )
+    for step in selection.lookups:
+        draft.add(step, step.reason())
     draft.monotone = directions(draft)
     if not cfg.constraints.regulated_kind:
         for family in families.BEFORE_MINING:

@@ -13,6 +13,7 @@ from ml4_assets.planning.families.differences import telling_pairs
 from ml4_assets.planning.noise import noise_losses
 from ml4_assets.planning.pruning import Prune, probe_split, prune
 from ml4_assets.recipe.probe import Probe
+from ml4_assets.steps.related.lookups import Lookup
 
 
 @stored("selection")
@@ -26,6 +27,8 @@ class Selection:
     probe: Probe | None
     noise_losses: dict[str, int] | None
     """How many times each column did no better than random numbers."""
+    lookups: tuple[Lookup, ...] = ()
+    """The steps that compute the survivors which come from related tables."""
 
 
 def select(train: Dataset, cfg: Ml4Config) -> Selection:
@@ -50,7 +53,7 @@ def select(train: Dataset, cfg: Ml4Config) -> Selection:
             numeric=cfg.data.num_features,
         )
     # A parser's or a text's worth lies inside its values, where this probe does not look.
-    whole = sorted(set(names) - cfg.data.domain_columns())
+    whole = sorted(set(names) - cfg.data.domain_columns() - cfg.related.links.keys())
     return Selection(
         survivors=tuple(name for name in names if name not in pruned.dropped),
         dropped=dropped | pruned.dropped,
@@ -68,6 +71,7 @@ def _rescued(cfg: Ml4Config) -> set[str]:
         *cfg.data.domain_columns(),
         *cfg.data.date_columns,
         *cfg.temporal.columns(),
+        *cfg.related.links,
         *cfg.constraints.monotone,
         *cfg.encoding.ordinal_orders,
         *cfg.stateful_fe.cyclical_periods,
@@ -87,7 +91,11 @@ def _redundant(
     for name in order:
         codes = factorize(sample.columns[name])
         if not codes.any():
-            needed = name in (*cfg.temporal.columns(), *cfg.constraints.monotone)
+            needed = name in (
+                *cfg.temporal.columns(),
+                *cfg.constraints.monotone,
+                *cfg.related.links,
+            )
             if not needed and not factorize(train.columns[name]).any():
                 dropped[name] = "constant"
         elif name in cfg.data.cat_features and codes.max() < len(codes) / 2:

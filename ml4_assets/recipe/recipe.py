@@ -100,10 +100,18 @@ class FeatureRecipe(Frozen):
         return {name: kind for name, kind in self.columns(family).items() if kind in read}
 
     @property
+    def roots(self) -> list[str]:
+        """The user's own columns, then those read from related tables. All else is derived."""
+        return [*self.steps[0].inputs, *self._looked_up()]
+
+    def _looked_up(self) -> list[str]:
+        return [output.name for step in self.steps if step.reads_tables for output in step.outputs]
+
+    @property
     def provenance(self) -> dict[str, tuple[str, ...]]:
-        """Each produced column, with the user's own columns that it comes from."""
-        roots: dict[str, tuple[str, ...]] = {}
-        for step in self.steps:
+        """Each produced column, with the `roots` that it comes from."""
+        roots: dict[str, tuple[str, ...]] = {name: (name,) for name in self._looked_up()}
+        for step in (step for step in self.steps if not step.reads_tables):
             roots |= {
                 output.name: tuple(
                     sorted({root for name in output.sources for root in roots.get(name, (name,))})

@@ -101,5 +101,9 @@ class RecipeStep(Frozen):
     def inputs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for output in self.outputs for name in output.sources))
 
+    @property
+    def reads_tables(self) -> bool:
+        return self.kind.startswith("related.")
+
     def serves(self, family: str) -> bool:
         return not self.families or family in self.families

@@ -54,6 +54,9 @@ class Step(ABC):
     reads_history: ClassVar[bool] = False
     """Whether a row's outputs may depend on earlier rows of its batch."""
 
+    reads_tables: ClassVar[bool] = False
+    """Whether it reads related tables. A run computes such outputs once, for every fold."""
+
     degradations_: tuple[Degradation, ...] = ()
     renamed_: Mapping[str, str] = MappingProxyType({})
     """The recipe's names for the outputs whose own names belong to other columns."""

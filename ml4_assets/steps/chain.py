@@ -36,6 +36,8 @@ class Chain:
     ) -> Columns:
         """Fit each step and return the training rows' columns. A GLOBAL chain is given no ``y``."""
         for step, inputs in zip(self.steps, self.inputs, strict=True):
+            if step.reads_tables and _has_run(step, columns):
+                continue
             given = columns.only(inputs)
             match step:
                 case LabelFreeStep():
@@ -55,7 +57,8 @@ class Chain:
 
     def transform(self, columns: Columns) -> Columns:
         for step, inputs in zip(self.steps, self.inputs, strict=True):
-            columns = step.added_to(columns, step.transform(columns.only(inputs)))
+            if not (step.reads_tables and _has_run(step, columns)):
+                columns = step.added_to(columns, step.transform(columns.only(inputs)))
         return columns
 
     def resample(self, rows: TrainingRows) -> TrainingRows:
@@ -76,3 +79,7 @@ class Chain:
     def _inputs(self) -> list[list[str]]:
         # Cached under a private name, which keeps it out of archives.
         return [step.input_names() for step in self.steps]
+
+
+def _has_run(step: Step, columns: Columns) -> bool:
+    return all(map(columns.__contains__, step.output_names()))

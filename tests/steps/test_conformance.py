@@ -35,9 +35,13 @@ def labels(step, n_rows):
     return Target(values.astype(float), n_classes)
 
 
+def ready(step, example):
+    return step.reading(example.tables) if example.tables else step
+
+
 def fit(example, columns=None, y=None):
     columns = example.columns if columns is None else columns
-    chain = Chain((replace(example.step),))
+    chain = Chain((ready(replace(example.step), example),))
     inner = InnerFolds(Isolation(columns.n_rows).inner())
     trained = chain.fit_transform(columns, y or labels(example.step, columns.n_rows), inner)
     return chain.steps[0], trained.only(example.step.output_names())
@@ -109,7 +113,7 @@ def test_replays_what_it_declares(example):
     assert_as_declared(step, trained)
     assert_as_declared(step, served)
     assert_same(apply(step, afresh(example.columns)), served)
-    for copy in (unpack(pack(step)), pickle.loads(pickle.dumps(step))):
+    for copy in (ready(unpack(pack(step)), example), pickle.loads(pickle.dumps(step))):
         assert_same(apply(copy, afresh(example.columns)), served)
 
     shuffled = np.random.default_rng(0).permutation(example.columns.n_rows)

@@ -13,7 +13,10 @@ from ml4_assets.operations.redaction import MASK, redact
 
 def top_reasons(model: Model, frame: pd.DataFrame, most: int) -> pd.DataFrame:
     """Return `reason_<k>`, and its `_value` and `_contribution`, the largest either way first."""
-    names, raw = model.input_names, frame_columns(frame, model.input_names)
+    names, raw = model.recipe.roots, frame_columns(frame, model.input_names)
+    if model.tables_needed:
+        found = model.root_columns(raw).only(names[len(raw) :])
+        raw = raw.updated({name: cells.array for name, cells in found.to_frame().round(4).items()})
     shares, rows = model.reasons(frame).to_numpy(), np.arange(len(frame))
     order = np.argsort(-np.abs(shares), axis=1, kind="stable")[:, :most]
     values = np.empty(order.shape, dtype=object)

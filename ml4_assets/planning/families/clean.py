@@ -17,6 +17,9 @@ def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
     texts = strings & (prose | {*data.device_info_domain, *data.vector_domain}) - set(
         data.cat_features
     )
+    # A link is only followed, unless it is declared to be a category too.
+    features = set(data.cat_features) - cfg.structural_columns() - set(data.drop_columns)
+    texts |= strings & cfg.related.links.keys() - features
     return Clean(
         numbers=tuple(sorted(numbers)),
         categories=tuple(sorted(strings - texts)),

@@ -38,7 +38,8 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     data = cfg.data.model_dump()  # gains each role, format and decimal mark that is found
     declared, orders = cfg.data.declared_columns(), dict(cfg.encoding.ordinal_orders)
     time_columns = {cfg.split.time_column, cfg.temporal.event_time_column}
-    left_out = (cfg.structural_columns() | set(cfg.data.drop_columns)) - time_columns
+    keys = cfg.related.links.keys() - declared - _categorical_by_use(cfg)
+    left_out = (cfg.structural_columns() | set(cfg.data.drop_columns) | keys) - time_columns
     for name in sorted(set(frame.columns) - left_out):
         raw = frame[name].array
         if name not in declared:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.base import Step
+from ml4_assets.steps.related.database import Database
 
 N_ROWS = 120
 
@@ -14,6 +15,7 @@ N_ROWS = 120
 class Example:
     step: Step
     columns: Columns
+    tables: Database | None = None
 
 
 def strings(*values, seed=0):
