@@ -18,7 +18,7 @@ MIN_ROWS = 50
 
 def column_drift(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     """Return each input's population stability index and its share of importance, worst first."""
-    typed = model.chain.steps[0].transform(frame_columns(frame, model.input_names))
+    typed = model.root_columns(frame_columns(frame, model.input_names))
     importance = model.measures.get("importance", {})
     table = pd.DataFrame(
         {
