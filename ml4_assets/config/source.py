@@ -26,8 +26,8 @@ class Location(Section):
     """A SELECT statement to run on a database, in place of `table`."""
     separator: Annotated[str, Field(pattern=r"^[\t !#-~]$")] | None = None
     """What separates fields. A file whose header does not hold it is read by its own."""
-    encoding: str = "cp1252"
-    """The encoding of text files that are neither UTF-8 nor UTF-16 with a byte-order mark."""
+    encoding: str | None = None
+    """The encoding of text files that are neither UTF-8 nor UTF-16. Default: Windows-1252."""
     header_line: PositiveInt | None = None
     """The line, or the row of a sheet, that names the columns. Default: found in each file."""
     data_line: PositiveInt | None = None
@@ -83,12 +83,12 @@ class Location(Section):
 
     @field_validator("encoding")
     @classmethod
-    def _known_encoding(cls, name: str) -> str:
+    def _known_encoding(cls, name: str | None) -> str | None:
         try:
-            "a".encode(name)
+            "a".encode(name or "utf-8")
         except LookupError as error:
             raise ValueError("name a text encoding, such as cp1251 or shift_jis") from error
-        return codecs.lookup(name).name
+        return name and codecs.lookup(name).name
 
 
 class SourceConfig(Location):

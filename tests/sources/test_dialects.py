@@ -210,3 +210,54 @@ def test_any_bytes_give_a_table_or_a_message(save, content):
         columns = pd.Index([str(error)])
     assert columns.is_unique
     assert all(columns)
+
+
+@pytest.mark.parametrize("header", [",,a,b", "name,,,kind", ",,,kind", "name,town,,"])
+@pytest.mark.parametrize("last", ["xy", "12"])
+def test_a_sparse_header_is_the_header(save, header, last):
+    body = "".join(f"n{n}x,t{n % 3}x,u{n}x,{last[n % 2]}\n" for n in range(50))
+    frame = read_table(save(f"{header}\n{body}"))
+    assert len(frame) == 50
+    assert [name for name in frame if "column" not in name] == [*filter(None, header.split(","))]
+
+
+@pytest.mark.parametrize("above", ["People,,,", "Who,,,What", "Exported,today"])
+def test_a_sparse_line_above_a_header_of_words_is_not(save, above):
+    body = "".join(f"n{n}x,t{n % 3}x,u{n}x,{'xy'[n % 2]}\n" for n in range(50))
+    assert list(read_table(save(f"{above}\na,b,c,d\n{body}"))) == list("abcd")
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding", "suggested"),
+    [
+        ("北京 上海", "gbk", "gb18030"),
+        ("台北 高雄", "big5", "big5hkscs"),
+        ("東京 大阪", "shift_jis", "cp932"),
+        ("서울 부산", "euc_kr", "cp949"),
+        ("да нет", "cp1251", "cp1251"),
+        ("Łódź Gdańsk", "cp1250", "cp1250"),
+    ],
+)
+def test_another_encoding_is_named_and_never_garbled(save, words, encoding, suggested):
+    path = save("a,b\n" + "".join(f"{word},1\n" for word in words.split()) * 99, encoding=encoding)
+    with pytest.raises(InputError, match=rf"source\.encoding: it looks like {suggested}"):
+        read_table(path)
+    assert list(read_table(path, encoding=suggested)["a"].unique()) == words.split()
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "£x €y",
+        "°C µg m²",
+        "Côte-Sainte Été",
+        "Größe Köln",
+        "Conceição São",
+        "Tromsø Jyväskylä",
+        "Ñ É",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-32"])
+def test_western_text_needs_no_setting(save, words, encoding):
+    path = save("a,b\n" + "".join(f"{word},1\n" for word in words.split()), encoding=encoding)
+    assert list(read_table(path)["a"]) == words.split()

@@ -1,8 +1,11 @@
+import re
 import zipfile
+from contextlib import nullcontext
 from datetime import date, datetime
 from decimal import Decimal
 
 import duckdb
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -55,8 +58,8 @@ def test_parquet_keeps_its_values(tmp_path):
         },
         index=[5, 3],
     ).to_parquet(tmp_path / "t.parquet")
-    day = datetime(2024, 1, 2)
-    expected = [[2**53 + 1, 1.1, day, day, 2469, "a|b", "007"], [None] * 7]
+    day, tokyo = datetime(2024, 1, 2), pd.Timestamp("2024-01-02 09:00", tz="Asia/Tokyo")
+    expected = [[2**53 + 1, 1.1, day, tokyo, 2469, "a|b", "007"], [None] * 7]
     assert rows(read_table(tmp_path / "t.parquet")) == expected
 
 
@@ -160,4 +163,48 @@ def test_an_interval_is_as_long_as_sql_says(tmp_path):
             f"CREATE TABLE t AS SELECT *, epoch(wait) AS seconds FROM (SELECT {spans} AS wait)"
         )
     found = read_table(tmp_path / "t.duckdb")
-    assert pd.to_timedelta(found["wait"], "s").equals(pd.to_timedelta(found["seconds"], "s"))
+    assert found["wait"].dt.total_seconds().equals(found["seconds"])
+
+
+def xlsx(path, *table):
+    book = openpyxl.Workbook()
+    for row in table:
+        book.active.append(row)
+    book.save(path)
+    return path
+
+
+NOTES = [
+    ["Exported by", "the finance team", "in January"],
+    ["Source:", "ledger", "Contact:", "Ann"],
+    ["Sales report", datetime(2024, 5, 1), "draft"],
+]
+
+
+@pytest.mark.parametrize("note", NOTES)
+@pytest.mark.parametrize("sizes", [["big", "small"], [1.5, 2]])
+def test_a_note_over_several_cells_is_not_the_header(tmp_path, note, sizes):
+    table = [["name", "kind", "size"], *([f"n{n}x", "ab"[n % 2], sizes[n % 2]] for n in range(8))]
+    assert rows(read_table(xlsx(tmp_path / "t.xlsx", note, [], *table))) == table[1:]
+    path = xlsx(tmp_path / "t.xlsx", note, *table)
+    assert rows(read_table(path, Ml4Config(data={"target_column": "kind"}))) == table[1:]
+    with pytest.raises(InputError, match=r"source\.header_line"):
+        read_table(path)
+
+
+def test_a_formula_with_no_stored_value_is_refused_unless_it_is_a_total(tmp_path):
+    table = [["item", "n"], ["a", 1], ["b", 2]]
+    with pytest.warns(UserWarning, match="totals"):
+        assert rows(read_table(xlsx(tmp_path / "t.xlsx", *table, ["Total", "=B2+B3"]))) == table[1:]
+    with pytest.raises(InputError, match=r"formula in row 4 of 't\.xlsx'"):
+        read_table(xlsx(tmp_path / "t.xlsx", *table, ["c", "=B2+B3"]))
+
+
+@pytest.mark.parametrize("stored", [0, 3])
+def test_a_formulas_stored_value_is_read_unless_it_is_a_scripts_zero(tmp_path, stored):
+    written = xlsx(tmp_path / "written.xlsx", ["item", "n"], ["a", "=1+2"])
+    with zipfile.ZipFile(written) as old, zipfile.ZipFile(tmp_path / "t.xlsx", "w") as new:
+        for name in old.namelist():
+            new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % stored, old.read(name)))
+    with nullcontext() if stored else pytest.raises(InputError, match="formula in row 2"):
+        assert rows(read_table(tmp_path / "t.xlsx")) == [["a", 3]]

@@ -16,6 +16,10 @@ from ml4_assets.sources.blocks import Dialect, Record
 _HEAD_LINES = 100
 # What a number, a date or a time looks like, and a column name does not.
 _VALUE = re.compile(r"[-+($€£ ]*[.,]?\d[-\d.,:/ TZeE+%)$€£]*")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+# A label before its value, a date, or three words or more.
+_PROSE = re.compile(r":$|: |\d{4}|\w \S+ \w")
+_NOTE_LINES = 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ def find_header(
         below = " from source.header_line on" if source.header_line else ""
         raise InputError(f"{dialect.name!r} is empty{below}. Export it again, or remove it.")
     at = 0 if source.header_line else _header_at(rows, declared)
+    if not source.header_line and not count_declared(rows[at][1], declared):
+        at = at - 1 if _is_first_row(rows, at) else _past_notes(rows, at, dialect, declared)
     line, header = rows[at]
     dialect.header_line = line
     body = [row for row in rows[at + 1 :] if row[0] >= (source.data_line or 0)]
@@ -106,12 +112,12 @@ def _header_at(rows: list[Record], declared: Collection[str]) -> int:
     if first and not count_declared(rows[first][1], declared) and any(named[:first]):
         first = named.index(1)
     for at in wide:
-        line, cells = rows[at]
+        cells = rows[at][1]
         if _filled(cells) <= _filled(rows[first][1]):
             continue
         # A fuller row is the header if it is all words, and is set apart or stands over values.
         wordy = not any(is_value(c) or is_placeholder(c) for c in cells if c)
-        apart = line > rows[at - 1][0] + _height(rows[at - 1][1]) or any(
+        apart = _is_apart(rows, at) or any(
             is_value(cell) for _, below in rows[at + 1 :] for cell in below
         )
         tops = not any(is_value(c) for _, above in rows[first + 1 : at] for c in above[2:])
@@ -122,6 +128,58 @@ def _header_at(rows: list[Record], declared: Collection[str]) -> int:
         ended = span(rows[first][1]) < span(cells)
         return at if wordy and apart and tops and (at == first + 1 or ended) else first
     return first
+
+
+def _is_first_row(rows: list[Record], at: int) -> bool:
+    """Tell whether a supposed header is data, under a header that leaves many columns unnamed."""
+    cells, above = rows[at][1], rows[at - 1][1]
+    values = [cell for cell in cells if is_value(cell)]
+    if not at or _is_apart(rows, at) or any(map(is_value, above)):
+        return False
+    if values and all(map(_YEAR.fullmatch, values)):  # which name columns
+        return False
+    alike, unlike = _likeness(cells, [row for _, row in rows[at + 1 :]])
+    is_title = _filled(above) == 1 and values
+    return alike >= unlike and (span(above) >= span(cells) or bool(alike and not is_title))
+
+
+def _past_notes(rows: list[Record], at: int, dialect: Dialect, declared: Collection[str]) -> int:
+    """Go on to the next full row, if it stands out from the rest and the row at ``at`` is prose."""
+    table = [cells for _, cells in rows]
+    widest = max(map(_filled, table[at + 1 :]), default=0)
+    later = next((n for n in range(at + 1, len(rows)) if _filled(table[n]) == widest), at)
+    alike, unlike = _likeness(table[later], table[later + 1 :])
+    if alike or not unlike or later > at + _NOTE_LINES or any(map(is_value, table[later])):
+        return at
+    prose = any(_PROSE.search(cell) for notes in table[at:later] for cell in notes)
+    if count_declared(table[later], declared) or (prose and _is_apart(rows, later)):
+        return later
+    if prose:
+        raise InputError(
+            f"Either {dialect.place(rows[at][0])} is a note, or {dialect.place(rows[later][0])} "
+            "is unlike the rows below it. Set source.header_line to the line of names and, if "
+            "need be, source.data_line to the first line of data."
+        )
+    return at
+
+
+def _is_apart(rows: list[Record], at: int) -> bool:
+    return rows[at][0] > rows[at - 1][0] + _height(rows[at - 1][1])
+
+
+def _likeness(cells: Sequence[str], below: list[list[str]]) -> tuple[int, int]:
+    """Count the cells that are like those under them, and the cells that stand out."""
+    alike = unlike = 0
+    for at, cell in enumerate(cells):
+        column = [row[at] for row in below if row != cells and at < len(row) and row[at]]
+        if not cell or len(column) < 2:
+            continue
+        values = 2 * sum(map(is_value, column)) > len(column)
+        if cell in column or (values and (is_value(cell) or is_placeholder(cell))):
+            alike += 1
+        elif values or 3 * len({*column}) <= len(column):
+            unlike += 1
+    return alike, unlike
 
 
 def _leans_on(above: Record, header: Record) -> bool:

@@ -8,6 +8,7 @@ from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.sources.blocks import Block, Dialect
 from ml4_assets.sources.formats.body import in_blocks, only_rows
+from ml4_assets.sources.formats.formulas import rows_not_calculated
 from ml4_assets.sources.formats.header import count_declared, find_header, head_size, span
 from ml4_assets.sources.source import Wanted
 
@@ -43,7 +44,23 @@ def read_workbook(dialect: Dialect, source: Location, wanted: Wanted) -> Iterato
     dialect.sheet = _data_sheet(heads, dialect, wanted.names)
     header = find_header(list(enumerate(heads[dialect.sheet], 1)), dialect, source, wanted.names)
     records = islice(enumerate(rows(dialect.sheet), 1), header.data_line - 1, None)
-    yield from only_rows(in_blocks(records, header.names, dialect))
+    blocks = list(only_rows(in_blocks(records, header.names, dialect)))
+    _refuse_formulas(dialect, dialect.sheet)
+    yield from blocks
+
+
+def _refuse_formulas(dialect: Dialect, sheet: str) -> None:
+    """Raise if the table has a formula with no value, other than in its titles or totals."""
+    rows, place = rows_not_calculated(dialect.path, sheet), repr(dialect.name)
+    if rows is not None:
+        inside = (row for row in sorted(rows) if row >= (dialect.header_line or 0))
+        places = (p for p in map(dialect.place, inside) if f"totals in {p}" not in dialect.left_out)
+        place = next(places, "")
+    if place:
+        raise InputError(
+            f"A formula in {place} has no stored value, as happens when a script writes it. Open "
+            "the workbook in a spreadsheet and save it, or have the script write values."
+        )
 
 
 def _data_sheet(
