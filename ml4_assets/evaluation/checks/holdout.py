@@ -49,6 +49,7 @@ def independent_rows(measures: Measures) -> Verdict:
         return Verdict("independent_rows", True, message)
     name = headline_metric(measures, measures["holdout"])
     lines = " ".join(f"{line}." for line in stricter_lines(measures))
-    message = f"Holdout {name} is {measures['holdout'][name]:.4g} for rows close to the training rows. {lines}"
+    score = measures["holdout"][name]
+    message = f"Holdout {name} is {score:.4g} for rows close to the training rows. {lines}"
     columns = tuple(figures["column"] for figures in found.values() if figures["column"])
     return Verdict("independent_rows", False, message, columns)
