@@ -18,4 +18,8 @@ def clean_frame(raw: pd.DataFrame, cfg: Ml4Config) -> pd.DataFrame:
     frame = Columns(clean.transform(frame_columns(raw, clean.input_names())), len(raw)).to_frame()
     if cfg.target not in frame:
         frame[cfg.target] = pd.Series(read_labels(raw[cfg.target].array)).infer_objects()
+    # Of names that differ only in case, SQL knows the first by its own, and views read these three.
+    keys = [name for name in (cfg.target, cfg.data.id_column, cfg.split.time_column) if name]
+    if {name.lower() for name in keys} & {name.lower() for name in frame if name not in keys}:
+        return frame[list(dict.fromkeys([*keys, *frame]))]
     return frame

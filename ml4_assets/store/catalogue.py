@@ -77,9 +77,19 @@ def _outcomes(
     final = "true"
     if time:
         final = f"epoch(r.{identifier(time)}) + {float(delay)} <= epoch_ms(now()) / 1000"
+    # Training takes `Y` and `y` for one class. Its spelling is the one that models predict with.
+    label = identifier(target)
+    counts = f"SELECT {label} AS label, count(*) AS n FROM r GROUP BY {label}"
+    predicted = "label::VARCHAR IN (SELECT prediction::VARCHAR FROM s)"
+    spellings = (
+        f"SELECT lower(label::VARCHAR) AS folded, first(label ORDER BY {predicted} DESC, n DESC) "
+        f"AS label FROM ({counts}) GROUP BY folded"
+    )
     return (
-        f"SELECT s.*, CASE WHEN {final} THEN r.{identifier(target)} END AS label "
-        f"FROM ({scores}) s LEFT JOIN ({rows}) r ON r.{identifier(id_column)} = s.row_id"
+        f"WITH s AS NOT MATERIALIZED ({scores}), r AS NOT MATERIALIZED ({rows}) "
+        f"SELECT s.*, CASE WHEN {final} THEN c.label END AS label "
+        f"FROM s LEFT JOIN r ON r.{identifier(id_column)} = s.row_id "
+        f"LEFT JOIN ({spellings}) c ON c.folded = lower(r.{label}::VARCHAR)"
     )
 
 

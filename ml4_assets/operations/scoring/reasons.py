@@ -8,7 +8,7 @@ from ml4_assets.columns.frames import frame_columns
 from ml4_assets.columns.values import Raw, to_levels
 from ml4_assets.config import Ml4Config
 from ml4_assets.model import Model
-from ml4_assets.operations.redaction import MASK, redact
+from ml4_assets.operations.redaction import MASK, are_product_codes, redact
 
 
 def top_reasons(model: Model, frame: pd.DataFrame, most: int) -> pd.DataFrame:
@@ -33,5 +33,7 @@ def top_reasons(model: Model, frame: pd.DataFrame, most: int) -> pd.DataFrame:
 
 def shown(name: str, cells: Raw, cfg: Ml4Config) -> Strings:
     """Write a column's cells as text, with no account number among them."""
-    is_secret = name in cfg.data.account_columns()
-    return to_levels(cells).map((lambda _: MASK) if is_secret else redact).strings()
+    column = to_levels(cells).compact()
+    if name in cfg.data.account_columns():
+        return column.map(lambda _: MASK).strings()
+    return (column if are_product_codes(column.values.tolist()) else column.map(redact)).strings()
