@@ -1,22 +1,27 @@
 """Find the distinct cells of any array, so that each is parsed once however many rows hold it."""
 
+from importlib.util import find_spec
+from itertools import count
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from ml4_assets.columns.arrays import Ints, Levels
+
+HAS_ARROW = find_spec("pyarrow") is not None
+"""An exported model does without it, being half as large again with it."""
+if HAS_ARROW:
+    import pyarrow as pa
 
 Raw = Any
 """Cells as users hold them: a NumPy, pandas or Arrow array, or a column that is already typed."""
 
 FEW_CELLS = 64
-"""Up to here, a plain loop over the cells is quicker than setting up a call to Arrow."""
+"""Up to here, a plain loop over the cells is quicker than setting up a call to a library."""
 
 _ROWS = np.arange(FEW_CELLS)
 _ROWS.flags.writeable = False
-_PROBED_ROWS = 4096
 
 
 def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
@@ -35,7 +40,7 @@ def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
         return distinct(np.asarray(raw))
     if isinstance(raw, list | tuple):
         return distinct(np.fromiter(raw, dtype=object, count=len(raw)))
-    if isinstance(raw, pa.Array | pa.ChunkedArray):
+    if HAS_ARROW and isinstance(raw, pa.Array | pa.ChunkedArray):
         return _of_text(raw) if pa.types.is_string(raw.type) else distinct(raw.to_pylist())
     if isinstance(raw.dtype, pd.ArrowDtype):
         return distinct(pa.array(raw))
@@ -46,35 +51,32 @@ def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
     return codes, [*(values.tolist() if raw.dtype.kind in "biuf" else values), None]
 
 
-def _of_text(text: pa.Array | pa.ChunkedArray) -> tuple[Ints, list[Any]]:
+def _of_text(text: Raw) -> tuple[Ints, list[Any]]:
     encoded = pa.chunked_array(text).dictionary_encode().combine_chunks()
     cells = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
     return encoded.indices.fill_null(-1).to_numpy(), [*cells, None]
 
 
 def _of_objects(objects: Raw) -> tuple[Ints, list[Any]]:
-    """Use Arrow, since pandas would take True for 1, and end a string at its first NUL."""
+    """Merge strings ourselves: pandas would take True for 1, and end a string at its first NUL."""
     rows, unshared = _unshared(objects)
-    try:
-        codes, cells = _of_text(pa.array(unshared, pa.string(), from_pandas=True))
-    except (pa.ArrowException, UnicodeError, TypeError):
-        return np.arange(len(objects)), objects.tolist()
-    return codes[rows], cells
+    present = np.flatnonzero(pd.notna(unshared))
+    texts = unshared[present].tolist()
+    if not set(map(type, texts)) <= {str}:
+        return rows, unshared.tolist()
+    places = dict(zip(dict.fromkeys(texts), count()))
+    codes = np.full(len(unshared), -1)
+    codes[present] = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
+    return codes.take(rows), [*places, None]
 
 
-def _unshared(objects: Raw) -> tuple[Ints | slice, Raw]:
+def _unshared(objects: Raw) -> tuple[Ints, Raw]:
     """Return each row's position among the array's objects, each listed once, and that list.
 
     The readers of pandas and Arrow give equal cells one string object, and hashing its address
-    is several times quicker than hashing its text. Where the first rows share little, that pass
-    would be wasted, and every row stands for itself.
+    is ten times as quick as looking up its text.
     """
-    addresses = np.frombuffer(objects, dtype=np.intp)
-    probe = addresses[:_PROBED_ROWS]
-    if len(pd.unique(probe)) >= 0.9 * len(probe):
-        return slice(None), objects
-    encoded = pa.array(addresses).dictionary_encode()
-    rows = encoded.indices.to_numpy().astype(np.intp)
-    unshared = np.empty(len(encoded.dictionary), dtype=np.intp)
+    rows, addresses = pd.factorize(np.frombuffer(objects, dtype=np.intp))
+    unshared = np.empty(len(addresses), dtype=np.intp)
     unshared[rows] = np.arange(len(rows))
     return rows, objects[unshared]

@@ -4,14 +4,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
 from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite
 from ml4_assets.columns.cells import is_placeholder, level, moment, number, utc_offset
-from ml4_assets.columns.distinct import FEW_CELLS, Raw, distinct
+from ml4_assets.columns.distinct import FEW_CELLS, HAS_ARROW, Raw, distinct
 from ml4_assets.columns.durations import CLOCK_FORMATS
 from ml4_assets.columns.zones import ZonedTimes, in_zone, minutes_between
+
+if HAS_ARROW:
+    import pyarrow as pa
+    import pyarrow.compute as pc
 
 __all__ = [
     "Raw",
@@ -88,7 +90,7 @@ def _overflows(cell: object) -> bool:
 
 def each_number(cells: list[Any], decimal_mark: str) -> Floats:
     """Read each cell as a number, however large."""
-    if len(cells) <= FEW_CELLS or decimal_mark in CLOCK_FORMATS:
+    if len(cells) <= FEW_CELLS or decimal_mark in CLOCK_FORMATS or not HAS_ARROW:
         return np.array([number(cell, decimal_mark) for cell in cells], dtype=np.float64)
     # Arrow reads bare numbers as `number` does, twenty times as fast.
     texts = pa.array([c if type(c) is str and c.isascii() else "" for c in cells], pa.string())
@@ -115,7 +117,7 @@ def each_offset(cells: list[Any], date_format: str | None) -> Floats:
     return np.array([utc_offset(cell, date_format) for cell in cells], dtype=np.float64)
 
 
-def iso_offsets(text: pa.Array | pa.ChunkedArray, instants: Times) -> Floats:
+def iso_offsets(text: Raw, instants: Times) -> Floats:
     """Return the offsets of ISO 8601 times that all have one, and that are these in UTC."""
     clock = pc.replace_substring_regex(text, _ZONE, "").cast(pa.timestamp("us"))
     return minutes_between(clock.to_numpy(zero_copy_only=False), instants)
@@ -123,7 +125,7 @@ def iso_offsets(text: pa.Array | pa.ChunkedArray, instants: Times) -> Floats:
 
 def _iso(cells: list[Any], date_format: str | None) -> tuple[Times, Floats] | None:
     """Have Arrow read times and offsets, which is far quicker, if all cells are in ISO 8601."""
-    if len(cells) <= FEW_CELLS or date_format not in (None, "%Y-%m-%d"):
+    if len(cells) <= FEW_CELLS or date_format not in (None, "%Y-%m-%d") or not HAS_ARROW:
         return None
     zoned = not np.isnan(utc_offset(cells[0]))
     try:
