@@ -12,6 +12,8 @@ _COMMANDS = {
     "demo": "Train and score on shipped flight data, with no set-up.",
     "run": "Train on a file, a folder or a glob, or run a saved experiment.",
     "predict": "Score a file with the champion.",
+    "serve": "Score rows over HTTP.",
+    "export": "Write an MLflow model folder, with a Dockerfile.",
     "evaluate": "Say how good the model is, in total and by segment.",
     "inspect": "Show how a file is read, and the role of each column.",
     "explain": "Print a recipe, or compare two.",

@@ -1,5 +1,6 @@
 """A model as one file: a zip of its archive."""
 
+import re
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -9,9 +10,9 @@ from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ml4_assets.archive import pack, unpack
+from ml4_assets.archive import MANIFEST, pack, unpack
 from ml4_assets.errors import FormatError, InputError
-from ml4_assets.steps.registry import registry
+from ml4_assets.steps.registry import import_kinds
 
 
 def save(model: object, path: str | PathLike[str]) -> None:
@@ -50,7 +51,7 @@ def read(path: str | PathLike[str]) -> Any:
 
 def restore(files: Mapping[str, bytes]) -> Any:
     """Unpack an archive that may hold a model, having imported the classes it can name."""
-    registry()
+    import_kinds({kind.decode() for kind in re.findall(rb'\["step:([^"]+)"', files[MANIFEST])})
     for module in ("boosters", "forest", "log_target", "neighbours", "network"):
         import_module(f"{__package__}.{module}")
     return unpack(files)

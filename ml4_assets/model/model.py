@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Bools, Columns, Floats
@@ -124,24 +125,10 @@ class Model:
         ``uncertainty`` adds `lower` and `upper`, or for classes `in_set_<class>`.
         ``quantiles`` adds `quantile_<level>`.
         """
-        classes, levels = (
-            self.recipe.classes,
-            [] if quantiles is None else quantile_levels(quantiles),
-        )
-        if classes and levels:
+        levels = [] if quantiles is None else quantile_levels(quantiles)
+        if self.recipe.classes and levels:
             raise InputError("A classifier has no quantiles. Use its probabilities.")
-        if not classes and (uncertainty or levels):
-            names = ["lower", "upper"] * uncertainty + [f"quantile_{level}" for level in levels]
-            values = self._bounded(self._typed(frame), uncertainty, levels)
-            return pd.DataFrame(values, frame.index, ["prediction", *names])
-        scores = self._scores(frame)
-        table: dict[str, Any] = {"prediction": scores[:, 0]}
-        if classes:
-            table["prediction"] = pd.Series(classes).to_numpy()[self.decision.choose(scores)]
-            table |= dict(zip(self._proba_names, scores.T, strict=True))
-        if uncertainty:
-            marks = self.decision.plausible(scores).T
-            table |= {f"in_set_{label}": mark for label, mark in zip(classes, marks, strict=True)}
+        table = self.score_columns(self._typed(frame), uncertainty=uncertainty, levels=levels)
         return pd.DataFrame(table, frame.index)
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -293,6 +280,22 @@ class Model:
     def engineer(self, raw: Columns) -> Columns:
         return self.local_chain.transform(self.chain.transform(raw))
 
+    def score_columns(
+        self, raw: Columns, *, uncertainty: bool = False, levels: Sequence[float] = ()
+    ) -> dict[str, NDArray[Any]]:
+        """Return the columns of `score`."""
+        if not self.recipe.classes:
+            names = ["lower", "upper"] * uncertainty + [f"quantile_{level}" for level in levels]
+            values = self._bounded(raw, uncertainty, list(levels))
+            return dict(zip(["prediction", *names], values.T, strict=True))
+        scores = self.predict_columns(raw)
+        table = {"prediction": self._labels[self.decision.choose(scores)]}
+        table |= dict(zip(self._proba_names, scores.T, strict=True))
+        if uncertainty:
+            names = [f"in_set_{label}" for label in self.recipe.classes]
+            table |= dict(zip(names, self.decision.plausible(scores).T, strict=True))
+        return table
+
     def predict_columns(self, raw: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
         return self._in_chunks(raw, self._blend, len(self.recipe.classes) or 1)
@@ -335,6 +338,10 @@ class Model:
 
     def _scores(self, frame: pd.DataFrame) -> Floats:
         return self.predict_columns(self._typed(frame))
+
+    @cached_property
+    def _labels(self) -> NDArray[Any]:
+        return np.asarray(pd.Series(self.recipe.classes))
 
     @cached_property
     def _proba_names(self) -> list[str]:

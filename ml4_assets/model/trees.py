@@ -113,6 +113,12 @@ def compiled_kernels(n_rows: int, n_trees: int) -> ModuleType | None:
     return load_kernels() if _work_done >= _WORTH_COMPILED_CODE else None
 
 
+def expect_much_work() -> None:
+    """Use the compiled code from now on."""
+    global _work_done
+    _work_done = _WORTH_COMPILED_CODE
+
+
 @cache
 def load_kernels() -> ModuleType | None:
     return import_module(f"{__package__}.tree_kernels") if find_spec("numba") else None

@@ -1,8 +1,11 @@
 """Every step kind, found by walking this package, and the way to and from a recipe."""
 
 import pkgutil
+import re
+from collections.abc import Collection
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
@@ -15,12 +18,36 @@ from ml4_assets.steps.base import Step
 
 @cache
 def registry() -> dict[str, type[Step]]:
-    found = {}
+    found: dict[str, type[Step]] = {}
     for module in pkgutil.walk_packages(steps.__path__, f"{steps.__name__}."):
-        for cls in vars(import_module(module.name)).values():
-            if isinstance(cls, type) and issubclass(cls, Step) and "kind" in vars(cls):
-                found[cls.kind] = stored(f"step:{cls.kind}")(cls)
+        found |= _register(module.name)
     return found
+
+
+def import_kinds(kinds: Collection[str]) -> None:
+    """Make these kinds known to archives. Their modules are found by name, so no other loads."""
+    if any(kind not in _homes() for kind in kinds):
+        registry()
+    for kind in _homes().keys() & kinds:
+        _register(_homes()[kind])
+
+
+@cache
+def _homes() -> dict[str, str]:
+    folder = Path(steps.__path__[0])
+    return {
+        kind: ".".join([steps.__name__, *path.relative_to(folder).with_suffix("").parts])
+        for path in folder.rglob("*.py")
+        for kind in re.findall(r'\n    kind = "(.+)"', path.read_text(encoding="utf-8"))
+    }
+
+
+def _register(module: str) -> dict[str, type[Step]]:
+    return {
+        cls.kind: stored(f"step:{cls.kind}")(cls)
+        for cls in vars(import_module(module)).values()
+        if isinstance(cls, type) and issubclass(cls, Step) and "kind" in vars(cls)
+    }
 
 
 def describe(

@@ -96,7 +96,7 @@ class Issue:
             return
         folder = self.record._folder(SCORES)
         with locked(folder / ".lock"):
-            self._keep_model()
+            self.keep_model()
             last = max((int(path.stem) for path in self.record._batches()), default=0)
             for number, path in enumerate(self.staged, last + 1):
                 try:
@@ -106,7 +106,8 @@ class Issue:
         self.staged.clear()
         catalogue.refresh(self.record.home)
 
-    def _keep_model(self) -> None:
+    def keep_model(self) -> None:
+        """Copy the model to the record, unless it is there."""
         path = self.record._folder(SCORING_MODELS) / f"{self.model_id}.duckdb"
         if not path.exists():
             rows = self.model.rows.assign(model=self.key, model_id=self.model_id)

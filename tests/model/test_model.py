@@ -2,7 +2,6 @@ import subprocess
 import sys
 import zipfile
 
-import lightgbm
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +9,7 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import FormatError
+from ml4_assets.model import boosters
 from ml4_assets.model import model as model_module
 from tests.tables import dated, orders, quick
 
@@ -138,8 +138,8 @@ def test_a_saved_model_scores_in_a_new_process_without_autogluon(model, tmp_path
 
 def test_a_hundred_calls_load_each_booster_once(frame, tmp_path, monkeypatch):
     ml4.fit(frame, quick()).save(tmp_path)
-    loads, real = [], lightgbm.Booster
-    monkeypatch.setattr(lightgbm, "Booster", lambda **given: loads.append(1) or real(**given))
+    loads, real = [], boosters.read_booster
+    monkeypatch.setattr(boosters, "read_booster", lambda text: loads.append(1) or real(text))
     model = ml4.load(tmp_path)
     for _ in range(100):
         model.predict_one(ROW)

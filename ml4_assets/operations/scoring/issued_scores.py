@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 import pandas as pd
 
-from ml4_assets.columns import Ints, Strings
+from ml4_assets.columns import Ints, Strings, Times
 from ml4_assets.columns.labels import class_codes
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.metrics import Scored
@@ -28,14 +28,15 @@ def note_scores(
     scores: pd.DataFrame,
     cfg: Ml4Config,
     partition: str | None = None,
-    moment: datetime | None = None,
+    moment: datetime | Times | None = None,
+    by: str = "predict",
 ) -> None:
-    """Add the rows that have an id. Without a partition, they come from `ml4 predict`."""
+    """Add the rows that have an id. Without a partition, they come from the command ``by``."""
     rows = pd.DataFrame(
         {
             "row_id": ids,
-            "issued_at": np.datetime64(moment or now(), "us"),
-            "issued_by": PREDICTIONS if partition else "predict",
+            "issued_at": np.full(len(ids), now() if moment is None else moment, "datetime64[us]"),
+            "issued_by": PREDICTIONS if partition else by,
             "model_id": issue.model_id,
         }
     )

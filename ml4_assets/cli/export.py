@@ -1,0 +1,32 @@
+"""`ml4 export`."""
+
+from pathlib import Path
+
+import click
+
+from ml4_assets.cli.messages import say
+from ml4_assets.cli.options import home_option
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.scoring.current import current_model
+from ml4_assets.serving.export import export
+from ml4_assets.serving.supply import ModelFile, model_file
+from ml4_assets.store.record import model_id
+
+
+@click.command()
+@click.argument("name", metavar="NAME|FILE.ml4")
+@click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
+@click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
+@home_option
+def command(name: str, folder: Path, key: str | None, home: Path) -> None:
+    """Write an MLflow model folder that scores with few libraries, and a Dockerfile to serve it."""
+    if path := model_file(name):
+        if key:
+            raise click.UsageError("--model chooses among an experiment's models. Leave it out.")
+        saved = ModelFile(path).load()
+        model, identity = saved.model, saved.model_id
+    else:
+        model, artifact, window = current_model(Experiment.named(home, name), key)
+        identity = model_id(window, artifact.manifest)
+    needed = export(model, identity, folder)
+    say(f"Exported the model {identity} to {folder}. It needs {', '.join(needed)}.")
