@@ -34,7 +34,7 @@ class EncodingConfig(Section):
     """The label of a level that training never saw, and the rank of one outside its order."""
     n_components: PositiveInt = 32
     """Hash buckets."""
-    linear_smoothing: PositiveFloat = 10
-    """The pseudo-count of the target encoding for linear models."""
-    tree_smoothing: PositiveFloat = 20
-    """The pseudo-count of the target encoding for trees."""
+    linear_smoothing: PositiveFloat | None = None
+    """Gives linear models a target encoding with this pseudo-count. Default: the twin, else 10."""
+    tree_smoothing: PositiveFloat | None = None
+    """Gives trees a target encoding with this pseudo-count. Default: the twin, else 20."""

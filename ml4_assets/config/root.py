@@ -58,9 +58,21 @@ class Ml4Config(Section):
     @classmethod
     def preset(cls, name: str, **sections: dict[str, object]) -> Self:
         """Start from a preset, with the given keys of each section laid over it."""
+        return cls().with_preset(name).updated(**sections)
+
+    def with_preset(self, name: str) -> Self:
+        """Return a copy under another preset: what any preset had set goes, and the rest stays."""
         if name not in PRESETS:
             raise InputError(f"There is no preset {name!r}. Choose one of {quoted(PRESETS)}.")
-        return cls.model_validate(PRESETS[name]).updated(**sections)
+        document = self.model_dump()
+        for preset in PRESETS.values():
+            for section, keys in preset.items():
+                document[section] = {
+                    key: value
+                    for key, value in document[section].items()
+                    if key not in keys or keys[key] != value
+                }
+        return self._checked(document).updated(**PRESETS[name])
 
     def updated(self, **sections: dict[str, object]) -> Self:
         """Return a copy with the given keys of each section replaced."""

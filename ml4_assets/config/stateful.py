@@ -20,6 +20,8 @@ class StatefulConfig(Section):
     """The most buckets per column."""
     clustering_binning_method: BinningMethod = "consensus"
     """`consensus` takes the median of three sets of edges; `kmeans` picks k by silhouette."""
+    clustering_exact: bool = False
+    """Find the edges from every row, and not from 1,000 evenly spaced quantiles."""
 
     add_cv_cat_num: bool = False
     """Summarise numerics by category: `<NUM>_<AGG>_PER_<CAT>`."""
@@ -45,6 +47,8 @@ class StatefulConfig(Section):
     """The most columns that `entity_cardinality` adds."""
     entity_cardinality_min_group_count: PositiveInt = 1
     """An entity with fewer rows gets a missing value."""
+    count_own_row: bool = False
+    """In a random split, a training row counts itself in `CN` and in `entity_cardinality`."""
 
     add_target_nearby: bool = True
     """Give a latitude and longitude the nearest places' mean target, their sum and difference."""
@@ -58,6 +62,10 @@ class StatefulConfig(Section):
     """Mine pairs of columns from a small LightGBM model and combine them."""
     tgi_operators: list[Operator] = ["PL", "MI", "DI", "MU"]
     """The arithmetic tried on a numeric pair: sum, difference, ratio, product."""
+    tgi_standalone_bins: bool = False
+    """Also try each mined number's quantile bins, `<NUM>_BIN`, as a category of their own."""
+    tgi_cluster_operands: bool = False
+    """Mine the clustering's `<NUM>_CL` codes like any other category."""
     tgi_mining_depth: int = Field(default=5, ge=2)
     """The depth of the mining trees."""
     tgi_top_k_pairs: NonNegativeInt = 40

@@ -26,11 +26,12 @@ _FEW_VALUES = 24
 @stored("candidate")
 @dataclass(frozen=True)
 class Candidate:
-    """Arithmetic on two numbers, or without an operator, a joint category."""
+    """Arithmetic on two numbers, or without an operator, a joint category or a number's bins."""
 
     pair: Pair
     left: str
     right: str
+    """Empty for bins that stand alone."""
     operator: Operator | None = None
     binned: str | None = None
     """The number whose quantile bins are the left operand."""
@@ -39,7 +40,7 @@ class Candidate:
 
     @property
     def operands(self) -> tuple[str, ...]:
-        return (self.left, self.right, *self.further)
+        return (self.left, self.right, *self.further) if self.right else (self.left,)
 
     @property
     def name(self) -> str:
@@ -61,6 +62,8 @@ def candidates(draft: Draft, pair: Pair) -> list[Candidate] | str:
     if draft.kinds[left] is not Kind.NUMBER:
         found = Candidate(pair, left, right)
         n_levels = _joint_levels(draft, pair)
+    elif right == f"{left}_CL":
+        return "a number and its own buckets"
     elif f"{left}_CL" in draft.kinds:
         found = Candidate(pair, f"{left}_CL", right)
         n_levels = settings.clustering_max_k * columns.levels(right).n_levels()
@@ -69,6 +72,16 @@ def candidates(draft: Draft, pair: Pair) -> list[Candidate] | str:
         n_levels = settings.tgi_bin_fallback_q * columns.levels(right).n_levels()
     budget = _level_budget(draft)
     return [found] if n_levels <= budget else f"{n_levels} levels, over the budget of {budget}"
+
+
+def standalone_bins(draft: Draft, pairs: Iterable[Pair]) -> list[Candidate]:
+    """Return the quantile bins of each number in these pairs that has many values."""
+    return [
+        Candidate((name, name), f"{name}_BIN", "", binned=name)
+        for name in dict.fromkeys(name for pair in pairs for name in pair)
+        if draft.kinds[name] is Kind.NUMBER and f"{name}_BIN" not in draft.kinds
+        if not has_few_values(draft, name) and not _stands_for_dates(draft, name)
+    ]
 
 
 def has_few_values(draft: Draft, number: str) -> bool:
@@ -137,11 +150,11 @@ def steps_for(draft: Draft, chosen: Iterable[Candidate]) -> list[tuple[Step, str
     chosen = sorted(chosen, key=lambda candidate: candidate.name)
     terms = tuple((c.left, c.operator, c.right) for c in chosen if c.operator)
     binned = tuple(sorted({c.binned for c in chosen if c.binned and c.left not in draft.kinds}))
-    crossed = tuple(c.operands for c in chosen if not c.operator)
+    crossed = tuple(c.operands for c in chosen if c.right and not c.operator)
     n_bins = draft.cfg.stateful_fe.tgi_bin_fallback_q
     steps = [
         (Arithmetic(terms=terms), "Arithmetic on numbers that trees split on together."),
-        (QuantileBin(columns=binned, n_bins=n_bins), "Bins of numbers that meet a category."),
+        (QuantileBin(columns=binned, n_bins=n_bins), "Bins of numbers that trees split on often."),
         (Concat(pairs=crossed), "Joint categories of pairs that trees split on together."),
     ]
     return [(step, rationale) for step, rationale in steps if step.outputs()]

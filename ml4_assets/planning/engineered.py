@@ -1,41 +1,87 @@
 """The engineered pass: judge the columns that the recipe builds, and mine again from the best."""
 
+import logging
 import math
 from collections import Counter
 from collections.abc import Collection
 
 import numpy as np
 
-from ml4_assets.columns import Columns
+from ml4_assets.columns import Column, Columns, Levels
+from ml4_assets.errors import Ml4Error, quoted
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import plan_twins
 from ml4_assets.planning.mining import Mined, add_mined, mine
 from ml4_assets.planning.pruning import Prune, probe_split, prune
 from ml4_assets.recipe import Kind, Locus
+from ml4_assets.splits import Fold
 from ml4_assets.steps.basic.select import Select
 from ml4_assets.steps.chain import Chain
+
+logger = logging.getLogger(__name__)
 
 _ROUNDS = 100
 
 
 def judge(draft: Draft) -> Prune:
-    """Rank every shared numeric column, on a run of the whole recipe that is then discarded."""
-    data, names = draft.data, draft.of_kind(Kind.NUMBER)
-    fold = probe_split(data, draft.cfg)
-    train = data if fold is None else data.take(fold.train)
-    chain = Chain.of(step for step in draft.steps if not step.families)
-    columns = chain.fit_transform(train.columns, train.y, train.inner_folds())
-    if fold is not None:
-        # The probe's rows are encoded as scored rows are: by a fit that never saw them.
-        judged = chain.transform(data.columns.take(fold.valid))
-        whole = {name: np.full(len(data), np.nan) for name in names}
-        for name, values in whole.items():
-            values[fold.train], values[fold.valid] = columns[name], judged[name]
-        columns = Columns(whole)
-    read = {name for step in draft.steps for name in step.inputs}
-    return prune(
-        data.having(columns), names, fold, draft.cfg, rounds=_ROUNDS, protected=read, numeric=names
+    """Rank the numbers and categories that all families see, on a run that is then discarded.
+
+    What cannot be measured goes unjudged: the recipe may still train on all the rows.
+    """
+    from catboost import CatBoostError
+    from lightgbm.basic import LightGBMError
+
+    fold = probe_split(draft.data, draft.cfg)
+    columns = _built(draft, fold)
+    numbers, categories = (
+        [name for name in draft.of_kind(kind) if name in columns]
+        for kind in (Kind.NUMBER, Kind.CATEGORY)
     )
+    try:
+        return prune(
+            draft.data.having(columns.only([*numbers, *categories])),
+            [*numbers, *categories],
+            fold,
+            draft.cfg,
+            rounds=_ROUNDS,
+            protected={name for step in draft.steps for name in step.inputs},
+            numeric=numbers,
+        )
+    except (CatBoostError, LightGBMError) as error:
+        logger.warning("The engineered columns could not be ranked, so all are kept: %s", error)
+        return Prune()
+
+
+def _built(draft: Draft, fold: Fold | None) -> Columns:
+    """Run the shared steps. The probe's rows are encoded by a fit that never saw them."""
+    data = draft.data
+    fold = fold or Fold(np.arange(len(data)), np.arange(0))
+    train, judged = data.take(fold.train), data.columns.take(fold.valid)
+    fitted, inner, lost = train.columns, train.inner_folds(), set[str]()
+    for step in (step for step in draft.steps if not step.families):
+        try:
+            if absent := lost.intersection(step.inputs):
+                raise ValueError(f"it reads {quoted(sorted(absent))}")
+            chain = Chain.of([step])
+            fitted, judged = (
+                chain.fit_transform(fitted, train.y, inner),
+                chain.transform(judged) if judged.n_rows else judged,
+            )
+        except (Ml4Error, ValueError, ArithmeticError) as error:
+            logger.warning("The step %r goes unjudged: %s", step.step_id, error)
+            lost.update(output.name for output in step.outputs)
+    if not judged.n_rows:
+        return fitted
+    # Rows on neither side are read by nothing, so any value will do for them.
+    places = np.zeros(len(data), dtype=int)
+    places[np.concatenate([fold.train, fold.valid])] = np.arange(len(train) + judged.n_rows)
+    return Columns({name: _stacked(fitted[name], judged[name])[places] for name in fitted})
+
+
+def _stacked(first: Column, second: Column) -> Column:
+    if isinstance(first, Levels) and isinstance(second, Levels):
+        return Levels.of([*first.strings(), *second.strings()])
+    return np.concatenate([np.asarray(first), np.asarray(second)])
 
 
 def feedback_round(draft: Draft, ranking: list[str], first: Mined, pool: list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ml4_assets.archive import stored
-from ml4_assets.planning.candidates import Candidate, Pair, candidates, steps_for
+from ml4_assets.planning.candidates import Candidate, Pair, candidates, standalone_bins, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.pairs import rank_pairs
 from ml4_assets.planning.thinning import thin
@@ -24,9 +24,10 @@ class Mined:
 def operand_pool(draft: Draft) -> list[str]:
     """Return the declared and parsed columns. Cluster codes join in as their number's bins."""
     barred = {*draft.monotone, draft.cfg.split.time_column}
+    admitted = Kind.CATEGORY if draft.cfg.stateful_fe.tgi_cluster_operands else None
     for step in draft.steps:
         if step.kind == "clustering":
-            barred.update(output.name for output in step.outputs)
+            barred.update(output.name for output in step.outputs if output.kind is not admitted)
     usable = [*draft.of_kind(Kind.NUMBER), *draft.of_kind(Kind.CATEGORY)]
     return sorted(name for name in usable if name not in barred)
 
@@ -45,6 +46,8 @@ def mine(draft: Draft, operands: Sequence[str], most: int, skip: Collection[Pair
             refused[pair] = outcome
         else:
             found |= {c.name: c for c in outcome if c.name not in draft.kinds}
+    if settings.tgi_standalone_bins:
+        found |= {c.name: c for c in standalone_bins(draft, considered) if c.name not in found}
     chosen = list(found.values())[:most]
     if chosen and settings.tgi_importance_prune:
         chosen, rejected = thin(draft, operands, chosen)

@@ -1,4 +1,5 @@
 from datetime import timedelta
+from itertools import product
 
 import pytest
 from hypothesis import example, given
@@ -51,3 +52,10 @@ def test_an_unknown_preset_lists_the_known_ones():
 def test_any_duration_is_written_so_that_it_reads_back(delay):
     cfg = Ml4Config(split={"label_delay": delay})
     assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg
+
+
+def test_a_preset_replaces_the_one_before_and_keeps_the_users_own_settings():
+    own = {"training": {"seed": 3, "num_bag_folds": 7}}
+    for first, second in product(PRESETS, repeat=2):
+        switched = Ml4Config.preset(first, **own).with_preset(second)
+        assert switched == Ml4Config(**own).updated(**PRESETS[second])

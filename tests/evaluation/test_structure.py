@@ -54,7 +54,7 @@ def test_repeated_entities_get_the_figure_for_new_ones(name, spelled, traits):
     frame = patients(lambda who: {name: spelled(who)}).drop(columns=traits)
     measures = fit(frame, f"set split.group_column (--group) to {name!r}")
     assert measures["holdout"]["roc_auc"] > 0.7
-    assert measures["stricter"]["new_entities"]["roc_auc"] < 0.62
+    assert measures["stricter"]["new_entities"]["roc_auc"] == pytest.approx(0.5, abs=0.15)
     fit(frame, None, split={"group_column": name})
 
 

@@ -43,7 +43,11 @@ def plan_aggregates(draft: Draft) -> None:
         pairs := _best_first(draft, categories, keys)[: cfg.entity_cardinality_max_candidates]
     ):
         draft.add(
-            EntityCardinality(pairs=pairs, min_group_count=cfg.entity_cardinality_min_group_count),
+            EntityCardinality(
+                pairs=pairs,
+                min_group_count=cfg.entity_cardinality_min_group_count,
+                own_row=cfg.count_own_row,
+            ),
             f"How many values each entity has used, for pairs {order}.",
         )
 

@@ -12,7 +12,10 @@ def plan_clustering(draft: Draft) -> None:
     if cfg.add_clustering_encoding and (names := graded_numbers(draft)):
         draft.add(
             Clustering(
-                columns=names, method=cfg.clustering_binning_method, max_k=cfg.clustering_max_k
+                columns=names,
+                method=cfg.clustering_binning_method,
+                max_k=cfg.clustering_max_k,
+                exact=cfg.clustering_exact,
             ),
             "Regions of each numeric's range, which can be encoded and crossed as categories.",
         )

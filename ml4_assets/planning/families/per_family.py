@@ -51,7 +51,8 @@ def plan_per_family(draft: Draft) -> None:
 
 
 def _choices(column: Categorical, family: str, cfg: EncodingConfig) -> Iterator[Choice]:
-    smoothing = cfg.tree_smoothing if family in _TREES else cfg.linear_smoothing
+    chosen, usual = (cfg.tree_smoothing, 20) if family in _TREES else (cfg.linear_smoothing, 10)
+    smoothing = float(chosen or usual)
     if cfg.strategy == "shared":
         if not column.twins:
             plain: Encoding = "onehot" if family in ("LR", "KNN") else "label"
@@ -66,7 +67,7 @@ def _choices(column: Categorical, family: str, cfg: EncodingConfig) -> Iterator[
         encoding, reason = _suited(len(column.counts), family, cfg)
         if encoding != "target":
             yield Choice(encoding, reason)
-        elif column.twins <= {"CN"}:  # else the twins already hold a target statistic
+        elif chosen or column.twins <= {"CN"}:  # else a twin is the target statistic
             yield Choice(encoding, reason, smoothing)
         if family in _TREES and column.spells_numbers:
             yield Choice("number", "The levels are numbers, and may be a quantity.")

@@ -23,6 +23,8 @@ class EntityCardinality(AggregateStep):
     pairs: tuple[tuple[str, str], ...]
     """Each a categorical and a key."""
     min_group_count: int = 1
+    own_row: bool = False
+    """Whether a training row counts its own value, where no key forbids that."""
 
     def outputs(self) -> list[Output]:
         return [Output(name="_NUNIQUE_PER_".join(pair), sources=pair) for pair in self.pairs]
@@ -35,7 +37,7 @@ class EntityCardinality(AggregateStep):
         return {name: table[positions[key]] for name, (key, table) in self.tables_.items()}
 
     def fit_transform(self, columns: Columns, inner: InnerFolds) -> Produced:
-        if inner.isolated:
+        if inner.isolated or self.own_row:
             return super().fit_transform(columns, inner)
         return self._tally(columns)
 

@@ -26,6 +26,7 @@ class Clustering(LabelFreeStep):
     columns: tuple[str, ...]
     method: BinningMethod = "consensus"
     max_k: int = 15
+    exact: bool = False
 
     def outputs(self) -> list[Output]:
         return [
@@ -57,7 +58,7 @@ class Clustering(LabelFreeStep):
         return produced
 
     def _edges(self, ordered: Floats) -> Floats:
-        sketch = sketch_of(ordered, _SKETCH)
+        sketch = ordered if self.exact else sketch_of(ordered, _SKETCH)
         distinct = np.unique(sketch)
         most = min(self.max_k, len(distinct), len(sketch) - 1)
         if most < 2:
@@ -85,13 +86,15 @@ def _k_means(sketch: Floats, k: int) -> Floats:
     return _between(np.array(kmeans1d.cluster(sketch - middle, k).centroids) + middle)
 
 
-def _best_separated(sketch: Floats, most: int) -> Floats:
+def _best_separated(ordered: Floats, most: int) -> Floats:
     from sklearn.metrics import silhouette_score
 
+    sketch = sketch_of(ordered, _SKETCH)
     distances = np.abs(np.subtract.outer(sketch, sketch))
-    return max(
-        (_k_means(sketch, k) for k in range(2, most + 1)),
-        key=lambda edges: silhouette_score(
-            distances, np.searchsorted(edges, sketch), metric="precomputed"
-        ),
-    )
+
+    def separation(edges: Floats) -> float:
+        buckets = np.searchsorted(edges, sketch)
+        # A bucket of a few outliers can fall between the sketch's quantiles.
+        return silhouette_score(distances, buckets, metric="precomputed") if np.ptp(buckets) else -1
+
+    return max((_k_means(ordered, k) for k in range(2, most + 1)), key=separation)

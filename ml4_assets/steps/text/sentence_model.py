@@ -71,8 +71,18 @@ def is_folder(name: str) -> bool:
 
 
 def _fetch(name: str, revision: str | None) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import errors, hf_hub_download
 
-    folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
-    hf_hub_download(name, _GRAPHS[0], revision=folder.name)
-    return folder
+    def download(*, offline: bool) -> Path:
+        path = hf_hub_download(name, _TOKENIZER, revision=revision, local_files_only=offline)
+        folder = Path(path).parent
+        hf_hub_download(name, _GRAPHS[0], revision=folder.name, local_files_only=offline)
+        return folder
+
+    try:
+        return download(offline=False)
+    except errors.HTTPError as error:  # such as a proxy's, past which the hub tries no cache
+        try:
+            return download(offline=True)
+        except errors.LocalEntryNotFoundError:
+            raise OSError(f"{type(error).__name__}: {error}") from error

@@ -199,3 +199,8 @@ def test_crosses_buckets_and_constants_are_left_to_the_twins():
 def test_settings_that_cannot_apply_are_refused(encoding, message):
     with pytest.raises(InputError, match=message):
         plan(levels(3), **encoding)
+
+
+def test_a_smoothing_that_is_set_takes_effect_beside_the_twins():
+    assert seen_by("LR", levels(200), twins=("TE",)) == []
+    assert seen_by("LR", levels(200), twins=("TE",), linear_smoothing=10) == ["c_ME10"]

@@ -1,5 +1,8 @@
 import shutil
 import sys
+from functools import partial
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
 from types import SimpleNamespace
 
 import numpy as np
@@ -36,6 +39,28 @@ def test_a_missing_model_gives_inert_columns_and_a_ledger_entry(tmp_path):
     step = fitted(tmp_path)
     np.testing.assert_array_equal(encode(step, TEXTS), np.zeros((4, 5)))
     assert step.degradations_[0].columns == tuple(step.output_names())
+
+
+class RefusingProxy(BaseHTTPRequestHandler):
+    def do_CONNECT(self):
+        self.send_error(407)
+
+
+def test_a_proxy_that_refuses_gives_inert_columns_and_is_named(tmp_path, monkeypatch):
+    hub = pytest.importorskip("huggingface_hub")
+    with HTTPServer(("127.0.0.1", 0), RefusingProxy) as proxy:
+        Thread(target=proxy.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.server_port}")
+        monkeypatch.setenv("no_proxy", "")
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
+        local = partial(hub.hf_hub_download, endpoint="https://127.0.0.1", cache_dir=tmp_path)
+        monkeypatch.setattr(hub, "hf_hub_download", local)
+        hub.close_session()
+        step = fitted("owner/model")
+        hub.close_session()
+        proxy.shutdown()
+    np.testing.assert_array_equal(encode(step, TEXTS), np.zeros((4, 5)))
+    assert "ProxyError: 407" in step.degradations_[0].cause
 
 
 def test_a_missing_extra_is_named(tmp_path, monkeypatch):
