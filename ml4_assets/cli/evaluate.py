@@ -12,6 +12,7 @@ import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
 from ml4_assets.model.files import restore
@@ -86,6 +87,7 @@ def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | 
         frame = pd.concat(read_batches(data, cfg))
         if cfg.target not in frame:
             frame = with_labels(frame, replace(experiment, cfg=cfg))
+        model.intake.typed(frame_columns(frame, model.input_names))
     title = f"{data}, scored by {model_id(window, artifact.manifest)}"
     found = evaluation.on_file(model, frame, by, title)
     judged = frame.take(found.scored.data.origin)

@@ -28,8 +28,15 @@ def read_labels(raw: Raw) -> Strings:
 
 
 def _plain(value: object) -> Label | None:
+    if isinstance(value, list | set | dict | np.ndarray):
+        raise InputError(
+            f"A label is {value!r:.60}, and a model predicts one value for each row. "
+            "Train a model for each of its parts, or join them into one class."
+        )
     if pd.isna(value):
         return None
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        value = pd.Series([value]).item()
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and value.is_integer():

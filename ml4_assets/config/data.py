@@ -48,6 +48,8 @@ class DataConfig(Section):
     time_zones: dict[str, TimeZone] = {}
     """The clock of a date column's calendar parts: a name such as `Europe/Paris`, or each row's own
     offset, given as the usual one (`+01:00`) or as `mixed`."""
+    local_time_columns: list[str] = []
+    """Those of `time_zones` that may be written without a zone, and get no warning for it."""
     decimal_marks: dict[str, Literal[".", ",", "h:mm", "m:ss"]] = {}
     """For each numeric column stored as text: its decimal mark, or for a time of day or a duration,
     which is read as seconds, `h:mm` or `m:ss`."""

@@ -11,6 +11,7 @@ from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import METRICS
+from ml4_assets.model.profile import stability
 from ml4_assets.planning.labelled import labelled
 
 MIN_ROWS = 50
@@ -19,19 +20,9 @@ MIN_ROWS = 50
 def column_drift(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
     """Return each input's population stability index and its share of importance, worst first."""
     typed = model.root_columns(frame_columns(frame, model.input_names))
-    importance = model.measures.get("importance", {})
-    table = pd.DataFrame(
-        {
-            "column_name": name,
-            "psi": profile.shift(typed[name]) if len(frame) else 0.0,
-            "weight": max(importance.get(name, 0.0), 0.0),
-        }
-        for name, profile in model.profiles.items()
-    )
-    total = table["weight"].sum()
-    table["weight"] = table["weight"] / total if total else 1 / len(table)
-    order = (table["psi"] * table["weight"]).sort_values(ascending=False, kind="stable").index
-    return table.loc[order].reset_index(drop=True)
+    found = stability(model.profiles, typed, model.measures.get("importance", {}))
+    rows = [(name, *figures) for name, figures in found.items()]
+    return pd.DataFrame(rows, columns=["column_name", "psi", "weight"])
 
 
 def drift(model: Model, frame: pd.DataFrame) -> Verdict:

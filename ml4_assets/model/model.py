@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from ml4_assets.archive import stored
 from ml4_assets.columns import Bools, Columns, Floats
 from ml4_assets.columns.export import write_csv
+from ml4_assets.columns.frames import frame_columns, record_columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.errors import InputError, quoted
@@ -20,8 +21,9 @@ from ml4_assets.model import files
 from ml4_assets.model.decision import Decision
 from ml4_assets.model.history import with_history
 from ml4_assets.model.insight import effects_table, notebook_view, segments_table
-from ml4_assets.model.intake import typed_columns, typed_record
+from ml4_assets.model.intake import Intake
 from ml4_assets.model.member import Member
+from ml4_assets.model.own_labels import OwnLabels
 from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
@@ -52,6 +54,7 @@ class Model:
     settings: Settings
     profiles: dict[str, Profile]
     measures: dict[str, Any] = field(default_factory=dict)
+    own_labels: OwnLabels | None = None
 
     def __repr__(self) -> str:
         return (
@@ -70,14 +73,14 @@ class Model:
         """Return one column of probabilities per class label."""
         if not self.recipe.classes:
             raise InputError("A regression has no probabilities. Use predict or predict_interval.")
-        return pd.DataFrame(self._scores(frame), frame.index, list(self.recipe.classes))
+        return pd.DataFrame(self._scores(frame), frame.index, self._own_labels)
 
     def predict_one(self, record: Mapping[str, object]) -> dict[str, Any]:
         """Score one row, given and returned as a dict."""
-        scores = self.predict_columns(typed_record(record, self.chain.steps[0]))
+        scores = self.predict_columns(self.intake.typed(record_columns(record, self.input_names)))
         if not self.recipe.classes:
             return {"prediction": float(scores[0, 0])}
-        label = self.recipe.classes[self.decision.choose(scores)[0]]
+        label = self.classes[self.decision.choose(scores)[0]]
         return {
             "prediction": label,
             **dict(zip(self._proba_names, scores[0].tolist(), strict=True)),
@@ -129,6 +132,9 @@ class Model:
         if self.recipe.classes and levels:
             raise InputError("A classifier has no quantiles. Use its probabilities.")
         table = self.score_columns(self._typed(frame), uncertainty=uncertainty, levels=levels)
+        if self.own_labels:
+            codes = pd.Index(self._labels).get_indexer(table["prediction"])
+            table["prediction"] = self._own_labels.to_numpy()[codes]
         return pd.DataFrame(table, frame.index)
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -261,6 +267,16 @@ class Model:
         return columns_needed(step for step in self.chain.steps if isinstance(step, Lookup))
 
     @property
+    def classes(self) -> tuple[Any, ...]:
+        """The class labels as the target held them, in the order of `predict_proba`."""
+        return self.own_labels.labels if self.own_labels else self.recipe.classes
+
+    @property
+    def intake(self) -> Intake:
+        """Types rows, and tells which columns are not what training saw."""
+        return self._intake
+
+    @property
     def decision(self) -> Decision:
         return self.settings.decision
 
@@ -334,10 +350,18 @@ class Model:
         return self.decision.calibrate(np.asarray(blended))
 
     def _typed(self, frame: pd.DataFrame) -> Columns:
-        return typed_columns(frame, self.chain.steps[0], self.config.checks.max_unreadable_share)
+        return self.intake.typed(frame_columns(frame, self.input_names))
 
     def _scores(self, frame: pd.DataFrame) -> Floats:
         return self.predict_columns(self._typed(frame))
+
+    @cached_property
+    def _intake(self) -> Intake:
+        return Intake(self.chain, self.profiles, self.config)
+
+    @property
+    def _own_labels(self) -> pd.Index:
+        return pd.Index(list(self.classes), tupleize_cols=False)
 
     @cached_property
     def _labels(self) -> NDArray[Any]:

@@ -1,15 +1,20 @@
 """What the training rows looked like, in a few bins per column, so that drift can be measured."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Column, Floats, Ints, Levels, is_missing
+from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, is_missing
+from ml4_assets.config import Ml4Config
+from ml4_assets.model.usual import Usual
+from ml4_assets.splits import Isolation
 from ml4_assets.steps.bins import bucket, quantile_edges
 from ml4_assets.steps.vocabulary import Vocabulary
 
+_SAMPLE_ROWS = 20_000
 _BINS = 10
 _COMMON = 0.02
 _FLOOR = 1e-3
@@ -24,6 +29,8 @@ class Profile:
     levels: Vocabulary | None
     shares: Floats
     n_rows: int
+    usual: Usual | None = None
+    """What scoring holds new rows against."""
 
     @classmethod
     def of(cls, column: Column, *, values: bool) -> Self:
@@ -44,6 +51,37 @@ class Profile:
         new = np.maximum((counts + len(counts) * self.shares) / (len(column) + len(counts)), _FLOOR)
         chance = (np.count_nonzero(self.shares) - 1) * (1 / len(column) + 1 / self.n_rows)
         return max(0.0, float((new - old) @ np.log(new / old)) - chance)
+
+
+def profiles_of(columns: Columns, isolation: Isolation, cfg: Ml4Config) -> dict[str, Profile]:
+    """Describe the typed training rows."""
+    keys = [key for key in (isolation.groups, isolation.times) if key is not None]
+    order, some = np.lexsort(keys) if keys else slice(None), isolation.sample(_SAMPLE_ROWS)
+    # Account numbers must not be kept, and time moving on is no news.
+    unkept = {*cfg.data.account_columns(), cfg.split.time_column}
+    return {
+        name: replace(
+            Profile.of(column[some], values=name not in unkept),
+            usual=Usual.of(column[order], secret=name in unkept),
+        )
+        for name, column in columns.items()
+    }
+
+
+def stability(
+    profiles: Mapping[str, Profile], typed: Columns, importance: Mapping[str, float]
+) -> dict[str, tuple[float, float]]:
+    """Return each input's population stability index and its share of importance, worst first."""
+    weights = {name: max(importance.get(name, 0.0), 0.0) for name in profiles}
+    total = sum(weights.values())
+    found = {
+        name: (
+            profile.shift(typed[name]) if typed.n_rows else 0.0,
+            weights[name] / total if total else 1 / len(weights),
+        )
+        for name, profile in profiles.items()
+    }
+    return dict(sorted(found.items(), key=lambda item: -item[1][0] * item[1][1]))
 
 
 def _counts(column: Column, edges: Floats | None, levels: Vocabulary | None) -> Ints:

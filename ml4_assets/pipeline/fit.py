@@ -3,17 +3,20 @@
 import logging
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
 import pandas as pd
 
+from ml4_assets.columns.frames import named
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import CheckFailedError, InputError, Ml4Error, Ml4Warning, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
 from ml4_assets.evaluation.related import links_contract, table_contract
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
+from ml4_assets.model.own_labels import OwnLabels
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
 from ml4_assets.pipeline.stages import PREDICTOR, STAGES
@@ -54,7 +57,13 @@ def fit(
     database = _checked(tables, cfg)
     if frame is None:
         frame = Question(cfg, database or Database({})).rows()
-    cfg = resolve(frame, cfg)
+    dropped, cfg = cfg.data.drop_columns, resolve(frame, cfg)
+    if identifiers := [name for name in cfg.data.drop_columns if name not in dropped]:
+        logger.warning(
+            "Left out, since each row has a code of its own: %s. To learn from such a column, "
+            "give it a role under `data`. To say no more, list it in data.drop_columns.",
+            quoted(identifiers),
+        )
     _heed(schema_contract(frame, cfg), blocking=True)
     if database:
         _heed(links_contract(frame, database, cfg), blocking=True, error=InputError)
@@ -71,6 +80,8 @@ def fit(
     if cut_short := model.settings.cut_short:
         message = f"training.time_limit ran out: {'; '.join(cut_short)}."
         warnings.warn(message, Ml4Warning, stacklevel=2)
+    if classes := model.recipe.classes:
+        model = replace(model, own_labels=OwnLabels.of(named(frame)[cfg.target].array, classes))
     return model.with_tables(database) if database else model
 
 

@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 from ml4_assets.columns import Columns, Strings
 from ml4_assets.columns.frames import frame_columns, named
 from ml4_assets.config import Ml4Config
+from ml4_assets.model.intake import Intake
+from ml4_assets.model.profile import profiles_of
 from ml4_assets.pipeline.tabular import TabularEstimator, is_frame
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.planning.planner import plan_rows, with_target
@@ -57,6 +59,8 @@ class RecipeTransformer(TransformerMixin, TabularEstimator):  # type: ignore[mis
         data = labelled(frame, cfg)
         self.recipe_ = plan_rows(data, cfg)
         self.chain_ = Chain.of([*self.recipe_.global_steps(), *self.recipe_.fold_local_steps()])
+        profiles = profiles_of(data.columns.only(self.chain_.inputs[0]), data.isolation, cfg)
+        self.intake_ = Intake(self.chain_, profiles, cfg)
         features = self._table(self.chain_.fit_transform(data.columns, data.y, data.inner_folds()))
         features.index = data.origin
         # Rows that nothing learned from, such as those with no label, are encoded as new ones.
@@ -72,7 +76,9 @@ class RecipeTransformer(TransformerMixin, TabularEstimator):  # type: ignore[mis
         return np.array(list(self.recipe_.features()), dtype=object)
 
     def _features(self, rows: pd.DataFrame) -> pd.DataFrame:
-        columns = self.chain_.transform(frame_columns(rows, self.chain_.inputs[0]))
+        columns = self.chain_.transform(
+            self.intake_.typed(frame_columns(rows, self.chain_.inputs[0]))
+        )
         return self._table(columns).set_axis(rows.index)
 
     def _table(self, columns: Columns) -> pd.DataFrame:

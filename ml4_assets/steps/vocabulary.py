@@ -77,16 +77,17 @@ class _Index(dict[str | None, int]):
         self.update(vocabulary.aliases.items())
 
     def __missing__(self, level: str) -> int:
-        return self._folded.get(_fold(level), self._unseen)
+        return self._folded.get(fold(level), self._unseen)
 
     @cached_property
     def _folded(self) -> dict[str, int]:
         """Empty if training levels differ only in spelling, since then spelling has meaning."""
-        folded = {_fold(key): position for position, key in enumerate(self._keys)}
+        folded = {fold(key): position for position, key in enumerate(self._keys)}
         return folded if len(folded) == len(self._keys) else {}
 
 
-def _fold(level: str) -> str:
+def fold(level: str) -> str:
+    """Reduce a level to what re-saving leaves alone."""
     if not level.isascii():
         level = unicodedata.normalize("NFKC", level).translate(_PLAIN)
     return ungrouped(level.casefold())

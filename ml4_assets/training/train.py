@@ -8,7 +8,7 @@ from operator import attrgetter
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.member import Member
 from ml4_assets.model.model import Model
-from ml4_assets.model.profile import Profile
+from ml4_assets.model.profile import profiles_of
 from ml4_assets.model.settings import Settings
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
@@ -21,8 +21,6 @@ from ml4_assets.training.tuning import tune
 from ml4_assets.training.workers import training_conditions, workers
 
 logger = logging.getLogger(__name__)
-
-_PROFILE_ROWS = 20_000
 
 
 def train(
@@ -39,7 +37,7 @@ def train(
     """
     started = time.monotonic() - spent
     roster(cfg, recipe)  # imports the families, so that their libraries' threads are limited too
-    profiles = _profiles(data, recipe, cfg)
+    profiles = profiles_of(data.columns.only(recipe.steps[0].inputs), data.isolation, cfg)
     with training_conditions(cfg.training.threads):
         chain = Chain.of(recipe.global_steps())
         data = data.having(chain.fit_transform(data.columns))
@@ -50,16 +48,6 @@ def train(
     members, weights = tuple(blend), tuple(blend.values())
     cfg = cfg.model_copy(deep=True)
     return Model(cfg, recipe, chain, local_chain, members, weights, settings, profiles)
-
-
-def _profiles(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config) -> dict[str, Profile]:
-    # Account numbers must not be kept, and time moving on is no news.
-    unkept = {*cfg.data.account_columns(), cfg.split.time_column}
-    columns = data.sample(_PROFILE_ROWS).columns
-    return {
-        name: Profile.of(columns[name], values=name not in unkept)
-        for name in recipe.steps[0].inputs
-    }
 
 
 def _refit(

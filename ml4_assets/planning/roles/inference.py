@@ -51,9 +51,8 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
             _is_number(name, raw, data)
         if name in data["cat_features"] and len(order := _order(raw)) > 2:
             orders.setdefault(name, order)
-        if name in data["date_columns"] and name not in data["time_zones"]:
-            zone = time_zone(raw, data["date_formats"].get(name))
-            data["time_zones"] |= {name: zone} if zone else {}
+        if name in data["date_columns"]:
+            _note_zone(name, raw, data)
         # Whatever else a column is declared to be, account numbers in it must get hashed.
         if name in cfg.data.string_columns() or name in _categorical_by_use(cfg):
             listed = any(name in data[role] for role in _ACCOUNTS)
@@ -157,6 +156,14 @@ def _is_date(name: str, raw: Raw, data: dict[str, Any], expected: bool) -> bool:
     if possible and (found := _spelled(spelling.date_format, name, raw)):
         data["date_formats"][name] = found
     return name in data["date_formats"]
+
+
+def _note_zone(name: str, raw: Raw, data: dict[str, Any]) -> None:
+    found, unstated = time_zone(raw, data["date_formats"].get(name))
+    if found:
+        data["time_zones"].setdefault(name, found)
+    if unstated and name in data["time_zones"].keys() - data["local_time_columns"]:
+        data["local_time_columns"].append(name)
 
 
 def _is_number(name: str, raw: Raw, data: dict[str, Any]) -> bool:

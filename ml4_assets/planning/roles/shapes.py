@@ -57,19 +57,22 @@ def usual_length(vectors: list[Floats]) -> int | None:
     return next((n for n, count in lengths.items() if count >= _NEARLY_ALL * lengths.total()), None)
 
 
-def time_zone(raw: Raw, date_format: str | None) -> str | None:
-    """Return the zone of a column of dates, if any of them has one. See `columns.zones`."""
-    if date_format in COUNTED_TIMES or np.isnan(offsets := utc_offsets(raw, date_format)).all():
-        return None
+def time_zone(raw: Raw, date_format: str | None) -> tuple[str | None, bool]:
+    """Return the zone of some dates, as `columns.zones` has it, and whether any has none."""
+    if date_format in COUNTED_TIMES:
+        return None, False
+    offsets = utc_offsets(raw, date_format)
+    if not (found := Counter(offsets[~np.isnan(offsets)].tolist())):
+        return None, True
     kind = getattr(raw.dtype, "pyarrow_dtype", raw.dtype)
     # A name has a slash, and dateutil's is the path of the zone's file.
     if name := re.search(r"(?!.*zoneinfo/)[A-Z][\w/+-]*/[\w+-]+", str(getattr(kind, "tz", ""))):
-        return name[0]
-    found = Counter(offsets[~np.isnan(offsets)].tolist())
-    if len(found) > 1 and found.total() == np.count_nonzero(~np.isnat(to_times(raw, date_format))):
-        return MIXED
+        return name[0], False
+    unstated = bool(found.total() < np.count_nonzero(~np.isnat(to_times(raw, date_format))))
     usual = found.most_common(1)[0][0]
-    return "+00:00" if len(found) > 1 and not usual else spelled_offset(usual)
+    if len(found) == 1:
+        return spelled_offset(usual), unstated
+    return (spelled_offset(usual).replace("UTC", "+00:00") if unstated else MIXED), unstated
 
 
 def _some_cells(raw: Raw, most: int = _SAMPLE) -> list[object]:
