@@ -59,7 +59,11 @@ PRESETS: dict[str, dict[str, Any]] = {
     "reference": {
         "text": {"add_category_spelling": False},
         "feature_selection": {"fs_engineered": True, "fs_rounds": 600},
-        "target_encoding": {"te_min_samples_leaf": 20, "te_smoothing": 10},
+        "target_encoding": {
+            "te_min_samples_leaf": 20,
+            "te_smoothing": 10,
+            "relative_to_period": False,
+        },
         "stateful_fe": {
             "add_clustering_encoding": True,
             "add_close_differences": False,

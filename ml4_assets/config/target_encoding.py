@@ -23,6 +23,8 @@ class TargetEncodingConfig(Section):
     """The level size at which `TE` gives a level's own mean half the weight."""
     te_smoothing: PositiveFloat = 4
     """The width of `TE`'s sigmoid, in rows."""
+    relative_to_period: bool = True
+    """In a forward run, encode each label's difference from the mean of its own span of time."""
     m_estimate_prior_count: NonNegativeFloat = 20
     """`ME`'s pseudo-count."""
     contrast_encoders: list[ContrastCode] = []

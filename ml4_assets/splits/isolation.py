@@ -9,8 +9,9 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Bools, Floats, Ints
 
 INNER_FOLDS = 4
-# The first block of time has no earlier rows to be encoded from, so blocks are kept small.
 _FORWARD_BLOCKS = 12
+# The first block of time has no earlier rows to be encoded from, so it is halved three times.
+_FIRST_BLOCKS = np.array([1 / 8, 1 / 4, 1 / 2])
 # The earliest share of a forward bag that is only trained on: with less, a fold says little
 # about a model fitted on all rows.
 _BAG_WARM_UP = 0.4
@@ -101,6 +102,8 @@ class Isolation:
             return _each_apart(self.blocks(INNER_FOLDS) if given is None else given)
         n_blocks = _FORWARD_BLOCKS if self.groups is None else INNER_FOLDS + 1
         starts = np.linspace(0, 1, n_blocks, endpoint=False)[1:]
+        if self.groups is None:
+            starts = np.append(starts[0] * _FIRST_BLOCKS, starts)
         return self._forward(self._cuts(starts), n_parts=INNER_FOLDS, cover=True)
 
     def sample(self, most: int) -> Ints:

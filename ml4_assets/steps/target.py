@@ -16,12 +16,18 @@ class Target:
     values: Floats
     n_classes: int = 0
     """0 for regression."""
+    exposure: Floats | None = None
+    """Set where the values are rates: how much each was observed over."""
+    periods: Ints | None = None
+    """Set where `slots` should give differences from the mean of each row's span of time."""
 
     def __len__(self) -> int:
         return len(self.values)
 
     def __getitem__(self, rows: Ints) -> "Target":
-        return Target(self.values[rows], self.n_classes)
+        exposure = None if self.exposure is None else self.exposure[rows]
+        periods = None if self.periods is None else self.periods[rows]
+        return Target(self.values[rows], self.n_classes, exposure, periods)
 
     @property
     def origin(self) -> float:
@@ -37,9 +43,21 @@ class Target:
 
     def slots(self) -> Floats:
         """Return one row per slot: a 0/1 indicator per class if multiclass, else the values."""
+        slots = self.values[np.newaxis]
         if self.n_classes > 2:
-            return np.equal.outer(np.arange(self.n_classes), self.values).astype(np.float64)
-        return self.values[np.newaxis]
+            slots = np.equal.outer(np.arange(self.n_classes), self.values).astype(np.float64)
+        if self.periods is None:
+            return slots
+        # The means are of these rows alone, so a fold learns nothing of the labels after it.
+        sizes, sums = self.totals(self.periods, slots)
+        return np.asarray(slots - sums.take(self.periods, axis=1) / sizes.take(self.periods))
+
+    def totals(self, groups: Ints, slots: Floats, size: int = 0) -> tuple[Floats, Floats]:
+        """Return each group's rows and sums. A row counts by its share of the mean exposure."""
+        weights = None if self.exposure is None else self.exposure / self.exposure.mean()
+        weighed = slots if weights is None else slots * weights
+        sums = np.array([np.bincount(groups, slot, size) for slot in weighed], dtype=np.float64)
+        return np.bincount(groups, weights, size).astype(np.float64), sums
 
 
 def problem_type(n_classes: int) -> ProblemType:

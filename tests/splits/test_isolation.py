@@ -56,9 +56,9 @@ def test_inner_folds_cover_all_but_the_earliest_rows_under_groups_and_time():
     assert sorted(row for fold in keys.inner() for row in fold.valid) == list(range(200, 1_000))
 
 
-def test_forward_inner_folds_leave_only_a_twelfth_unencoded():
+def test_forward_inner_folds_leave_only_a_hundredth_unencoded():
     folds = Isolation(1_200, times=np.arange(1_200.0)).inner()
-    assert sorted(row for fold in folds for row in fold.valid) == list(range(100, 1_200))
+    assert sorted(row for fold in folds for row in fold.valid) == list(range(13, 1_200))
 
 
 def test_what_groups_and_time_discard_is_reported():

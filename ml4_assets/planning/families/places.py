@@ -8,6 +8,7 @@ import numpy as np
 from ml4_assets.config.stateful import Operator
 from ml4_assets.planning.candidates import Candidate, steps_for
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.twins import by_period
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.aggregates.nearby_means import SUFFIXES, NearbyMeans
 from ml4_assets.steps.encoders.nearby import TargetNearby
@@ -23,7 +24,12 @@ def plan_places(draft: Draft) -> None:
     settings, numbers = draft.cfg.stateful_fe, draft.operands(Kind.NUMBER)
     places = list(_coordinates(draft, numbers))
     for latitude, longitude in places if settings.add_target_nearby else ():
-        step = TargetNearby(latitude=latitude, longitude=longitude, n_classes=draft.n_classes)
+        step = TargetNearby(
+            latitude=latitude,
+            longitude=longitude,
+            n_classes=draft.n_classes,
+            relative=by_period(draft),
+        )
         draft.add(step, f"{latitude!r} and {longitude!r} are a place, and neighbours are alike.")
         diagonals = [Candidate((latitude, longitude), latitude, longitude, op) for op in _DIAGONALS]
         for turned, _ in steps_for(draft, (c for c in diagonals if c.name not in draft.taken)):

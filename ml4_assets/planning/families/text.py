@@ -4,6 +4,7 @@ import numpy as np
 
 from ml4_assets.columns import Levels
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.twins import by_period
 from ml4_assets.planning.roles.text import holds_words
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import Step
@@ -51,6 +52,7 @@ def _plan_linear(draft: Draft, prose: list[str], spelled: list[str]) -> None:
             columns={name: _unit(_column(draft, name)) for name in names},
             n_classes=draft.n_classes,
             penalty=draft.cfg.text.text_linear_penalty,
+            relative=by_period(draft),
         )
         draft.add(step, "Trees cannot weigh thousands of terms; a linear model can.")
 
@@ -68,6 +70,7 @@ def _plan_lists(draft: Draft) -> None:
             n_classes=draft.n_classes,
             min_samples_leaf=cfg.target_encoding.te_min_samples_leaf,
             smoothing=cfg.target_encoding.te_smoothing,
+            relative=by_period(draft),
         )
         draft.add(step, _declared("mt"))
     for name in draft.declared(cfg.data.wt_domain):

@@ -21,6 +21,11 @@ def twin_codes(draft: Draft) -> tuple[EncoderCode, ...]:
     return tuple(code for code in codes if code != "WE")
 
 
+def by_period(draft: Draft) -> bool:
+    """Say whether statistics of the target are taken relative to each label's period."""
+    return draft.data.isolation.times is not None and draft.cfg.target_encoding.relative_to_period
+
+
 def twin_encoder(draft: Draft, names: Sequence[str], codes: Sequence[EncoderCode]) -> TargetEncode:
     settings = draft.cfg.target_encoding
     return TargetEncode(
@@ -30,6 +35,7 @@ def twin_encoder(draft: Draft, names: Sequence[str], codes: Sequence[EncoderCode
         min_samples_leaf=settings.te_min_samples_leaf,
         smoothing=settings.te_smoothing,
         prior_count=settings.m_estimate_prior_count,
+        relative=by_period(draft),
     )
 
 

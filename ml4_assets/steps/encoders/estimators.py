@@ -23,18 +23,15 @@ _TRAINERS = {
 }
 
 
-def sigmoid_means(
-    positions: Ints, counts: Ints, slots: Floats, min_samples_leaf: int, smoothing: float
-) -> Floats:
-    """Return ``TargetEncoder``'s table for every slot.
+def sigmoid_means(counts: Floats, sums: Floats, min_samples_leaf: int, smoothing: float) -> Floats:
+    """Return ``TargetEncoder``'s table for every slot, from `Target.totals`.
 
     The default recipe fits thousands of these, and the library's own group-by costs far more
-    than counting. So rows are counted here, and the library weighs the counts.
+    than counting. So rows are counted by us, and the library weighs the counts.
     """
     weight = _target_encoder(min_samples_leaf, smoothing)._weighting(counts) * (counts > 0)
-    sums = np.array([np.bincount(positions, slot, minlength=len(counts)) for slot in slots])
-    prior = sums.sum(axis=1, keepdims=True) / len(positions)
-    tables: Floats = prior * (1 - weight) + sums / np.maximum(counts, 1) * weight
+    prior = sums.sum(axis=1, keepdims=True) / counts.sum()
+    tables: Floats = prior * (1 - weight) + sums / np.where(counts > 0, counts, 1) * weight
     return tables
 
 

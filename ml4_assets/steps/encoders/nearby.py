@@ -7,13 +7,14 @@ import numpy as np
 
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.base import Produced
 from ml4_assets.steps.places import Places
+from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 
 
 @dataclass(kw_only=True)
-class TargetNearby(TargetAwareStep):
+class TargetNearby(RelativeStep):
     """`<LAT>_NEARBY_<k>`: the mean target over the k nearest known places, nearer ones first.
 
     Trees cut a map into rectangles; this follows its real contours. `<LAT>_NEARBY_REACH` is how
@@ -36,8 +37,8 @@ class TargetNearby(TargetAwareStep):
     def fit(self, columns: Columns, y: Target) -> None:
         self._places, known, place = Places.of(columns[self.latitude], columns[self.longitude])
         self.places_ = self._places.points
-        self.counts_ = np.bincount(place)
-        self.sums_ = np.array([np.bincount(place, slot[known]) for slot in y.slots()])
+        rows = np.arange(len(y))[known]
+        self.counts_, self.sums_ = y[rows].totals(place, y.slots()[:, rows])
 
     def transform(self, columns: Columns) -> Produced:
         points, known = Places.points_of(columns[self.latitude], columns[self.longitude])

@@ -1,6 +1,6 @@
 """A categorical's numeric twins."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.target_encoding import EncoderCode
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import InnerFolds, Produced, TargetAwareStep, by_name
+from ml4_assets.steps.base import InnerFolds, Produced, by_name
 from ml4_assets.steps.encoders.estimators import (
     library_table,
     mixed_effects,
@@ -16,12 +16,13 @@ from ml4_assets.steps.encoders.estimators import (
     sigmoid_means,
     weight_of_evidence,
 )
+from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.vocabulary import Vocabulary
 
 
 @dataclass(kw_only=True)
-class TargetEncode(TargetAwareStep):
+class TargetEncode(RelativeStep):
     """`<COL>_<CODE>`, and one `<COL>_<CODE>_<slot>` per class when there are three or more.
 
     Missing is a level of its own. A level that training never saw gets the prior, and a count of 0.
@@ -50,7 +51,7 @@ class TargetEncode(TargetAwareStep):
             vocabulary = Vocabulary(columns.levels(name))
             positions = vocabulary.locate(columns.levels(name))
             counts = np.bincount(positions, minlength=vocabulary.size)
-            tables = [self._tables(code, positions, counts, slots) for code in self.encoders]
+            tables = [self._tables(code, positions, counts, y, slots) for code in self.encoders]
             self.tables_[name] = vocabulary, np.vstack(tables)
             if "GM" in self.encoders and (
                 cause := mixed_effects_shortfall(counts, binary=self.n_classes > 0)
@@ -68,16 +69,19 @@ class TargetEncode(TargetAwareStep):
         """Cross-fit on positions located once, which is a third cheaper than a copy per fold."""
         if not inner.folds:
             return super().fit_transform(columns, y, inner)
+        y = self._by_period(y, inner)
         self.fit(columns, y)
-        slots = [y[fold.train].slots() for fold in inner.folds]
+        labels = [y[fold.train] for fold in inner.folds]
+        slots = [part.slots() for part in labels]
         produced: dict[str, Floats] = {}
         for name, (vocabulary, served) in self.tables_.items():
             positions = vocabulary.locate(columns.levels(name))
-            encoded = np.full((len(served), columns.n_rows), np.nan)
-            for fold, targets in zip(inner.folds, slots, strict=True):
+            # Missing would mark the earliest rows out. As 0 they look like any new level.
+            encoded = np.full((len(served), columns.n_rows), 0 if self.relative else np.nan, float)
+            for fold, part, targets in zip(inner.folds, labels, slots, strict=True):
                 fitting, held = positions.take(fold.train), positions.take(fold.valid)
                 counts = np.bincount(fitting, minlength=vocabulary.size)
-                tables = [self._tables(code, fitting, counts, targets) for code in self.encoders]
+                tables = [self._tables(c, fitting, counts, part, targets) for c in self.encoders]
                 for values, table in zip(encoded, np.vstack(tables), strict=True):
                     values[fold.valid] = table.take(held)
             produced.update(by_name(self._names[name], encoded))
@@ -88,12 +92,17 @@ class TargetEncode(TargetAwareStep):
                 produced[f"{name}_CN{self.suffix}"][:] = others[positions]
         return produced
 
-    def _tables(self, code: EncoderCode, positions: Ints, counts: Ints, slots: Floats) -> Floats:
+    def _tables(
+        self, code: EncoderCode, positions: Ints, counts: Ints, y: Target, slots: Floats
+    ) -> Floats:
         """Return one encoder's lookup tables: a row per output, a column per vocabulary entry."""
         if code == "CN":
             return counts[np.newaxis] / len(positions)
         if code == "TE":
-            return sigmoid_means(positions, counts, slots, self.min_samples_leaf, self.smoothing)
+            sizes, sums = y.totals(positions, slots, len(counts))
+            return sigmoid_means(sizes, sums, self.min_samples_leaf, self.smoothing)
+        if code in ("WE", "GM"):  # these read the classes themselves
+            slots = replace(y, periods=None).slots()
         return np.array([self._table(code, positions, counts, slot) for slot in slots])
 
     def _table(self, code: EncoderCode, positions: Ints, counts: Ints, y: Floats) -> Floats:

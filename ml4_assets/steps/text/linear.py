@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.base import Produced
+from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.text.bags import Sparse
 from ml4_assets.steps.text.terms import Unit
@@ -21,7 +22,7 @@ _TOLERANCE = 0.02
 
 
 @dataclass(kw_only=True)
-class TextLinear(TargetAwareStep):
+class TextLinear(RelativeStep):
     """`<COL>_LINEAR`, or `<COL>_LINEAR_<slot>` per class: a ridge regression on TF-IDF.
 
     One model may read several columns. Its output is then `POOLED_TEXT_LINEAR`.

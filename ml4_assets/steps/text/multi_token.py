@@ -8,15 +8,16 @@ import numpy as np
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
 from ml4_assets.steps import runs
-from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.base import Produced
 from ml4_assets.steps.encoders.estimators import sigmoid_means
+from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.text.tokens import as_levels, tokens_of
 from ml4_assets.steps.vocabulary import Vocabulary
 
 
 @dataclass(kw_only=True)
-class MultiToken(TargetAwareStep):
+class MultiToken(RelativeStep):
     """`<COL>_MT_MEAN`, `_MT_MIN` and `_MT_MAX` of its tokens' target means, and `_MT_COUNT`.
 
     The first three have a slot per class. A token that training never saw gets the prior.
@@ -39,12 +40,11 @@ class MultiToken(TargetAwareStep):
         bags = tokens_of(column.values, self.separator, weighted=False).take(column.codes[rows])
         self.vocabulary_ = Vocabulary(as_levels(bags))
         positions = self.vocabulary_.locate(as_levels(bags))
-        slots = y[rows[runs.owners(bags.starts)]].slots()
+        owners = rows[runs.owners(bags.starts)]
+        slots = y.slots()[:, owners]
         if len(positions):
-            counts = np.bincount(positions, minlength=self.vocabulary_.size)
-            self.means_ = sigmoid_means(
-                positions, counts, slots, self.min_samples_leaf, self.smoothing
-            )
+            counts, sums = y[owners].totals(positions, slots, self.vocabulary_.size)
+            self.means_ = sigmoid_means(counts, sums, self.min_samples_leaf, self.smoothing)
         else:
             self.means_ = np.full((len(slots), self.vocabulary_.size), np.nan)
             self.degrade(f"{self.column!r} holds no tokens")
