@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ml4_assets.errors import FormatError
-from ml4_assets.plugins import class_name, load_class
+from ml4_assets.plugins import class_name, load_stored_class
 
 VERSION = 1
 MANIFEST = "manifest.json"
@@ -117,7 +117,7 @@ def _decode(node: Any, files: Mapping[str, bytes]) -> Any:
 
 def _class(tag: str) -> Any:
     if ":" in tag and tag not in _CLASSES:
-        return load_class(tag, tuple(_EXTENSIBLE))
+        return load_stored_class(tag, tuple(_EXTENSIBLE))
     if tag not in _CLASSES:
         raise FormatError(
             f"The archive holds a {tag!r}, which this release does not know. Upgrade ml4-assets."

@@ -2,6 +2,8 @@
 
 import sys
 from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TypeVar
 
 from ml4_assets.errors import InputError
@@ -33,6 +35,31 @@ def load_class(name: str, bases: tuple[type[_Base], ...], group: str = "") -> ty
     if not (isinstance(found, type) and issubclass(found, bases)):
         raise InputError(f"{name!r} is not a subclass of {wanted}. Name a class that is.")
     return found
+
+
+def load_stored_class(name: str, bases: tuple[type[_Base], ...]) -> type[_Base]:
+    """Import a class that a file names, and not the user.
+
+    Importing runs code, so it is done only in a package that was written to extend this one.
+    """
+    module = name.partition(":")[0]
+    if module not in sys.modules and _may_name_a_class(name) and _is_a_stranger(module):
+        raise InputError(
+            f"The file names {name!r}, whose package does not use ml4_assets, so it is not "
+            f"imported. If you trust the file, import {module} before loading it."
+        )
+    return load_class(name, bases)
+
+
+def _is_a_stranger(module: str) -> bool:
+    """Read the sources of the module's top package, if it is installed, without running them."""
+    found = find_spec(module.partition(".")[0])
+    if found is None:
+        return False
+    folders = found.submodule_search_locations or []
+    sources = [path for folder in folders for path in Path(folder).rglob("*.py")]
+    sources += [Path(found.origin)] if found.has_location and found.origin else []
+    return not any(b"ml4_assets" in path.read_bytes() for path in sources)
 
 
 def _may_name_a_class(name: str) -> bool:

@@ -13,7 +13,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ml4_assets.archive import stored
+from ml4_assets.archive import extensible, stored
 from ml4_assets.columns import Column, Columns, Floats, Ints, Matrix
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.splits import Fold
@@ -47,8 +47,10 @@ class InnerFolds:
     """The run is grouped or forward, so even a label-free statistic must respect the folds."""
 
 
+@extensible
 class Step(ABC):
     kind: ClassVar[str]
+    """Names it in recipes. A user's step goes by `package.module:Class` there instead."""
     leakage: ClassVar[Leakage]
     loci: ClassVar[tuple[Locus, ...]] = (Locus.GLOBAL,)
     reads_history: ClassVar[bool] = False
@@ -60,6 +62,10 @@ class Step(ABC):
     degradations_: tuple[Degradation, ...] = ()
     renamed_: Mapping[str, str] = MappingProxyType({})
     """The recipe's names for the outputs whose own names belong to other columns."""
+
+    def __init_subclass__(cls) -> None:
+        if "kind" not in vars(cls) and not cls.__module__.startswith(f"{__package__}."):
+            cls.kind = cls.__name__
 
     @abstractmethod
     def outputs(self) -> list[Output]:

@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 from ml4_assets import steps
 from ml4_assets.archive import stored
 from ml4_assets.errors import FormatError
+from ml4_assets.plugins import class_name, load_stored_class
 from ml4_assets.recipe import Locus, RecipeStep
 from ml4_assets.steps.base import Step
 
@@ -22,6 +23,12 @@ def registry() -> dict[str, type[Step]]:
     for module in pkgutil.walk_packages(steps.__path__, f"{steps.__name__}."):
         found |= _register(module.name)
     return found
+
+
+def step_class(kind: str) -> type[Step] | None:
+    """Return our step of this kind, or the user's that it names as `package.module:Class`."""
+    bases: tuple[type[Step], ...] = (Step,)
+    return load_stored_class(kind, bases) if ":" in kind else registry().get(kind)
 
 
 def import_kinds(kinds: Collection[str]) -> None:
@@ -61,7 +68,7 @@ def describe(
     """Record a step as a recipe holds it."""
     return RecipeStep(
         step_id=step_id,
-        kind=step.kind,
+        kind=step.kind if registry().get(step.kind) is type(step) else class_name(type(step)),
         leakage=step.leakage,
         locus=locus or step.loci[0],
         params=_adapter(type(step)).dump_python(step, mode="json"),
@@ -74,9 +81,9 @@ def describe(
 
 def build(planned: RecipeStep) -> Step:
     """Make the unfitted step that a recipe describes."""
-    if planned.kind not in registry():
+    if (cls := step_class(planned.kind)) is None:
         raise FormatError(f"The recipe has a step of unknown kind {planned.kind!r}. Plan again.")
-    step = _adapter(registry()[planned.kind]).validate_python(planned.params)
+    step = _adapter(cls).validate_python(planned.params)
     if any(output.name.endswith("_") for output in planned.outputs):
         names = zip(step.output_names(), planned.outputs, strict=True)
         step.renamed_ = {own: output.name for own, output in names if own != output.name}

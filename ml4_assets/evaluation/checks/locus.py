@@ -3,13 +3,13 @@
 import json
 
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.steps.registry import registry
+from ml4_assets.steps.registry import step_class
 
 
 def locus_legality(recipe_json: str) -> Verdict:
     steps, faults = json.loads(recipe_json)["steps"], []
     for step in steps:
-        name, known = step["step_id"], registry().get(step["kind"])
+        name, known = step["step_id"], step_class(step["kind"])
         if known is None:
             faults.append(f"{name!r} is of the unknown kind {step['kind']!r}")
         elif step["leakage"] != known.leakage or step["locus"] not in known.loci:
