@@ -22,8 +22,9 @@ from ml4_assets.splits.isolation import Isolation
 from ml4_assets.steps.base import InnerFolds, SamplingStep, Step, TrainingRows
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.target import Target
+from ml4_assets.testing import random_labels
 from tests.steps.examples import Example
-from tests.steps.test_conformance import EXAMPLES, labels
+from tests.steps.test_conformance import EXAMPLES
 
 ROWS_PER_LEVEL = 20
 SCALES = ("size",)
@@ -69,7 +70,7 @@ def time_step(example: Example, n_rows: int) -> tuple[float, float, Step]:
     if step.kind == "clean":
         cells = {name: c.strings() if isinstance(c, Levels) else c for name, c in cells.items()}
     columns, chain = Columns(cells, n_rows), Chain((step,))
-    y, inner = labels(step, n_rows), InnerFolds(Isolation(n_rows).inner())
+    y, inner = random_labels(step, n_rows), InnerFolds(Isolation(n_rows).inner())
     fit = seconds(chain.fit_transform, columns, y, inner)
     # A scored batch shares no array with training, so its levels must be looked up.
     batch = columns.updated(

@@ -61,6 +61,13 @@ def check_step(
         trial.is_blind_to_a_rows_own_label()
 
 
+def random_labels(step: Step, n_rows: int, n_classes: int = 2) -> Target:
+    """Draw labels of as many classes as the step names in a field, or else of ``n_classes``."""
+    rng, n_classes = np.random.default_rng(0), getattr(step, "n_classes", n_classes)
+    values = rng.integers(n_classes, size=n_rows) if n_classes else rng.normal(size=n_rows)
+    return Target(values.astype(float), n_classes)
+
+
 @dataclass(frozen=True)
 class _Trial:
     step: Step
@@ -108,9 +115,7 @@ class _Trial:
             self._same(after.take(row), before.take(row), "with a training row's own label")
 
     def _labels(self, n_rows: int) -> Target:
-        rng, n_classes = np.random.default_rng(0), getattr(self.step, "n_classes", self.n_classes)
-        values = rng.integers(n_classes, size=n_rows) if n_classes else rng.normal(size=n_rows)
-        return Target(values.astype(float), n_classes)
+        return random_labels(self.step, n_rows, self.n_classes)
 
     def _fit(self, columns: Columns, y: Target | None = None) -> tuple[Step, Columns]:
         step = self.prepare(replace(self.step))  # type: ignore[type-var]

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ml4_assets.columns import Columns, Levels
+from ml4_assets.columns import Column, Columns, Levels
 from ml4_assets.columns.cells import level
 from ml4_assets.columns.frames import record_columns
-from ml4_assets.columns.values import unreadable
+from ml4_assets.columns.values import Raw, unreadable
 from ml4_assets.errors import InputError
-from ml4_assets.evaluation.drift import MIN_ROWS, column_drift
 from ml4_assets.model import Model, trees
+from ml4_assets.model.intake import Change
+from ml4_assets.model.profile import stability
 from ml4_assets.operations.scoring.reasons import top_reasons
 from ml4_assets.serving.messages import Request, openapi
 from ml4_assets.serving.rehearsal import made_up_rows
-from ml4_assets.steps.basic.clean import Cleaned
 
-DRIFT_ROWS = 1_000
+LEAST_DRIFT_ROWS, DRIFT_ROWS = 50, 1_000
 
 Row = dict[str, Any]
 Table = dict[str, list[Any]]
@@ -39,9 +39,9 @@ class Endpoint:
         """Score every row, or refuse them all."""
         names = self.model.input_names
         cells = _cells(asked.rows, names)
-        typed = self._typed(Columns(dict(zip(names, cells.T, strict=True)), len(cells)))
+        typed, notes = self._typed(self._columns(cells))
         scores = self.model.score_columns(typed, uncertainty=asked.uncertainty)
-        table, notes = {name: column.tolist() for name, column in scores.items()}, list[str]()
+        table = {name: column.tolist() for name, column in scores.items()}
         reasons: Table = {}
         if asked.reasons and asked.rows:
             frame = pd.DataFrame(cells, columns=names, dtype=object)
@@ -58,31 +58,31 @@ class Endpoint:
         trees.expect_much_work()
         self.model.score_columns(made_up_rows(self.model), uncertainty=True)
 
-    def new_drift(self) -> pd.DataFrame | None:
-        """Measure the latest rows against training's, if there are enough and some are new."""
-        if len(self._latest) < MIN_ROWS or not self._has_news.is_set():
-            return None
+    def new_drift(self) -> dict[str, tuple[float, float]]:
+        """Return each column's index and weight, if there are enough rows and some are new."""
+        if len(self._latest) < LEAST_DRIFT_ROWS or not self._has_news.is_set():
+            return {}
         self._has_news.clear()
-        rows = np.array(self._latest.copy())
-        return column_drift(self.model, pd.DataFrame(rows, None, self.model.input_names, object))
+        model, raw = self.model, self._columns(np.array(self._latest.copy()))
+        importance = model.measures.get("importance", {})
+        return stability(model.profiles, model.root_columns(raw), importance)
 
     def openapi(self, secured: bool) -> dict[str, Any]:
         example = self.model.score_columns(made_up_rows(self.model), uncertainty=True)
         return openapi(self.model, self.model_id, example, secured)
 
-    def _typed(self, raw: Columns) -> Columns:
+    def _columns(self, cells: NDArray[np.object_]) -> Columns:
+        return Columns(dict(zip(self.model.input_names, cells.T, strict=False)), len(cells))
+
+    def _typed(self, raw: Columns) -> tuple[Columns, list[str]]:
         """A caller can mend a cell and ask again, so none that is unreadable counts as missing."""
-        typed = Cleaned(self.model.chain.steps[0].transform(raw), raw.n_rows)
-        for name, column in typed.items():
-            if isinstance(column, Levels) or (raw.n_rows == 1 and column[0] == column[0]):
-                continue
-            if len(lost := unreadable(raw[name], column)):
-                kind = "date" if column.dtype.kind == "M" else "number"
-                raise InputError(
-                    f"rows[{lost[0]}]: {name!r} cannot be read as a {kind}. "
-                    "Correct it, or send null if it is unknown."
-                )
-        return typed
+        typed, changes = self.model.intake.examine(raw)
+        for change in changes:
+            if change.n_unreadable:
+                raise InputError(_unreadable(change, raw[change.column], typed[change.column]))
+            if change.refused:
+                raise InputError(change.message)
+        return typed, [change.message for change in changes]
 
     def _keep(self, rows: Sequence[Row], scores: Table) -> list[str]:
         """Put the scores on record. If that fails, the caller still gets them, and is told."""
@@ -96,6 +96,12 @@ class Endpoint:
             except OSError as error:
                 return [f"These scores are not on record: {error.strerror}."]
         return []
+
+
+def _unreadable(change: Change, raw: Raw, typed: Column) -> str:
+    place = "" if isinstance(typed, Levels) else f"rows[{unreadable(raw, typed)[0]}]: "
+    fault = "cannot be read as in training. Correct it, or send null if it is unknown."
+    return f"{place}{change.column!r} {fault}"
 
 
 def _cells(rows: Sequence[Row], names: list[str]) -> NDArray[np.object_]:

@@ -42,9 +42,9 @@ class Metrics:
     def measure_drift(self, endpoint: Endpoint) -> float:
         """Update the drift. Return a pause that keeps this a small share of the time."""
         started = time.thread_time()
-        if (table := endpoint.new_drift()) is not None:
-            self._drift.labels(endpoint.model_id).set(table["psi"] @ table["weight"])
-            for name, psi in zip(table["column_name"], table["psi"], strict=True):
+        if found := endpoint.new_drift():
+            self._drift.labels(endpoint.model_id).set(sum(psi * w for psi, w in found.values()))
+            for name, (psi, _) in found.items():
                 self._column_drift.labels(endpoint.model_id, name).set(psi)
         return (time.thread_time() - started) / _SHARE_FOR_DRIFT
 

@@ -67,6 +67,13 @@ def test_nulls_other_spellings_and_no_rows_are_accepted(client):
     assert scores() == []
 
 
+def test_a_changed_input_is_scored_with_a_warning(client):
+    assert "warnings" not in client.post("/predict", json={"rows": ROWS}).json()
+    in_cents = [row | {"price": 100 * row["price"]} for row in ROWS]
+    [warning] = client.post("/predict", json={"rows": in_cents}).json()["warnings"]
+    assert "'price'" in warning
+
+
 @pytest.mark.parametrize(
     ("row", "named"),
     [
