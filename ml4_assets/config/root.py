@@ -1,7 +1,7 @@
 """The whole config, and its YAML form."""
 
 from collections.abc import Collection
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import ValidationError
 from yaml import YAMLError
@@ -54,6 +54,14 @@ class Ml4Config(Section):
     training: TrainingConfig = TrainingConfig()
     checks: ChecksConfig = ChecksConfig()
     operations: OperationsConfig = OperationsConfig()
+
+    if not TYPE_CHECKING:  # which would lose the signature that the fields give
+
+        def __init__(self, /, **sections):
+            try:
+                super().__init__(**sections)
+            except ValidationError as error:
+                raise self.refusal(error) from None
 
     @classmethod
     def preset(cls, name: str, **sections: dict[str, object]) -> Self:
@@ -116,15 +124,9 @@ class Ml4Config(Section):
 
     @classmethod
     def _checked(cls, document: object) -> Self:
-        try:
-            return cls.model_validate(document)
-        except ValidationError as error:
-            faults = [
-                f"{'.'.join(map(str, fault['loc'])) or 'top level'}: "
-                + ("no such setting" if fault["type"] == "extra_forbidden" else fault["msg"])
-                for fault in error.errors()
-            ]
-            raise InputError(f"Correct the config. {'; '.join(faults)}.") from error
+        if not isinstance(document, dict):
+            raise InputError("Correct the config. top level: write sections, such as `data:`.")
+        return cls(**{str(name): keys for name, keys in document.items()})
 
     @property
     def target(self) -> str:

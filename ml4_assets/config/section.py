@@ -1,10 +1,14 @@
 """What all config sections share."""
 
 import re
+from collections.abc import Iterator
 from datetime import timedelta
+from difflib import get_close_matches
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer, ValidationError
+
+from ml4_assets.errors import InputError
 
 _UNITS = {
     "w": timedelta(weeks=1),
@@ -25,6 +29,42 @@ class Section(BaseModel):
         coerce_numbers_to_str=True,
         hide_input_in_errors=True,  # it may be a URL with a password
     )
+
+    def __setattr__(self, name: str, value: object) -> None:
+        before = dict(vars(self))
+        try:
+            super().__setattr__(name, value)
+        except ValidationError as error:
+            vars(self).update(before)  # a rule about several keys is judged after the change
+            raise self.refusal(error) from None
+
+    @classmethod
+    def refusal(cls, error: ValidationError) -> InputError:
+        """Say what is wrong in the config's own terms, without the values, which may be secret."""
+        faults = []
+        for fault in error.errors():
+            path, cause = ".".join(map(str, fault["loc"])), fault["msg"]
+            if fault["type"] in ("extra_forbidden", "no_such_attribute"):
+                cause = f"no such setting{_guess(path, list(_paths(cls)))}"
+            faults.append(f"{path or 'top level'}: {cause.removeprefix('Value error, ')}")
+        return InputError(f"Correct the config. {'; '.join(faults)}.")
+
+
+def _paths(section: type[Section]) -> Iterator[str]:
+    for name, field in section.model_fields.items():
+        yield name
+        if isinstance(field.default, Section):
+            yield from (f"{name}.{key}" for key in _paths(type(field.default)))
+
+
+def _guess(path: str, known: list[str]) -> str:
+    """Offer a key of that name in another section, else one that is spelled nearly so."""
+    key = path.rpartition(".")[2]
+    stem = path.removesuffix(key)
+    beside = [name.removeprefix(stem) for name in known if name.startswith(stem)]
+    found = [name for name in known if name.endswith(f".{key}")]
+    found += [stem + name for name in get_close_matches(key, beside, 1)]
+    return f" (did you mean {found[0]}?)" if found else ""
 
 
 def _read_duration(value: object) -> timedelta:

@@ -1,6 +1,7 @@
 """Whether later rows, and the model's results on them, are still as they were in training."""
 
 import math
+from dataclasses import replace
 from datetime import datetime
 
 import pandas as pd
@@ -26,6 +27,16 @@ def column_drift(model: Model, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def drift(model: Model, frame: pd.DataFrame) -> Verdict:
+    """Judge the stability index, and pass on what scoring says of single columns."""
+    verdict = _stable(model, frame)
+    changes = model.intake.examine(frame_columns(frame, model.input_names))[1]
+    if verdict.failed or not changes:
+        return verdict
+    message = " ".join([*(change.message for change in changes), verdict.message])
+    return replace(verdict, message=message, columns=tuple(c.column for c in changes), warning=True)
+
+
+def _stable(model: Model, frame: pd.DataFrame) -> Verdict:
     if len(frame) < MIN_ROWS:
         return Verdict.not_run("drift", "There are too few rows to tell.")
     table, limit = column_drift(model, frame), model.config.checks.max_drift

@@ -12,11 +12,38 @@ from ml4_assets.config.presets import PRESETS
 def test_assignment_is_validated():
     cfg = Ml4Config()
     cfg.target_encoding.target_encoders = ["WE"]
-    with pytest.raises(ValueError, match="target_encoders"):
+    with pytest.raises(InputError, match="target_encoders"):
         cfg.target_encoding.target_encoders = ["XX"]
-    with pytest.raises(ValueError, match="typo"):
+    with pytest.raises(InputError, match="typo: no such setting"):
         cfg.data.typo = 1
     assert Ml4Config().target_encoding.target_encoders == ["TE", "CN"]
+
+
+def test_a_refused_assignment_changes_nothing():
+    cfg = Ml4Config(data={"num_features": ["a"]})
+    with pytest.raises(InputError, match="'a' cannot be more than one"):
+        cfg.data.cat_features = ["a"]
+    assert cfg.data.cat_features == []
+
+
+@pytest.mark.parametrize(
+    ("sections", "message"),
+    [
+        (
+            {"data": {"target": "y"}},
+            "data.target: no such setting .did you mean data.target_column",
+        ),
+        ({"data": {"time_column": "t"}}, "did you mean split.time_column"),
+        ({"target_column": "y"}, "did you mean data.target_column"),
+        ({"trainig": {}}, "did you mean training"),
+        ({"training": {"seed": "x"}}, "training.seed: Input should be a valid integer"),
+        ({"data": {"time_zones": {"t": "Paris"}}}, "data.time_zones.t: write a name"),
+        ({"data": "y"}, "data: "),
+    ],
+)
+def test_a_bad_config_raises_our_error_with_the_near_match(sections, message):
+    with pytest.raises(InputError, match=message):
+        Ml4Config(**sections)
 
 
 @pytest.mark.parametrize("name", PRESETS)

@@ -28,6 +28,13 @@ def test_drift_counts_by_importance(model):
     assert drift(model, harmless).passed
 
 
+@pytest.mark.parametrize("n_rows", [20, 600])
+def test_a_changed_unit_is_named_however_few_the_rows_or_slight_the_column(model, n_rows):
+    later = orders(n_rows, seed=1)
+    verdict = drift(model, later.assign(noise=later["noise"] * 100))
+    assert (verdict.failed, verdict.warning, verdict.columns) == (False, True, ("noise",))
+
+
 @pytest.mark.parametrize("city", [None, "Rome"])
 def test_vanished_or_new_levels_are_drift(model, city):
     assert drift(model, orders(seed=1).assign(city=city)).columns == ("city",)
