@@ -1,30 +1,59 @@
 """The public edge: users' frames and records to raw columns."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial, wraps
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from ml4_assets.columns.arrays import Columns
-from ml4_assets.columns.names import name_key
+from ml4_assets.columns.names import among, name_key
 from ml4_assets.columns.zones import ZonedTimes, offset_name
 from ml4_assets.errors import InputError, quoted
 
+Frame = Any
+"""A pandas or Polars frame, lazy or not, or an Arrow table."""
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
-def named(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the frame with its column names as strings, refusing repeated ones."""
+
+def named(frame: Frame, needed: Collection[str] = ()) -> pd.DataFrame:
+    """Return any frame as pandas, with its column names as strings, refusing repeated ones.
+
+    Of a frame that must be converted, the columns that are not ``needed`` may be left out.
+    """
     if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"Expected a pandas DataFrame, not {type(frame).__name__}. Convert it.")
+        from ml4_assets.columns.foreign import to_arrow, to_pandas  # pandas alone needs no Arrow
+
+        frame = to_pandas(to_arrow(frame, partial(among, needed)))
     names = [str(name) for name in frame.columns]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(f"More than one column is named {quoted(repeated)}. Rename or drop one.")
     return frame if names == list(frame.columns) else frame.set_axis(names, axis=1)
 
 
-def frame_columns(frame: pd.DataFrame, names: Iterable[str]) -> Columns:
-    frame = named(frame)
+def like(frame: Frame, result: pd.DataFrame | pd.Series) -> Frame:
+    """Return a result in the library that ``frame`` came from. A lazy frame's is eager."""
+    if isinstance(frame, pd.DataFrame):
+        return result
+    from ml4_assets.columns.foreign import from_pandas
+
+    return from_pandas(result, frame)
+
+
+def in_callers_kind(method: _Method) -> _Method:
+    """Let a model's method for pandas rows take any frame, and answer in the same kind."""
+
+    @wraps(method)
+    def converting(self: Any, frame: Frame, *args: Any, **kwargs: Any) -> Frame:
+        return like(frame, method(self, named(frame, self.input_names), *args, **kwargs))
+
+    return cast(_Method, converting)
+
+
+def frame_columns(frame: Frame, names: Iterable[str]) -> Columns:
+    frame = named(frame, names := list(names))
     found = _locate(names, frame.columns)
     return Columns({name: _raw(frame, key) for name, key in found.items()}, len(frame))
 

@@ -3,12 +3,20 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 
 def name_key(name: str) -> str:
     """Reduce a column name to what re-saving leaves alone."""
     return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFC", name).casefold().strip())
+
+
+def among(needed: Iterable[str], present: Sequence[str]) -> list[str]:
+    """Pick the columns to read: all if a needed one is missing, so that an error can list them."""
+    keys = {*map(name_key, needed)}
+    if not keys or keys - {*map(name_key, present)}:
+        return list(present)
+    return [name for name in present if name_key(name) in keys]
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

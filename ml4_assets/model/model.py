@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ml4_assets.archive import stored
 from ml4_assets.columns import Bools, Columns, Floats
 from ml4_assets.columns.export import write_csv
-from ml4_assets.columns.frames import frame_columns, record_columns
+from ml4_assets.columns.frames import Frame, frame_columns, in_callers_kind, named, record_columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.errors import InputError, quoted
@@ -65,11 +65,13 @@ class Model:
         heading = f"A {self.recipe.problem_type} model of {self.config.target}"
         return notebook_view(heading, self.measures)
 
-    def predict(self, frame: pd.DataFrame) -> pd.Series:
+    @in_callers_kind
+    def predict(self, frame: Frame) -> Frame:
         """Return a label or a value for each row, on the frame's index."""
         return self.score(frame)["prediction"]
 
-    def predict_proba(self, frame: pd.DataFrame) -> pd.DataFrame:
+    @in_callers_kind
+    def predict_proba(self, frame: Frame) -> Frame:
         """Return one column of probabilities per class label."""
         if not self.recipe.classes:
             raise InputError("A regression has no probabilities. Use predict or predict_interval.")
@@ -86,13 +88,15 @@ class Model:
             **dict(zip(self._proba_names, scores[0].tolist(), strict=True)),
         }
 
-    def predict_interval(self, frame: pd.DataFrame) -> pd.DataFrame:
+    @in_callers_kind
+    def predict_interval(self, frame: Frame) -> Frame:
         """Return `lower` and `upper` bounds that hold `training.coverage` of the true values."""
         if self.recipe.classes:
             raise InputError("A classifier has no intervals. Use predict_set.")
         return self.score(frame, uncertainty=True)[["lower", "upper"]]
 
-    def predict_quantiles(self, frame: pd.DataFrame, levels: Sequence[float]) -> pd.DataFrame:
+    @in_callers_kind
+    def predict_quantiles(self, frame: Frame, levels: Sequence[float]) -> Frame:
         """Return the values that a regression's truth stays under with the given probabilities.
 
         Parameters
@@ -110,19 +114,21 @@ class Model:
         table = self.score(frame, quantiles=levels)
         return table.iloc[:, 1:].set_axis(quantile_levels(levels), axis=1)
 
-    def predict_set(self, frame: pd.DataFrame) -> pd.DataFrame:
+    @in_callers_kind
+    def predict_set(self, frame: Frame) -> Frame:
         """Mark each row's plausible classes, which hold `training.coverage` of the labels."""
         probabilities = self.predict_proba(frame)
         marks = self.decision.plausible(probabilities.to_numpy())
         return pd.DataFrame(marks, frame.index, probabilities.columns)
 
+    @in_callers_kind
     def score(
         self,
-        frame: pd.DataFrame,
+        frame: Frame,
         *,
         uncertainty: bool = False,
         quantiles: Sequence[float] | None = None,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """Return `prediction` and `proba_<class>`.
 
         ``uncertainty`` adds `lower` and `upper`, or for classes `in_set_<class>`.
@@ -137,12 +143,14 @@ class Model:
             table["prediction"] = self._own_labels.to_numpy()[codes]
         return pd.DataFrame(table, frame.index)
 
-    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+    @in_callers_kind
+    def transform(self, frame: Frame) -> Frame:
         """Return the engineered columns, as a scored row gets them."""
         columns = self.engineer(self._typed(frame))
         return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
 
-    def reasons(self, frame: pd.DataFrame, *, base: bool = False) -> pd.DataFrame:
+    @in_callers_kind
+    def reasons(self, frame: Frame, *, base: bool = False) -> Frame:
         """Return the contribution of each raw column, and each related feature, to each score.
 
         Contributions are in the target's units, or in log-odds of the positive class (multiclass:
@@ -180,13 +188,14 @@ class Model:
         """
         return segments_table(self.measures)
 
-    def with_history(self, frame: pd.DataFrame) -> "Model":
+    def with_history(self, frame: Frame) -> "Model":
         """Return a copy whose look-backs also see these rows, and their labels if given."""
         if not self.reads_history:
             raise InputError(
                 "This model has no look-backs, so history would change nothing. "
                 "Score without it, or train with temporal.enabled."
             )
+        frame = named(frame)
         chains = with_history(self.chain, self.local_chain, frame, self.config, self.recipe.classes)
         return replace(self, chain=chains[0], local_chain=chains[1])
 

@@ -7,9 +7,7 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-import pandas as pd
-
-from ml4_assets.columns.frames import named
+from ml4_assets.columns.frames import Frame, named
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import CheckFailedError, InputError, Ml4Error, Ml4Warning, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
@@ -28,7 +26,7 @@ logger = logging.getLogger(__name__)
 
 
 def fit(
-    frame: pd.DataFrame | None,
+    frame: Frame | None,
     cfg: Ml4Config,
     *,
     tables: Mapping[str, Any] | None = None,
@@ -40,7 +38,7 @@ def fit(
 
     Parameters
     ----------
-    frame : DataFrame or None
+    frame : pandas or Polars frame, Arrow table, or None
         The rows, with their labels. ``None`` has the config's `question` make them.
     cfg : Ml4Config
     tables : mapping of str to frame, optional
@@ -57,6 +55,7 @@ def fit(
     database = _checked(tables, cfg)
     if frame is None:
         frame = Question(cfg, database or Database({})).rows()
+    frame = named(frame)
     dropped, cfg = cfg.data.drop_columns, resolve(frame, cfg)
     if identifiers := [name for name in cfg.data.drop_columns if name not in dropped]:
         logger.warning(
@@ -81,7 +80,7 @@ def fit(
         message = f"training.time_limit ran out: {'; '.join(cut_short)}."
         warnings.warn(message, Ml4Warning, stacklevel=2)
     if classes := model.recipe.classes:
-        model = replace(model, own_labels=OwnLabels.of(named(frame)[cfg.target].array, classes))
+        model = replace(model, own_labels=OwnLabels.of(frame[cfg.target].array, classes))
     return model.with_tables(database) if database else model
 
 

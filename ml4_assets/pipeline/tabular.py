@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from ml4_assets.columns.frames import named
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 
@@ -16,7 +17,7 @@ MOST_SPARSE_CELLS = 200_000_000
 
 
 def is_frame(X: Any) -> bool:
-    return hasattr(X, "columns")
+    return hasattr(X, "collect_schema") or hasattr(X, "columns")  # a lazy frame warns of `columns`
 
 
 class TabularEstimator(BaseEstimator):  # type: ignore[misc]
@@ -65,7 +66,8 @@ class TabularEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _training_frame(self, X: Any, y: Any) -> Any:
         """Note the columns, and return the rows as a frame."""
-        X = X if is_frame(X) else self._array(X)
+        if not isinstance(X, pd.DataFrame):
+            X = named(X) if is_frame(X) else self._array(X)
         if X.shape[0] < 2:
             raise InputError(f"Cannot learn from n_samples={X.shape[0]}. Add rows.")
         validate_data(self, X, y if y is None else "no_validation", skip_check_array=True)

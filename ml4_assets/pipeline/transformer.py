@@ -8,7 +8,7 @@ from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from ml4_assets.columns import Columns, Strings
-from ml4_assets.columns.frames import frame_columns, named
+from ml4_assets.columns.frames import frame_columns, like, named
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.intake import Intake
 from ml4_assets.model.profile import profiles_of
@@ -86,4 +86,4 @@ class RecipeTransformer(TransformerMixin, TabularEstimator):  # type: ignore[mis
 
 
 def _like(X: Any, features: pd.DataFrame) -> Any:
-    return features if is_frame(X) else features.to_numpy()
+    return like(X, features) if is_frame(X) else features.to_numpy()

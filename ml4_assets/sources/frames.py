@@ -3,14 +3,12 @@
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-import narwhals.stable.v2 as nw
 import pandas as pd
 import pyarrow as pa
 
-from ml4_assets.columns.frames import named
-from ml4_assets.errors import InputError
+from ml4_assets.columns.foreign import to_arrow
+from ml4_assets.columns.frames import Frame, named
 from ml4_assets.sources.arrow_types import BATCH_ROWS, array_of, typed_blocks
 from ml4_assets.sources.blocks import Block, Dialect, Format
 from ml4_assets.sources.source import Cut, Wanted
@@ -20,7 +18,7 @@ _ALL = Wanted()
 
 @dataclass(frozen=True, eq=False)
 class InMemory:
-    frame: Any
+    frame: Frame
     name: str = "the frame"
 
     def blocks(self, wanted: Wanted) -> Iterator[Block]:
@@ -45,11 +43,4 @@ class InMemory:
             levels = [name for name in self.frame.index.names if name and name not in self.frame]
             frame = named(self.frame.reset_index(levels) if levels else self.frame)
             return pa.table({name: array_of(frame[name]) for name in wanted.among(list(frame))})
-        frame = nw.from_native(self.frame, pass_through=True)
-        if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
-            raise InputError(
-                f"{self.name} is a {type(self.frame).__name__}. Give a pandas or Polars frame, or "
-                "an Arrow table."
-            )
-        frame = frame.select(wanted.among(frame.collect_schema().names()))
-        return (frame.collect() if isinstance(frame, nw.LazyFrame) else frame).to_arrow()
+        return to_arrow(self.frame, wanted.among)

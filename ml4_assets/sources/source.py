@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Protocol, runtime_checkable
 
-from ml4_assets.columns.names import name_key
+from ml4_assets.columns.names import among
 from ml4_assets.sources.blocks import Block
 
 
@@ -19,9 +19,7 @@ class Wanted:
     """Whether the others may be left unread."""
 
     def among(self, present: Sequence[str]) -> list[str]:
-        """Return the names to read. With none that is wanted it is all, for the error to list."""
-        keys = {*map(name_key, self.names)} if self.only else set()
-        return [name for name in present if name_key(name) in keys] or list(present)
+        return among(self.names if self.only else (), present)
 
 
 @dataclass(frozen=True)

@@ -87,7 +87,7 @@ class AnyDatabase:
         assert read_table(db.at(table="Orders")).iloc[0].tolist() == first
         query = "SELECT id, ':a 5%' AS t FROM orders WHERE paid LIKE 'y%'; -- only those"
         assert read_table(db.at(query=query)).to_numpy().tolist() == [[3, ":a 5%"]]
-        assert list(read(db.at(), Ml4Config(), ["Amount", "absent"]).frame()) == ["Amount"]
+        assert list(read(db.at(), Ml4Config(), ["Amount"]).frame()) == ["Amount"]
         assert read_table(db.at(query="SELECT * FROM orders WHERE id < 0")).shape == (0, 4)
 
     def test_names_are_never_sql(self, db):

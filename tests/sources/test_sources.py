@@ -31,7 +31,7 @@ def test_a_frame_reads_as_its_file_does(make, tmp_path):
 def test_a_named_index_is_a_column_and_mixed_cells_are_text():
     frame = pd.DataFrame({"code": [1, "V57"]}, index=pd.Index([7, 8], name="id"))
     assert read_table(frame).to_dict("list") == {"id": [7, 8], "code": ["1", "V57"]}
-    with pytest.raises(InputError, match="is a list"):
+    with pytest.raises(InputError, match="not list"):
         read_table([1, 2])
 
 
@@ -40,7 +40,7 @@ def test_only_some_columns_are_read(name, tmp_path):
     frame = pd.DataFrame(ROWS)
     frame.to_csv(tmp_path / "t.csv", index=False)
     frame.to_parquet(tmp_path / "t.parquet")
-    found = read(tmp_path / name if name else frame, Ml4Config(), ["town", "id", "absent"]).frame()
+    found = read(tmp_path / name if name else frame, Ml4Config(), ["town", "id"]).frame()
     assert found.to_dict("list") == {"id": ROWS["id"], "town": ROWS["Town"]}
 
 

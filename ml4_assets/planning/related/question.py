@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Floats, Ints
+from ml4_assets.columns.frames import Frame, like
 from ml4_assets.columns.values import unreadable
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.related import Prediction
@@ -62,7 +63,7 @@ def posed(cfg: Ml4Config) -> Ml4Config:
     )
 
 
-def question_rows(tables: Mapping[str, Any], cfg: Ml4Config) -> pd.DataFrame:
+def question_rows(tables: Mapping[str, Frame], cfg: Ml4Config) -> Frame:
     """Return a row for each entity at each date on which it is active, with what happened next.
 
     Parameters
@@ -96,7 +97,8 @@ def question_rows(tables: Mapping[str, Any], cfg: Ml4Config) -> pd.DataFrame:
     0    a 2024-01-08      2.0
     1    a 2024-01-15      NaN
     """
-    return Question(cfg, Database(tables)).rows()
+    rows = Question(cfg, Database(tables)).rows()
+    return like(tables[str(cfg.question.for_each)], rows)
 
 
 def active_entities(tables: Mapping[str, Any], cfg: Ml4Config) -> pd.DataFrame:

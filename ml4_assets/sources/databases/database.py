@@ -49,6 +49,8 @@ class Database:
         dialect = Dialect(self.name, Path(self.name).name, Format.DATABASE)
         with self.address.connected() as engine:
             relation = self._relation(engine)
+            if not (self.table or self.query):
+                [dialect.table] = engine.tables()
             names = wanted.among(engine.columns(relation))
             batches = engine.batches(relation, names, self.part.where if self.part else "1 = 1")
             first = next(batches)

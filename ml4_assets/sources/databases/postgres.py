@@ -105,6 +105,9 @@ class PostgreSQL(Engine):
     ) -> Iterator[pa.RecordBatch]:
         types = self._types(relation)
         cells = ", ".join(_readable(types[name]).format(self.quote(name)) for name in names)
+        # Either would give the rows in another order each time, and so another holdout.
+        self.execute("SET LOCAL max_parallel_workers_per_gather = 0")
+        self.execute("SET LOCAL synchronize_seqscans = off")
         reader = self._cursor.execute(
             f"SELECT {cells} FROM {relation} WHERE {where}"
         ).fetch_record_batch()
