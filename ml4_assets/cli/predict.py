@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings
-from ml4_assets.cli.options import home_option
-from ml4_assets.cli.output import write_csv, write_table
+from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.cli.output import write_csv, write_into, write_table
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, Ml4Warning, quoted
 from ml4_assets.evaluation.drift import drift
 from ml4_assets.model import Model
@@ -24,7 +25,10 @@ from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.operations.scoring.reasons import top_reasons
 from ml4_assets.operations.source.row_ids import id_strings
 from ml4_assets.operations.windows import now
-from ml4_assets.sources.reader import find_files, read_batches
+from ml4_assets.sources.databases.database import Database
+from ml4_assets.sources.files import find_files
+from ml4_assets.sources.opening import open_source
+from ml4_assets.sources.reader import read_batches
 from ml4_assets.store.disk import WriteError
 from ml4_assets.store.record import Issue
 
@@ -47,6 +51,10 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
     type=click.Path(dir_okay=False, path_type=Path),
     help="A .csv or .parquet file. Default: CSV on standard output.",
 )
+@click.option(
+    "--into", metavar="TABLE", help="Write to this table of DATA's or the source's database."
+)
+@click.option("--append", is_flag=True, help="With --into, keep the scores that the table has.")
 @click.option("--keep", multiple=True, metavar="COL", help="Copy this column to the output.")
 @click.option(
     "--reasons", type=click.IntRange(1), metavar="K", help="Add each row's top K reasons."
@@ -58,11 +66,14 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
 @click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
 @click.option("--no-record", is_flag=True, help="Keep these scores off the record.")
+@table_options
 @home_option
 def command(
     name: str,
     data: str,
     output: Path | None,
+    into: str | None,
+    append: bool,
     keep: Sequence[str],
     reasons: int | None,
     uncertainty: bool,
@@ -70,29 +81,52 @@ def command(
     key: str | None,
     history: str | None,
     no_record: bool,
+    table: str | None,
+    query: str | None,
     home: Path,
 ) -> None:
     """Score the rows of DATA, in their order. Scores of rows that have an id go on record."""
+    if (into and output) or (append and not into):
+        raise click.UsageError("Give either --output, or --into with or without --append.")
     experiment = Experiment.named(home, name)
-    inputs = [file for source in (data, history) if source for file in find_files(source)]
+    rows = experiment.cfg.source.at(data, table, query)
+    database = _database(experiment, rows) if into else None
+    paths = [rows.path, history and experiment.cfg.source.at(history).path]
+    inputs = [file for path in filter(None, paths) for file in find_files(path)]
     if output and output.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{output} is also the input. Write the scores to another file.")
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=(cfg := reading_config(model, experiment)))
+    ids = [cfg.data.id_column] if cfg.data.id_column else []
+    keep = [*ids, *keep] if into else keep  # or the scores could not be joined to their rows
     with relayed_warnings(), experiment.record.issuing(artifact, window) as issue:
         if history:
             model = model.with_history(pd.concat(read_batches(history, cfg)))
-        batches = _watched(read_batches(data, cfg), model)
+        batches = _watched(read_batches(rows, cfg, [*model.input_names, *ids, *keep]), model)
         if model.reads_history:  # a row's lags may come from anywhere in the file
             batches = iter([pd.concat(batches)])
         pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty, quantiles)
         if cfg.data.id_column and not no_record:
-            pairs = _recorded(pairs, issue, cfg, at_once=output is None)
-        tables = (table for _, table in pairs)
-        n_rows = write_table(tables, output) if output else write_csv(tables, sys.stdout.buffer)
-    place = f" into {output}." if output else "."
+            pairs = _recorded(pairs, issue, cfg, at_once=not (output or into))
+        scores = (scored for _, scored in pairs)
+        if database and into:
+            n_rows = write_into(scores, database, into, append)
+        else:
+            n_rows = write_table(scores, output) if output else write_csv(scores, sys.stdout.buffer)
+    place = f" into {output or into}." if output or into else "."
     click.echo(f"Scored {n_rows:,} rows with the model {issue.model_id}{place}", err=True)
+
+
+def _database(experiment: Experiment, rows: Location) -> Database:
+    """Return the database that the rows are in, or else the one that the experiment learns from."""
+    for location, start in ((rows, Path()), (experiment.cfg.source, experiment.home)):
+        if not location.asset and isinstance(source := open_source(location, start), Database):
+            return source
+    raise InputError(
+        f"--into needs a database, and neither {rows} nor the source of {experiment.name} is one. "
+        "Write a file with --output."
+    )
 
 
 def _watched(batches: Iterable[pd.DataFrame], model: Model) -> Iterator[pd.DataFrame]:
