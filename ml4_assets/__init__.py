@@ -8,6 +8,7 @@ from typing import Any
 
 _HOMES = {
     "CheckFailedError": "errors",
+    "ExperimentComponent": "defs.component",
     "FeatureRecipe": "recipe",
     "FitTask": "training.family",
     "Fitted": "training.family",
@@ -23,7 +24,8 @@ _HOMES = {
     "RecipeStep": "recipe",
     "RecipeTransformer": "pipeline.transformer",
     "Scorer": "model.scorers",
-    "build_definitions": "defs",
+    "build_definitions": "defs.definitions",
+    "experiment_definitions": "defs.definitions",
     "fit": "pipeline.fit",
     "load": "model",
     "read_table": "sources.reader",

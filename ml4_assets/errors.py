@@ -1,6 +1,7 @@
 """Every error raised on purpose. Each message names its cause and a remedy."""
 
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 
 class Ml4Error(Exception):
@@ -16,9 +17,10 @@ class InputError(Ml4Error, ValueError):
 
     @classmethod
     def missing_columns(cls, missing: Iterable[str], present: Iterable[object]) -> "InputError":
+        missing, present = list(missing), list(present)
         return cls(
             f"The table has no column {quoted(missing)}. It has {quoted(present)}. "
-            "Add what is missing, or correct the name."
+            f"{near_matches(missing, present) or 'Add what is missing, or correct the name.'}"
         )
 
 
@@ -54,6 +56,17 @@ def quoted(names: Iterable[object], most: int = 12) -> str:
     shown = [repr(name) for name in names]
     rest = f" and {len(shown) - most} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
+
+
+def near_matches(missing: Iterable[str], present: Iterable[object]) -> str:
+    """Ask whether names that are present were meant, or return nothing if none is close."""
+    spellings = {str(name).casefold(): name for name in present}
+    guesses = [
+        f"{spellings[close]!r} for {name!r}"
+        for name in list(missing)[:5]
+        for close in get_close_matches(name.casefold(), spellings, 1, 0.7)
+    ]
+    return f"Did you mean {', '.join(guesses)}?" if guesses else ""
 
 
 def install_extra(extra: str) -> str:

@@ -1,1 +1,1 @@
-"""Dagster resources: the experiment that a run works on, the store's IO manager, the notifier."""
+"""Dagster resources: what the launchpad can set for a run, and the store's IO manager."""

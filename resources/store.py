@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import dagster as dg
+import pandas as pd
 
-from ml4_assets.errors import Ml4Error
+from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations.building.builder import Attempt
 from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.experiment import CHAMPION, EVALUATION_MODEL, MEASURES, PREDICTOR, RECIPE
 from ml4_assets.operations.redaction import redact
+from ml4_assets.store.frames import stack
 from ml4_assets.store.slot import WHOLE, Slot
 
 
@@ -19,7 +22,7 @@ def failure(error: Ml4Error) -> dg.Failure:
 
 
 class StoreIOManager(dg.ConfigurableIOManager):
-    """Publishes assets, and hands them to your own: a frame, a recipe or a `Model`."""
+    """Publishes assets, and hands them to your own: a frame, a recipe, measures or a `Model`."""
 
     home: str
 
@@ -30,10 +33,23 @@ class StoreIOManager(dg.ConfigurableIOManager):
             raise failure(error) from None
 
     def load_input(self, context: dg.InputContext) -> Any:
-        """Return the value, or for several partitions a dict of them. A skipped one is ``None``."""
+        """Stack the rows of the partitions that are built, or take the newest fitted value."""
         experiment, asset = context.asset_key.path
         keys = context.asset_partition_keys if context.has_asset_partitions else [WHOLE]
-        slots = [Slot(Path(self.home), experiment, asset, key) for key in keys]
-        if len(slots) == 1:
-            return value_of(slots[0].load())
-        return {slot.partition: value_of(slot.load()) for slot in slots if slot.verdicts()}
+        slots = [Slot(Path(self.home), experiment, asset, key) for key in sorted(keys)]
+        try:
+            return _together([slot for slot in slots if slot.verdicts()] or slots[-1:], asset)
+        except Ml4Error as error:
+            raise failure(error) from None
+
+
+def _together(slots: list[Slot], asset: str) -> Any:
+    if asset not in (RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION):
+        frames = [slot.load().rows for slot in slots]
+        return stack([frame for frame in frames if len(frame.columns)] or [pd.DataFrame()])
+    reason = "It has no such partition."
+    for slot in reversed(slots):
+        if not ((found := slot.require()).skipped or found.pruned):
+            return value_of(slot.load())
+        reason = found.skipped or "It was pruned."
+    raise InputError(f"There is no {asset} to load. {reason}")

@@ -1,4 +1,4 @@
-"""Runs what is due, phase by phase, and says how it goes.
+"""Runs what is due, job by job, and says how it goes.
 
 Dagster is imported only by the process that runs a task. That keeps a command quick when nothing
 is due, and spares it an import that its workers would have to wait for.
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeVar
 
 from ml4_assets.cli.messages import say
@@ -19,9 +20,10 @@ from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building.builder import progress
 from ml4_assets.operations.building.schedule import Fault, Scope, Task, due
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.experiment import CHAMPION, Experiment
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.store.disk import locked
+from ml4_assets.store.slot import WHOLE
 
 DEFAULT_JOBS = min(2, os.cpu_count() or 1)
 _FEW = 12  # this many runs that train nothing are over before workers could start
@@ -86,9 +88,7 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
         return pool.submit(function, experiment).result() if pool else function(experiment)
 
     with ExitStack() as stack:
-        while tasks := due(
-            StoreState(experiment), scope, lambda t: (t.phase, t.partition) in tried
-        ):
+        while tasks := due(StoreState(experiment), scope, lambda t: (t.job, t.partition) in tried):
             if not pool and jobs > 1 and _is_worth_workers(tasks, scope):
                 pool = stack.enter_context(workers(jobs, len(tasks)))
             if not tried:
@@ -99,8 +99,15 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
                 else _in_turn(experiment, tasks)
             )
             for number, outcome in enumerate(outcomes, 1):
-                tried[outcome.task.phase, outcome.task.partition] = outcome
+                tried[outcome.task.job, outcome.task.partition] = outcome
                 say(f"[{number}/{len(tasks)}] {outcome}")
+        # The champion's page shows the newest scores, even if the champion stays the same.
+        is_behind = {job for job, _ in tried} & {"train", "score"} and (
+            "promote",
+            WHOLE,
+        ) not in tried
+        if is_behind and StoreState(experiment).current(CHAMPION, WHOLE):
+            call(partial(run_task, task=Task("promote", WHOLE, (CHAMPION,))))
         if tried and (trouble := call(_deliver_alerts)):
             say(f"Warning: {trouble}")
     return list(tried.values())
@@ -108,10 +115,10 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
 
 def _is_worth_workers(tasks: list[Task], scope: Scope) -> bool:
     first = tasks[0]
-    if first.phase == "train":
+    if first.job == "train":
         return len(tasks) > 1
     # New rows make every later window stale, so the workers would be started for those anyway.
-    n_windows = sum(key >= first.partition for key in scope.train) if first.phase == "ingest" else 0
+    n_windows = sum(key >= first.partition for key in scope.train) if first.job == "ingest" else 0
     return len(tasks) > (1 if n_windows > 1 else _FEW)
 
 
@@ -155,6 +162,6 @@ def _side_by_side(
     training = experiment.cfg.training
     num_cpus = None if training.num_cpus else max(1, training.threads // min(jobs, len(tasks)))
     # Later windows have more rows. Starting with those, no worker ends on a long fit alone.
-    ordered = tasks[::-1] if tasks[0].phase == "train" else tasks
+    ordered = tasks[::-1] if tasks[0].job == "train" else tasks
     futures = [pool.submit(run_task, experiment, task, num_cpus) for task in ordered]
     return (future.result() for future in as_completed(futures))

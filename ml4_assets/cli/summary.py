@@ -8,7 +8,7 @@ import click
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.headline import stricter_lines
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.building.schedule import PHASES, Scope
+from ml4_assets.operations.building.schedule import Scope
 from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
 from ml4_assets.operations.redaction import redact
@@ -27,9 +27,9 @@ _MOST_WARNINGS = 8
 def summarise(experiment: Experiment, scope: Scope) -> None:
     slots = [
         experiment.slot(asset, key)
-        for phase in ("ingest", "train", "score")
-        for key in scope.partitions(phase)
-        for asset in PHASES[phase]
+        for job, assets in experiment.jobs.items()
+        for key in scope.partitions(experiment, job)
+        for asset in assets
     ]
     built = {slot: found for slot in slots if (found := slot.usable())}
     measured = [

@@ -1,5 +1,1 @@
-"""A home's experiments as Dagster definitions. The logic lives in `operations`."""
-
-from ml4_assets.defs.definitions import build_definitions
-
-__all__ = ["build_definitions"]
+"""Experiments as Dagster definitions. The logic lives in `operations`."""

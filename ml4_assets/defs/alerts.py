@@ -1,60 +1,68 @@
-"""Turns failed checks and failed runs into alerts."""
+"""Turns failed checks, and runs that failed or were terminated, into alerts."""
 
 import time
 from datetime import UTC, datetime
-from pathlib import Path
 
 import dagster as dg
 
-from ml4_assets.defs.runs import experiments_in, faults
+from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.runs import ATTEMPT_TAG, faults, works_on
 from ml4_assets.errors import quoted
-from ml4_assets.operations.home import experiment_names
+from ml4_assets.operations import notifier
+from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.outbox import Alert
-from ml4_assets.resources.notifier import URLS_VARIABLE, Notifier
 
 # Runs are recorded a little after their timestamps. Seeing one twice is harmless.
 _OVERLAP_SECONDS = 60
+_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 
 
-@dg.sensor(
-    name="ml4_alerts",
-    minimum_interval_seconds=10,
-    default_status=dg.DefaultSensorStatus.RUNNING,
-    description=f"Sends every failed check and failed run to {URLS_VARIABLE}, until it arrives.",
-)
-def alert_sensor(context: dg.SensorEvaluationContext, ml4_notifier: Notifier) -> dg.SkipReason:
-    started = time.time()
-    since = datetime.fromtimestamp(float(context.cursor or started) - _OVERLAP_SECONDS, UTC)
-    context.update_cursor(str(started))
-    if not ml4_notifier.is_on:
-        return dg.SkipReason(f"{URLS_VARIABLE} is not set.")
-    ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
-    for run in context.instance.get_runs(dg.RunsFilter(statuses=ended, updated_after=since)):
-        post_alerts(context.instance, run, ml4_notifier)
-    return dg.SkipReason(f"{ml4_notifier.deliver()} alerts are waiting to be delivered.")
+def alert_sensor(loaded: Loaded) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{loaded.name}_alerts",
+        minimum_interval_seconds=10,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description=f"Sends failed checks and runs to {notifier.URLS_VARIABLE}, until they arrive.",
+    )
+    def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        started, instance = time.time(), context.instance
+        since = datetime.fromtimestamp(float(context.cursor or started) - _OVERLAP_SECONDS, UTC)
+        context.update_cursor(str(started))
+        if not notifier.alert_urls():
+            return dg.SkipReason(f"{notifier.URLS_VARIABLE} is not set.")
+        for run in instance.get_runs(dg.RunsFilter(statuses=_ENDED, updated_after=since))[::-1]:
+            if works_on(instance, run, loaded.name):
+                post_alerts(instance, run, loaded.experiment)
+        n_waiting = notifier.deliver(loaded.experiment.home)
+        return dg.SkipReason(f"{n_waiting} alerts are waiting to be delivered.")
+
+    return watch
 
 
-def post_alerts(instance: dg.DagsterInstance, run: dg.DagsterRun, notifier: Notifier) -> None:
-    def post(incident: str, name: str, partition: str | None, title: str, lines: list[str]) -> None:
-        place = f"{name}, partition {partition}" if partition else name
-        body = "\n".join([f"Experiment: {place}", *lines, f"Run: {notifier.link(run.run_id)}"])
-        notifier.post(Alert(incident=incident, title=f"{place}: {title}", body=body))
+def post_alerts(instance: dg.DagsterInstance, run: dg.DagsterRun, experiment: Experiment) -> None:
+    def post(incident: str, partition: str | None, title: str, lines: list[str]) -> None:
+        place = f"{experiment.name}, partition {partition}" if partition else experiment.name
+        body = "\n".join([f"Experiment: {place}", *lines, f"Run: {notifier.run_link(run.run_id)}"])
+        alert = Alert(
+            incident=f"{experiment.name} {incident}", title=f"{place}: {title}", body=body
+        )
+        notifier.post(experiment.home, alert)
 
-    names = experiments_in(instance, run) & set(experiment_names(Path(notifier.home)))
     for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION):
         check = entry.get_dagster_event().asset_check_evaluation_data
-        name, facts = check.asset_key.path[0], {k: v.value for k, v in check.metadata.items()}
-        if name in names and not check.passed and facts.get("incident"):
+        (*prefix, asset), facts = (
+            check.asset_key.path,
+            {k: v.value for k, v in check.metadata.items()},
+        )
+        if prefix == [experiment.name] and not check.passed and facts.get("incident"):
             verb = "failed" if check.severity is dg.AssetCheckSeverity.ERROR else "warns"
-            lines = [
-                f"Check: {check.check_name}, on {check.asset_key.path[-1]}",
-                str(facts["message"]),
-            ]
+            lines = [f"Check: {check.check_name}, on {asset}", str(facts["message"])]
             if isinstance(facts["columns"], list) and facts["columns"]:
                 lines.insert(1, f"Columns: {quoted(facts['columns'])}")
             incident = f"{facts['incident']} {check.check_name}"
-            post(incident, name, check.partition, f"{check.check_name} {verb}", lines)
-    # A run that failed on a check has had its alert.
-    if names and (causes := [f.message for f in faults(instance, run.run_id) if not f.is_check]):
-        partition = run.tags.get("dagster/partition")
-        post(run.run_id, ", ".join(sorted(names)), partition, "a run failed", causes)
+            post(incident, check.partition, f"{check.check_name} {verb}", lines)
+    # A run that failed on a check has had its alert, and a retry that fails alike needs none.
+    if causes := [fault.message for fault in faults(instance, run.run_id) if not fault.is_check]:
+        ending = "was terminated" if run.status is dg.DagsterRunStatus.CANCELED else "failed"
+        incident = f"{run.tags.get(ATTEMPT_TAG, run.run_id)} {causes}"
+        post(incident, run.tags.get("dagster/partition"), f"a run {ending}", causes)

@@ -33,17 +33,14 @@ def specs(
         ]
 
 
-def results(asset: Asset, attempt: Attempt) -> Iterator[dg.AssetCheckResult]:
+def results(context: dg.AssetExecutionContext, attempt: Attempt) -> Iterator[Any]:
     """Report each finding, then fail the step if the asset was refused."""
     judged = {found.name: found for found in attempt.findings if found.passed is not None}
-    for finding in judged.values():
-        yield dg.AssetCheckResult(**_fields(attempt, finding))
-    # Dagster shows a check with no result as failed.
-    for check in checks_of(asset):
-        if check.name not in judged:
-            yield dg.AssetCheckResult(
-                check_name=check.name, passed=True, description="Skipped: nothing to judge."
-            )
+    for output, spec in context.assets_def.check_specs_by_output_name.items():
+        if spec.name in judged:
+            yield dg.AssetCheckResult(**_fields(attempt, judged[spec.name]))
+        else:  # Dagster needs the output, and shows a check that has no result as skipped
+            yield dg.Output(None, output)
     fail_if_refused(attempt)
 
 

@@ -1,48 +1,84 @@
-"""Puts a home's assets, jobs, sensors and resources together."""
+"""Puts an experiment's assets, jobs and sensors together."""
 
 from os import PathLike
 from pathlib import Path
 
 import dagster as dg
 
+from ml4_assets.config import Ml4Config
 from ml4_assets.defs.alerts import alert_sensor
-from ml4_assets.defs.assets import assets_of, broken_asset
-from ml4_assets.defs.jobs import jobs_of
+from ml4_assets.defs.assets import assets_of, broken_config
+from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.runs import EXPERIMENT_TAG
 from ml4_assets.defs.sensors import source_sensor
 from ml4_assets.errors import InputError
-from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.home import experiment_names
-from ml4_assets.resources.experiment import Experiments
-from ml4_assets.resources.notifier import Notifier
-from ml4_assets.resources.store import StoreIOManager
+from ml4_assets.operations.home import checked_name, experiment_names
 
 
-def build_definitions(home: str | PathLike[str]) -> dg.Definitions:
-    """Define every experiment of a home. One whose YAML is broken shows as one failing asset."""
+def experiment_definitions(
+    name: str, cfg: Ml4Config, home: str | PathLike[str] = "ml4_home"
+) -> dg.Definitions:
+    """Define one experiment, to be merged into a Dagster project under any executor.
+
+    Parameters
+    ----------
+    name
+        The group and key prefix of its assets, and its name for the `ml4` commands.
+    cfg
+        A source and a target are enough. The rest is decided at the first materialisation.
+    home
+        The folder that holds the store. Nothing is written to it until a run.
+
+    Returns
+    -------
+    Its assets with their checks, its jobs, and sensors for new rows and for alerts.
+
+    Examples
+    --------
+    >>> cfg = Ml4Config(source={"asset": "shop/orders"}, data={"target_column": "returned"})
+    >>> defs = experiment_definitions("returns", cfg)
+    >>> defs.assets[0].key, defs.assets[0].dependency_keys
+    (AssetKey(['returns', 'raw_frame']), {AssetKey(['shop', 'orders'])})
+    """
     folder = Path(home).expanduser().resolve()
-    parts = [shared_definitions(folder), dg.Definitions(sensors=[alert_sensor])]
+    return definitions_of(Loaded.of(folder, checked_name(name), cfg.model_copy(deep=True), True))
+
+
+def build_definitions(home: str | PathLike[str], *, is_guest: bool = True) -> dg.Definitions:
+    """Define every experiment that has a YAML file in a home.
+
+    Parameters
+    ----------
+    home
+        The folder that holds `experiments/` and the store.
+    is_guest
+        Whether these definitions join a project that defines the assets which they read. If not,
+        such a source gives the rows that it last gave there.
+
+    Returns
+    -------
+    What `experiment_definitions` gives for each, or for a broken file one asset that says why.
+
+    Examples
+    --------
+    >>> build_definitions("an/empty/home").assets
+    []
+    """
+    folder, parts = Path(home).expanduser().resolve(), [dg.Definitions()]
     for name in experiment_names(folder):
         try:
-            parts.append(experiment_definitions(Experiment.load(folder, name)))
+            parts.append(definitions_of(Loaded.of(folder, name, None, is_guest)))
         except InputError as error:
-            parts.append(dg.Definitions(assets=[broken_asset(name, error)]))
+            parts.append(dg.Definitions(assets=[broken_config(name, error)]))
     return dg.Definitions.merge(*parts)
 
 
-def experiment_definitions(experiment: Experiment) -> dg.Definitions:
-    jobs = jobs_of(experiment)
-    return dg.Definitions(
-        assets=assets_of(experiment), jobs=jobs, sensors=[source_sensor(experiment, jobs)]
-    )
-
-
-def shared_definitions(home: Path) -> dg.Definitions:
-    return dg.Definitions(
-        resources={
-            "ml4": Experiments(home=str(home)),
-            "ml4_store": StoreIOManager(home=str(home)),
-            "ml4_notifier": Notifier(home=str(home)),
-        },
-        # A process for each step would import the ML libraries and read the rows anew each time.
-        executor=dg.in_process_executor,
-    )
+def definitions_of(loaded: Loaded) -> dg.Definitions:
+    jobs = [
+        dg.define_asset_job(
+            f"{loaded.name}_{job}", [*map(loaded.key, assets)], tags={EXPERIMENT_TAG: loaded.name}
+        )
+        for job, assets in loaded.experiment.jobs.items()
+    ]
+    sensors = [source_sensor(loaded).with_updated_jobs(jobs), alert_sensor(loaded)]
+    return dg.Definitions(assets=assets_of(loaded), jobs=jobs, sensors=sensors)

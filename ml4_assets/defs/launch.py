@@ -9,18 +9,17 @@ from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
-from dagster._check import CheckError
-from dagster._core.instance.ref import InstanceRef
+from dagster_shared.check import CheckError
 from sqlalchemy.exc import OperationalError
 
 from ml4_assets.defs.alerts import post_alerts
-from ml4_assets.defs.definitions import experiment_definitions, shared_definitions
-from ml4_assets.defs.jobs import request
-from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults
+from ml4_assets.defs.definitions import definitions_of
+from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults, request
 from ml4_assets.errors import InputError, Ml4Error, install_extra
+from ml4_assets.operations import notifier
 from ml4_assets.operations.building.schedule import Fault, Task
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.resources.notifier import Notifier
 from ml4_assets.store.disk import WriteError, locked, write_text
 
 # Capturing a run's output takes four helper processes, and it is on the user's screen anyway.
@@ -71,9 +70,8 @@ def instance_of(home: Path) -> dg.DagsterInstance:
     folder = dagster_home(home)
     # Two first uses at once would both create the tables.
     with locked(folder / "lock"), _recording(home):
-        reference = InstanceRef.from_dir(str(folder), overrides={"compute_logs": _NO_CAPTURE})
         try:
-            return dg.DagsterInstance.from_ref(reference)
+            return dg.DagsterInstance.local_temp(str(folder), {"compute_logs": _NO_CAPTURE})
         except CheckError as error:
             if not isinstance(missing := error.__context__, ModuleNotFoundError):
                 raise
@@ -91,12 +89,16 @@ def prepare(experiment: Experiment) -> None:
 
 def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> list[Fault]:
     """Run a task to its end, and return what went wrong."""
-    home, asked, instance = experiment.home, request(experiment, task), instance_of(experiment.home)
-    definitions = dg.Definitions.merge(shared_definitions(home), experiment_definitions(experiment))
+    home, asked, instance = (
+        experiment.home,
+        request(experiment.name, task),
+        instance_of(experiment.home),
+    )
+    definitions = definitions_of(Loaded(experiment))
     overrides = {"training": {"num_cpus": num_cpus}} if num_cpus else {}
     config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-        "resources": {"ml4": {"config": {"home": str(home), "overrides": overrides}}},
+        "resources": {"ml4": {"config": {"overrides": overrides}}},
     }
     with _recording(home):
         result = definitions.resolve_job_def(str(asked.job_name)).execute_in_process(
@@ -111,17 +113,15 @@ def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> l
     errors = [getattr(event.event_specific_data, "error", None) for event in result.all_events]
     if any(error and error.cls_name in _INTERRUPTS for error in errors):
         raise KeyboardInterrupt
-    notifier = Notifier(home=str(home))
-    if notifier.is_on:
-        post_alerts(instance, result.dagster_run, notifier)
+    if notifier.alert_urls():
+        post_alerts(instance, result.dagster_run, experiment)
     return [] if result.success else faults(instance, result.run_id)
 
 
 def deliver_alerts(home: Path) -> int:
     """Try a few times, and return how many alerts are left for the daemon or the next command."""
-    notifier, n_waiting = Notifier(home=str(home)), 0
-    for pause in _DELIVERY_PAUSES if notifier.is_on else ():
+    for pause in _DELIVERY_PAUSES:
         time.sleep(pause)
-        if not (n_waiting := notifier.deliver()):
+        if not (n_waiting := notifier.deliver(home)):
             break
     return n_waiting

@@ -9,7 +9,9 @@ import dagster as dg
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.operations.experiment import CLEANED, PREDICTIONS, RAW
+from ml4_assets.operations.building.state import STAGE
+from ml4_assets.operations.experiment import CHAMPION, Experiment
+from ml4_assets.operations.headlines import headlines
 from ml4_assets.operations.redaction import redact
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.slot import Slot
@@ -17,19 +19,21 @@ from ml4_assets.store.slot import Slot
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH = 12, 30, 80
 
 
-def describe(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, Any]:
-    """Numbers among these are plotted across partitions."""
-    manifest, rows = artifact.manifest, artifact.rows
+def describe(slot: Slot, artifact: Artifact, experiment: Experiment) -> dict[str, Any]:
+    """Lead with how good the model is. Numbers among these are plotted across partitions."""
+    manifest, rows, cfg = artifact.manifest, artifact.rows, experiment.cfg
+    lead = {name: redact(text) for name, text in headlines(experiment, slot, artifact).items()}
     if manifest.skipped:
-        return {"skipped": manifest.skipped, "build_key": manifest.build_key}
+        return lead
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
-    if slot.asset in (RAW, CLEANED, PREDICTIONS):
+    if slot.asset not in (*STAGE, CHAMPION):
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     return {
+        **lead,
         **_pictures(slot, artifact, cfg),
-        **facts,
+        **{name: fact for name, fact in facts.items() if name not in lead},
         "dagster/row_count": manifest.n_rows,
         "dagster/column_schema": dg.TableSchema(columns),
         "dagster/table_name": f"{slot.experiment}.{slot.asset}",
@@ -45,7 +49,11 @@ def escaped(text: str) -> str:
 
 def _is_shown(fact: object) -> bool:
     """A list holds a figure for each column, and is drawn instead."""
-    return math.isfinite(fact) if isinstance(fact, float) else not isinstance(fact, list)
+    return (
+        math.isfinite(fact)
+        if isinstance(fact, float)
+        else fact is not None and not isinstance(fact, list)
+    )
 
 
 def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.MetadataValue[str]]:

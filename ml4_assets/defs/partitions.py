@@ -1,12 +1,16 @@
 """Time windows in Dagster's terms."""
 
 import math
-import warnings
+from contextlib import suppress
+from datetime import date
 
 import dagster as dg
 
-from ml4_assets.config.operations import OperationsConfig
-from ml4_assets.operations.windows import Windows
+from ml4_assets.errors import Ml4Error
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.operations.windows import Windows, now
+from ml4_assets.pipeline.asset import Asset
 
 _CRON = {
     "daily": "0 0 * * *",
@@ -26,12 +30,26 @@ def partitions_of(windows: Windows | None) -> dg.TimeWindowPartitionsDefinition 
     )
 
 
-def model_before(operations: OperationsConfig) -> dg.PartitionMapping:
-    """Reach from a data partition back into the training window before its own."""
-    data, training = _DAYS[operations.partition or "monthly"], _DAYS[operations.training_cadence]
+def mapping_between(experiment: Experiment, asset: Asset, on: Asset) -> dg.PartitionMapping | None:
+    """Say which partitions of ``on`` an asset reads, where that is more than its own window."""
+    own, training = experiment.windows(asset.name), experiment.training_windows
+    if not (own and training and on.windows):
+        return None
     # Dagster counts offsets in the downstream asset's windows.
-    reach = math.ceil(training / data)
-    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-        return dg.TimeWindowPartitionMapping(
-            start_offset=-reach, end_offset=-1, allow_nonexistent_upstream_partitions=True
-        )
+    since_trained, last = math.ceil(_DAYS[training.cadence] / _DAYS[own.cadence]), 0
+    if asset.windows == "data" and on.windows == "training":
+        reach, last = since_trained, -1
+    elif asset.name == experiment.forward and experiment.cfg.temporal.enabled:
+        reach = since_trained
+    elif asset.windows == "training" and on.windows == "data":
+        # A backfill grows by this reach too, so it goes no further than the rows do.
+        reach = len(own.up_to(_newest(experiment))[1:])
+    else:
+        return None
+    return dg.TimeWindowPartitionMapping(-reach, last, allow_nonexistent_upstream_partitions=True)
+
+
+def _newest(experiment: Experiment) -> date | str:
+    with suppress(Ml4Error):
+        return ScannedSource(experiment).newest() or now()
+    return now()

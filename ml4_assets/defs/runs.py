@@ -1,59 +1,96 @@
 """What Dagster's records say about runs."""
 
+import time
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import dagster as dg
+import psutil
 
 from ml4_assets.defs.checks import REFUSED
-from ml4_assets.defs.jobs import EXPERIMENT_TAG
-from ml4_assets.operations.building.schedule import Fault
+from ml4_assets.operations.building.schedule import Fault, Task
 from ml4_assets.operations.redaction import redact
+from ml4_assets.store.slot import WHOLE
 
+EXPERIMENT_TAG = "ml4/experiment"
+ATTEMPT_TAG = "ml4/attempt"
+SCANNED_TAG = "ml4/scanned"
+"""Marks a run whose launcher has just read the source, so that the run need not."""
 COMMAND_TAG = "ml4/command"
 """Marks a run that lives inside an `ml4` command, and so dies with it."""
 
-_UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-]
+_Status = dg.DagsterRunStatus
+_UNFINISHED = [_Status.QUEUED, _Status.NOT_STARTED, _Status.STARTING, _Status.STARTED]
 _RETRY_WAIT = timedelta(minutes=5)  # a retry comes in seconds, or never
+_START_SECONDS = 600
 
 
-def experiments_in(instance: dg.DagsterInstance, run: dg.DagsterRun) -> set[str]:
-    """Return the first parts of a run's asset keys. Runs from the UI carry none of our tags."""
+def request(name: str, task: Task) -> dg.RunRequest:
+    return dg.RunRequest(
+        job_name=f"{name}_{task.job}",
+        partition_key=None if task.partition == WHOLE else task.partition,
+        asset_selection=[dg.AssetKey([name, asset]) for asset in task.assets],
+        tags={ATTEMPT_TAG: task.attempt, SCANNED_TAG: "true"},
+    )
+
+
+def works_on(instance: dg.DagsterInstance, run: dg.DagsterRun, name: str) -> bool:
+    """Tell whether a run builds an experiment's assets. Runs from the UI carry none of our tags."""
     if EXPERIMENT_TAG in run.tags:
-        return {run.tags[EXPERIMENT_TAG]}
+        return run.tags[EXPERIMENT_TAG] == name
     planned = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
     keys = [entry.get_dagster_event().asset_key for entry in planned]
-    return {key.path[0] for key in keys if key}
+    return any(key and key.path[:-1] == [name] for key in keys)
 
 
-def is_busy(instance: dg.DagsterInstance, name: str) -> bool:
-    """Tell whether a run or a backfill is working on the experiment, or about to be retried."""
-    from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus
-
-    backfills = instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED]))
-    if any(key.path[0] == name for fill in backfills for key in fill.asset_selection or ()):
+def is_busy(
+    instance: dg.DagsterInstance, name: str, upstream: Collection[dg.AssetKey] = ()
+) -> bool:
+    """Tell whether a run or its retry is working on the experiment, or a backfill on its rows."""
+    backfills = [
+        fill for fill in instance.get_backfills(limit=50) if fill.status.name == "REQUESTED"
+    ]
+    filled = [key for fill in backfills for key in fill.asset_selection or ()]
+    if any(key.path[:-1] == [name] or key in upstream for key in filled):
         return True
     failed = dg.RunsFilter(
-        statuses=[dg.DagsterRunStatus.FAILURE], updated_after=datetime.now(UTC) - _RETRY_WAIT
+        statuses=[_Status.FAILURE], updated_after=datetime.now(UTC) - _RETRY_WAIT
     )
     runs = [run for run in instance.get_runs(failed) if run.is_complete_and_waiting_to_retry]
     runs += instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    return any(name in experiments_in(instance, run) for run in runs)
+    return any(works_on(instance, run, name) for run in runs)
 
 
 def fail_orphans(instance: dg.DagsterInstance, name: str) -> None:
-    """Close the runs of a killed command. Call this only while holding the experiment's lock."""
-    tags = {COMMAND_TAG: "true", EXPERIMENT_TAG: name}
-    for run in instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED, tags=tags)):
-        instance.report_run_failed(run, "The command that started this run was killed.")
+    """Close the runs whose process is gone. Call this only while holding the experiment's lock."""
+    # Dagster's default launcher starts runs on this machine, and never looks at them again.
+    is_local = isinstance(instance.run_launcher, dg.DefaultRunLauncher)
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
+        run = record.dagster_run
+        if works_on(instance, run, name) and (
+            COMMAND_TAG in run.tags or (is_local and _has_died(instance, record))
+        ):
+            instance.report_run_failed(run, "Its process was killed, or the machine restarted.")
+
+
+def _has_died(instance: dg.DagsterInstance, record: dg.RunRecord) -> bool:
+    run = record.dagster_run
+    if not (starts := instance.all_logs(run.run_id, dg.DagsterEventType.RUN_START)):
+        is_late = record.update_timestamp.timestamp() < time.time() - _START_SECONDS
+        return is_late and run.status is not _Status.QUEUED
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(starts[-1].get_dagster_event().pid)
+        # After a restart the number may be another's. The clocks compared differ a little.
+        is_another = process.create_time() > starts[-1].timestamp + 5
+        return bool(is_another or process.status() == psutil.STATUS_ZOMBIE)
+    return True
 
 
 def faults(instance: dg.DagsterInstance, run_id: str) -> list[Fault]:
-    """Return why each failed step failed, or else why the run did."""
+    """Return why each failed step failed, or else why the run did not finish."""
+    if instance.all_logs(run_id, dg.DagsterEventType.RUN_CANCELED):
+        return [Fault("The run was terminated.")]
     found = []
     for entry in instance.all_logs(run_id, dg.DagsterEventType.STEP_FAILURE):
         data = entry.get_dagster_event().step_failure_data

@@ -1,43 +1,52 @@
-"""Watches an experiment's source, and asks for the runs that are due."""
+"""Watches what an experiment reads, and asks for the runs that are owed."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import dagster as dg
 
-from ml4_assets.defs.jobs import ATTEMPT_TAG, Job, request
-from ml4_assets.defs.runs import fail_orphans, is_busy
+from ml4_assets.defs.assets import broken_key
+from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.runs import ATTEMPT_TAG, fail_orphans, faults, is_busy, request
 from ml4_assets.errors import Ml4Error
-from ml4_assets.operations.building.schedule import unattended_tasks
-from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations import notifier
+from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
+from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
 from ml4_assets.operations.outbox import Alert
 from ml4_assets.operations.redaction import redact
-from ml4_assets.operations.source.scan import UnsettledError
-from ml4_assets.resources.notifier import Notifier
+from ml4_assets.operations.settling import ready
+from ml4_assets.operations.source.scan import UnsettledError, scan
+from ml4_assets.operations.windows import now
 from ml4_assets.resources.store import failure
 from ml4_assets.store.disk import locked
+from ml4_assets.store.manifest import digest
+from ml4_assets.store.slot import WHOLE
+
+_PAUSE_MINUTES = (1, 10, 60, 360)
+"""How long work waits after its first, its second and each later run that left it undone."""
 
 Tick = dg.SkipReason | list[dg.RunRequest]
 
 
-def source_sensor(defined: Experiment, jobs: Sequence[Job]) -> dg.SensorDefinition:
+def source_sensor(loaded: Loaded) -> dg.SensorDefinition:
     @dg.sensor(
-        name=f"{defined.name}_source",
-        jobs=jobs,
+        name=f"{loaded.name}_source",
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
-        description="Rebuilds what new, late and corrected files, or an edited config, make stale.",
+        description="Rebuilds what new, late and corrected rows, or an edited config, make stale.",
     )
-    def watch(context: dg.SensorEvaluationContext, ml4_notifier: Notifier) -> Tick:
+    def watch(context: dg.SensorEvaluationContext) -> Tick:
         try:
-            tick = _tick(context.instance, defined)
+            tick = _tick(context.instance, loaded)
         except UnsettledError as error:
             return dg.SkipReason(str(error))
         except Ml4Error as error:
             # The cursor stands still while ticks fail, so a spell of trouble is one incident.
-            if ml4_notifier.is_on:
-                title, body = f"{defined.name}: automation has stopped", redact(str(error))
-                incident = f"{defined.name} {context.cursor} {body}"
-                ml4_notifier.post(Alert(incident=incident, title=title, body=body))
+            title, body = f"{loaded.name}: automation has stopped", redact(str(error))
+            alert = Alert(incident=f"{title} {context.cursor} {body}", title=title, body=body)
+            notifier.post(loaded.experiment.home, alert)
             raise failure(error) from None
         context.update_cursor(str(context.last_tick_completion_time))
         return tick
@@ -45,20 +54,98 @@ def source_sensor(defined: Experiment, jobs: Sequence[Job]) -> dg.SensorDefiniti
     return watch
 
 
-def _tick(instance: dg.DagsterInstance, defined: Experiment) -> Tick:
-    def was_launched(attempt: str) -> bool:
-        return bool(instance.get_runs_count(dg.RunsFilter(tags={ATTEMPT_TAG: attempt})))
-
-    experiment = Experiment.load(defined.home, defined.name)
+def _tick(instance: dg.DagsterInstance, loaded: Loaded) -> Tick:
+    shape = loaded.experiment
+    if instance.has_asset_key(broken_key(shape.name)):  # an earlier release let it be run
+        instance.wipe_assets([broken_key(shape.name)])
+    if not shape.has_run:
+        return dg.SkipReason("Automation starts once the experiment has been materialised.")
+    experiment = ready(shape.home, shape.name, loaded.declared)
     if not experiment.cfg.operations.automate:
         return dg.SkipReason("operations.automate is off.")
-    if not experiment.folder.exists():
-        return dg.SkipReason("Automation starts once the experiment has been run or backfilled.")
-    experiment.require_windows_of(defined)
+    experiment.require_windows_of(shape)
+    upstream = [key for asset in shape.assets for key in loaded.upstream(asset).values()]
     with locked(experiment.lock, wait=False) as is_ours:
         if is_ours:
-            fail_orphans(instance, experiment.name)
-        if not is_ours or is_busy(instance, experiment.name):
+            fail_orphans(instance, shape.name)
+        if not is_ours or is_busy(instance, shape.name, upstream):
             return dg.SkipReason("Waiting for runs in progress.")
-        tasks = unattended_tasks(experiment, was_launched)
-    return [request(experiment, task) for task in tasks] or dg.SkipReason("Nothing is due.")
+        planner = _Planner(instance, loaded, experiment)
+        requests = [request(shape.name, task) for task in planner.tasks()]
+    return requests or dg.SkipReason(" ".join(planner.held[:5]) or "Nothing is due.")
+
+
+@dataclass
+class _Planner:
+    instance: dg.DagsterInstance
+    loaded: Loaded
+    experiment: Experiment
+    held: list[str] = field(default_factory=list)
+    """Why each task that is owed was not asked for."""
+
+    def tasks(self) -> list[Task]:
+        """Fetch the user's new rows, then build what is stale, then bring the UI up to date."""
+        experiment, loaded = self.experiment, self.loaded
+        fed = {name: loaded.upstream(name).values() for name in experiment.assets}
+        roots = [name for name, asset in experiment.assets.items() if not asset.inputs]
+        if tasks := self._behind({name: fed[name] for name in roots}):
+            return tasks
+        # A frame that an asset handed over is whole at once.
+        settle_time = experiment.cfg.operations.settle_time.total_seconds()
+        scan(experiment, 0 if experiment.cfg.source.asset else settle_time)
+        state = StoreState(experiment)
+        if tasks := due(state, Scope.unattended(state), lambda task: self._must_wait(state, task)):
+            return tasks
+        if not state.current(CHAMPION, WHOLE):
+            return []
+        # The champion's page shows these, even while the champion stays the same.
+        shown = [PREDICTOR, MEASURES, *[experiment.forward] * bool(experiment.data_windows)]
+        later = {name: keys for name, keys in fed.items() if name not in roots}
+        return self._behind(later | {CHAMPION: [*map(loaded.key, shown)]})
+
+    def _behind(self, parents: dict[str, Iterable[dg.AssetKey]]) -> list[Task]:
+        """Return a task for each asset that has not seen the last event of one of its parents."""
+        tasks, state = [], StoreState(self.experiment)
+        for name, keys in parents.items():
+            if unseen := self._unseen(self.loaded.key(name), keys):
+                windows = self.experiment.windows(name)
+                key = state.source.newest() or windows.key(now()) if windows else WHOLE
+                attempt = digest([self.loaded.name, name, unseen])
+                tasks.append(Task(self.experiment.assets[name].job, key, (name,), attempt))
+        return [task for task in tasks if not self._was_tried(task)]
+
+    def _unseen(self, key: dg.AssetKey, parents: Iterable[dg.AssetKey]) -> list[int]:
+        instance, seen, own = self.instance, {}, 0
+        for record in instance.fetch_materializations(key, 1).records if parents else ():
+            assert record.asset_materialization
+            if provenance := dg.DataProvenance.from_tags(record.asset_materialization.tags or {}):
+                seen, own = dict(provenance.input_storage_ids), record.storage_id
+        return [
+            record.storage_id
+            for parent in parents
+            for fetch in (instance.fetch_materializations, instance.fetch_observations)
+            for record in fetch(parent, 1).records
+            if record.storage_id > (seen.get(parent, own) or 0)
+        ]
+
+    def _must_wait(self, state: StoreState, task: Task) -> bool:
+        if task.refused:
+            slot = self.experiment.slot(task.assets[0], task.partition)
+            self.held.append(f"{slot} failed {slot.failures()[0].name}, and waits to be mended.")
+        elif is_overridden(state, task):
+            self.held.append(f"{task} stays as the launchpad built it, until its rows change.")
+        else:
+            return self._was_tried(task)
+        return True
+
+    def _was_tried(self, task: Task) -> bool:
+        """Tell whether it is too soon to run again a task that earlier runs left undone."""
+        runs = self.instance.get_run_records(dg.RunsFilter(tags={ATTEMPT_TAG: task.attempt}), 9)
+        if not runs:
+            return False
+        causes = faults(self.instance, runs[0].dagster_run.run_id)
+        pause = 60 * _PAUSE_MINUTES[: len(runs)][-1]
+        if (left := runs[0].update_timestamp.timestamp() + pause - time.time()) > 0:
+            why = "".join(f" {cause.message}" for cause in causes)
+            self.held.append(f"{task} is tried again in {left / 60:.0f} min.{why}")
+        return left > 0

@@ -1,30 +1,17 @@
-"""Decides an experiment's dialect, roles and first partition, once, into its YAML file."""
+"""Turns what `ml4 run` was given into a saved experiment."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import date
 from pathlib import Path
 
-import numpy as np
-
-from ml4_assets.columns import Times
-from ml4_assets.columns.values import to_times
 from ml4_assets.config import Ml4Config
-from ml4_assets.config.editing import edited
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.config.root import Sections
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment, is_settled, read_config
-from ml4_assets.operations.home import config_path, find, require, safe_name
-from ml4_assets.operations.source.labels import with_labels
-from ml4_assets.operations.source.opening import source_of
-from ml4_assets.operations.windows import Windows, now
-from ml4_assets.planning.roles import resolve
-from ml4_assets.sources.reader import read
-from ml4_assets.store.disk import write_text
-
-_HEADER = "# Edit freely: `ml4 run {name}` rebuilds what your changes make stale.\n"
+from ml4_assets.operations.home import checked_name, config_path, find, require, safe_name
+from ml4_assets.operations.settling import EDITABLE, save, settled
 
 
 @dataclass(frozen=True)
@@ -72,41 +59,25 @@ def open_experiment(home: Path, request: Request) -> tuple[Experiment, Sections]
     else:
         name, saved = _starting_point(home, request)
     cfg = request.over(saved)
-    has_run = is_settled(saved) and Experiment(home, name, saved).folder.exists()
+    has_run = is_settled(saved) and Experiment(home, name, saved).has_run
     # `--as-of` comes with every export, and is no reason to read the whole source again.
     if not has_run or replace(request, as_of=None).over(saved) != saved:
         # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
         columns = saved.named_columns() | cfg.named_columns() if has_run else None
         try:
-            cfg = _settled(home, name, cfg, columns)
+            cfg = settled(Experiment(home, name, cfg), columns)
         except InputError as error:
             # A remedy may name a setting before there is a YAML file to put it in.
             if key := re.search(r"\b(?:data|source)\.[a-z]+_[a-z]+|source\.sheet", str(error)):
                 raise InputError(f"{error} On the command line: --set {key[0]}=...") from error
             raise
-    if changes := cfg.changes_from(saved):
-        _save(config_path(home, name), cfg, changes)
-    return Experiment(home, name, cfg), changes
-
-
-def _save(path: Path, cfg: Ml4Config, changes: Sections) -> None:
-    """Write a new file whole. In one that exists, touch only what changes."""
-    if not path.exists():
-        write_text(path, _HEADER.format(name=path.stem) + cfg.to_yaml())
-        return
-    before = path.read_text(encoding="utf-8-sig")
-    after = edited(before, changes)
-    write_text(path.with_suffix(".yaml.bak"), before)
-    write_text(path, after)
+    return Experiment(home, name, cfg), save(config_path(home, name), cfg, saved, EDITABLE)
 
 
 def _starting_point(home: Path, request: Request) -> tuple[str, Ml4Config]:
     """Begin from the saved config if there is one, so that the user's edits survive."""
-    if request.name and safe_name(request.name) != request.name.replace("-", "_"):
-        raise InputError(
-            f"{request.name!r} cannot name an experiment. Use letters, digits and underscores, "
-            f"as in {safe_name(request.name)!r}."
-        )
+    if request.name:
+        checked_name(request.name.replace("-", "_"))
     path, wanted = _source_path(home, request.data), request.name or _stem(request.data)
     if (name := find(home, wanted)) is None:
         return safe_name(wanted), Ml4Config().updated(source={"path": path})
@@ -134,35 +105,3 @@ def _source_path(home: Path, data: str) -> str:
     """Spell a source so that it follows the home if it lies inside, and stays put otherwise."""
     path = Path(data).expanduser().resolve()
     return str(path.relative_to(home) if path.is_relative_to(home) else path)
-
-
-def _settled(home: Path, name: str, cfg: Ml4Config, columns: set[str] | None) -> Ml4Config:
-    """Fill in from the source what ``cfg`` leaves undecided, about ``columns`` or about all."""
-    if not cfg.source.is_set:
-        raise InputError(f"Name the data in {config_path(home, name)}, as source.path.")
-    reading = read(source_of(Experiment(home, name, cfg)), cfg)
-    frame = with_labels(reading.frame(keep_unreadable=True), Experiment(home, name, cfg))
-    if columns is not None and not cfg.missing_columns(list(frame)):  # else the error lists all
-        frame = frame.filter(columns)
-    cfg = resolve(frame, reading.freeze(cfg))
-    if not cfg.input_columns():
-        raise InputError("No column is left to learn from. Drop fewer, or add some to the table.")
-    if cadence := cfg.operations.partition:
-        column = cfg.split.time_column
-        if column not in cfg.data.date_columns:
-            raise InputError("Partitions need a column of dates. Name it with --time.")
-        times = to_times(frame[column].array, cfg.data.date_formats.get(column))
-        times = times[times <= np.datetime64(now())]
-        if not len(times):
-            raise InputError(f"No row's {column!r} is in the past, so no partition has begun.")
-        first = Windows(cadence, _beginning(times)).first
-        cfg = cfg.updated(operations={"first_partition": cfg.operations.first_partition or first})
-    return cfg
-
-
-def _beginning(times: Times) -> date:
-    """Return the first day, past a few rows that lie years before the rest, as on 1900-01-01."""
-    days = np.sort(times.astype("datetime64[D]"))
-    gaps = np.flatnonzero(np.diff(days[: len(days) // 20 + 2]) > np.timedelta64(2 * 366, "D"))
-    first: date = days[gaps[-1] + 1 if len(gaps) else 0].item()
-    return first

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.operations.home import config_path, require, safe_name
+from ml4_assets.operations.home import checked_name, config_path, require
 from ml4_assets.operations.windows import Windows
 from ml4_assets.pipeline import stages
 from ml4_assets.pipeline.asset import Asset
@@ -31,9 +31,7 @@ PLANNING = (SELECTION, PAIRS, RECIPE)
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
-    path = config_path(home, name)
-    if name != safe_name(name):
-        raise InputError(f"{path} cannot name an experiment. Rename it {safe_name(name)}.yaml.")
+    path = config_path(home, checked_name(name))
     try:
         return Ml4Config.from_yaml(path.read_text(encoding="utf-8-sig"))
     except (InputError, OSError, UnicodeDecodeError) as error:
@@ -65,8 +63,7 @@ class Experiment:
         cfg = read_config(home, name)
         if not is_settled(cfg):
             raise InputError(
-                f"{config_path(home, name)} leaves column roles or partitions undecided. "
-                f"`ml4 run {name}` fills them in."
+                f"{name} has not been run yet. Run `ml4 run {name}`, or materialise it in Dagster."
             )
         return cls(home, name, cfg)
 
@@ -91,6 +88,10 @@ class Experiment:
         return self.home / STORE / self.name
 
     @property
+    def has_run(self) -> bool:
+        return self.slot(RAW).verdicts_path.parent.exists()
+
+    @property
     def data_windows(self) -> Windows | None:
         cadence, origin = self.cfg.operations.partition, self.cfg.operations.first_partition
         return Windows(cadence, origin) if cadence and origin else None
@@ -103,6 +104,17 @@ class Experiment:
     @cached_property
     def assets(self) -> dict[str, Asset]:
         return stages.assets_of(self.cfg)
+
+    @cached_property
+    def jobs(self) -> dict[str, tuple[str, ...]]:
+        """The assets of each kind of run. One kind starts once those before it are done."""
+        assets = self.assets.values()
+        return {a.job: tuple(b.name for b in assets if b.job == a.job) for a in assets}
+
+    @property
+    def forward(self) -> str:
+        """The asset that holds each partition's rows as an earlier model scored them."""
+        return stages.BACKTEST.name if self.cfg.score.is_set else PREDICTIONS
 
     def windows(self, asset: str) -> Windows | None:
         kind = self.assets[asset].windows if asset in self.assets else None
@@ -153,15 +165,21 @@ class Experiment:
 
     def excludes(self, partition: str) -> bool:
         data = self.data_windows
-        return bool(data and partition in map(data.key, self.cfg.operations.exclude_partitions))
+        excluded = self.cfg.operations.exclude_partitions
+        return bool(data and (partition < data.first or partition in map(data.key, excluded)))
 
-    def require_windows_of(self, defined: "Experiment") -> None:
-        """Refuse to go on if the partitions are not those that Dagster has loaded."""
-        if (self.data_windows, self.training_windows) != (
-            defined.data_windows,
-            defined.training_windows,
-        ):
-            raise InputError(f"The partitions of {self.name} have changed. Reload the definitions.")
+    def require_windows_of(self, defined: "Experiment", only: str | None = None) -> None:
+        """Refuse to go on unless Dagster has loaded each of the assets and partitions."""
+        same = only in self.assets if only else self.jobs == defined.jobs
+        for name in [only] if only else self.assets:
+            if (ours := self.windows(name)) and (loaded := defined.windows(name)):
+                same &= ours.cadence == loaded.cadence and ours.first >= loaded.first
+            else:
+                same &= ours == defined.windows(name)
+        if not same:
+            raise InputError(
+                f"The assets or partitions of {self.name} have changed. Reload the definitions."
+            )
 
     @property
     def lock(self) -> Path:

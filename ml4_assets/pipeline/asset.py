@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
+from ml4_assets.config.source import Location
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.pipeline.run import Run
 
@@ -32,7 +33,11 @@ class Asset:
     name: str
     description: str
     _: KW_ONLY
+    job: str
+    """Names the assets that are built in one run. They must have the same windows."""
     inputs: tuple["Asset", ...] = ()
+    reads: tuple[Location, ...] = ()
+    """The user's own tables. Those that are assets are its parents in Dagster too."""
     settings: Settings = ()
     """What can change its value."""
     checks: tuple[Check[Any], ...] = ()
@@ -58,6 +63,7 @@ class Stage(Asset, Generic[Value]):
     """The value as SQL sees it."""
     checks: tuple[Check[Value], ...] = ()
     revision: Revision[Value] | None = None
+    job: str = "train"
     windows: Literal["training"] = "training"
 
     @property

@@ -63,6 +63,7 @@ _PLANNING = (*_MINING, "encoding", "text", "sampling")
 RAW_FRAME = Asset(
     "raw_frame",
     "The source's rows, as they were read.",
+    job="ingest",
     settings=(*_TYPING, "source", "checks.max_unreadable_share"),
     checks=(
         Check(
@@ -89,6 +90,7 @@ _TARGET_LEAK: "Check[Holdout]" = Check(
 CLEANED_FRAME = Asset(
     "cleaned_frame",
     "The columns that the config needs, typed and tidied, row for row.",
+    job="ingest",
     inputs=(RAW_FRAME,),
     settings=_TYPING,
     checks=(_TARGET_LEAK,),
@@ -234,18 +236,19 @@ CHAMPION = Asset(
     "champion",
     "The model that `ml4 predict` uses: the newest that passed its checks and beat the baseline, "
     "unless one is pinned.",
+    job="promote",
     inputs=(PREDICTOR, MEASURES),
 )
-PREDICTIONS = Asset(
-    "predictions",
+_DRIFT: Check[Any] = Check(
+    "drift", "The columns that matter look as they did in training.", settings=("checks.max_drift",)
+)
+BACKTEST = Asset(
+    "backtest",
     "Each partition's rows, scored by a model that never saw them.",
+    job="score",
     inputs=(CLEANED_FRAME, PREDICTOR),
     checks=(
-        Check(
-            "drift",
-            "The columns that matter look as they did in training.",
-            settings=("checks.max_drift",),
-        ),
+        _DRIFT,
         Check(
             "performance_decay",
             "The model does about as well as on its holdout.",
@@ -253,6 +256,14 @@ PREDICTIONS = Asset(
         ),
     ),
     windows="data",
+)
+PREDICTIONS = Asset(
+    "predictions",
+    "The rows of `score`, or else those with no label yet, scored by the champion.",
+    job="predict",
+    inputs=(CHAMPION,),
+    settings=("score", "data.id_column"),
+    checks=(_DRIFT,),
 )
 
 STAGES: tuple[Stage[Any], ...] = (
@@ -268,9 +279,15 @@ STAGES: tuple[Stage[Any], ...] = (
 
 def assets_of(cfg: Ml4Config) -> dict[str, Asset]:
     """Return an experiment's assets by name, each after those that it reads."""
-    assets = [RAW_FRAME, CLEANED_FRAME, *STAGES, CHAMPION]
+    raw = replace(RAW_FRAME, reads=(cfg.source, *filter(None, [cfg.source.labels])))
+    assets, stages = [raw, CLEANED_FRAME], list(STAGES)
+    scored = [CHAMPION, replace(PREDICTIONS, inputs=(RAW_FRAME, CHAMPION))]
+    if cfg.score.is_set:
+        scored = [CHAMPION, replace(PREDICTIONS, reads=(cfg.score,))]
     if cfg.operations.partition:
         # Partitions too small to show a leak may show it together.
-        assets[2] = replace(HOLDOUT_SPLIT, checks=(*HOLDOUT_SPLIT.checks, _TARGET_LEAK))
-        assets.append(PREDICTIONS)
-    return {asset.name: asset for asset in assets}
+        stages[0] = replace(HOLDOUT_SPLIT, checks=(*HOLDOUT_SPLIT.checks, _TARGET_LEAK))
+        # With no other rows to score, each partition's own are the predictions.
+        own = [replace(BACKTEST, name=PREDICTIONS.name), CHAMPION]
+        scored = [BACKTEST, *scored] if cfg.score.is_set else own
+    return {asset.name: asset for asset in (*assets, *stages, *scored)}

@@ -7,7 +7,7 @@ import pandas as pd
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.drift import MIN_ROWS
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.experiment import MEASURES, PAIRS, PREDICTIONS
+from ml4_assets.operations.experiment import MEASURES, PAIRS
 from ml4_assets.report import plots
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.manifest import Manifest
@@ -20,7 +20,7 @@ def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Picture
         return plots.of_pairs(artifact.rows)
     if slot.asset == MEASURES:
         return plots.of_measures(value_of(artifact))
-    if slot.asset == PREDICTIONS:
+    if "column_drift" in artifact.manifest.facts:
         return drift_of(slot.partition, artifact.manifest, cfg)
     return {}
 

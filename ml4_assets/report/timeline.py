@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ml4_assets.operations.experiment import CLEANED, MEASURES, PREDICTIONS, RAW, Experiment
+from ml4_assets.operations.experiment import CLEANED, MEASURES, RAW, Experiment
 from ml4_assets.report import plots
 from ml4_assets.report.pictures import drift_of
 from ml4_assets.store.manifest import Finding
@@ -72,14 +72,14 @@ def trends(experiment: Experiment, timeline: list[Window], metric: str) -> plots
     pictures = plots.of_trend("scores", f"{metric} over time", note, scores, gaps)
     note = "The stability index, weighted by importance. The dashed line is the limit."
     pictures |= plots.of_trend("drifts", "Drift over time", note, drift, gaps, limit)
-    for slot, newest in experiment.built(PREDICTIONS):
+    for slot, newest in experiment.built(experiment.forward):
         return pictures | drift_of(slot.partition, newest, experiment.cfg)
     return pictures
 
 
 def _window(experiment: Experiment, key: str, failures: list[Checked], metric: str) -> Window:
     rows, measured, scored = (
-        experiment.slot(asset, key).usable() for asset in (CLEANED, MEASURES, PREDICTIONS)
+        experiment.slot(asset, key).usable() for asset in (CLEANED, MEASURES, experiment.forward)
     )
     facts = {**(measured.facts if measured else {}), **(scored.facts if scored else {})}
     if experiment.excludes(key):

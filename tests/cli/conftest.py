@@ -30,10 +30,12 @@ def monthly(tmp_path_factory):
 class Hook(BaseHTTPRequestHandler):
     def do_POST(self):
         alert = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        if self.server.is_up:
+        accepts = self.server.is_up and not self.server.refuses(self.path, alert)
+        if accepts:
             self.server.alerts.append(alert)
-        self.send_response(200 if self.server.is_up else 503)
+        self.send_response(200 if accepts else 503)
         self.end_headers()
+        self.wfile.write(b"ok")
 
     def log_message(self, *_):
         pass
@@ -42,7 +44,7 @@ class Hook(BaseHTTPRequestHandler):
 @pytest.fixture
 def webhook(no_real_alerts, monkeypatch):
     with HTTPServer(("127.0.0.1", 0), Hook) as server:
-        server.alerts, server.is_up = [], True
+        server.alerts, server.is_up, server.refuses = [], True, lambda *_: False
         monkeypatch.setenv("ML4_ALERT_URLS", f"json://127.0.0.1:{server.server_port}/s3cr3t-t0ken")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()

@@ -12,11 +12,13 @@ from click.testing import CliRunner
 
 from ml4_assets.cli import main
 from ml4_assets.operations.experiment import Experiment
+from ml4_assets.pipeline.stages import STAGES
 
 CHEAP = {
     "feature_selection": {"fs_rankers": ["lgbm"], "fs_noise_probe": False},
     "training": {"models": ["LR"], "num_bag_folds": 2, "permutation_importance": False},
 }
+FRAMES, TRAINING = ("raw_frame", "cleaned_frame"), tuple(stage.name for stage in STAGES)
 JANUARY, FEBRUARY, MARCH, APRIL = (f"2024-0{month}-01" for month in range(1, 5))
 
 

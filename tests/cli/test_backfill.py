@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.operations.building import build_keys, producer
-from ml4_assets.operations.building.schedule import PHASES
 from ml4_assets.operations.building.state import StoreState
 from ml4_assets.operations.champion import load_model
 from ml4_assets.operations.source import scan
 from ml4_assets.pipeline import work
-from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
+from ml4_assets.store.record import model_id
+from tests.cli.homes import APRIL, FEBRUARY, FRAMES, JANUARY, MARCH, TRAINING, orders
 
 
 def backfill(home, *flags, status=0):
@@ -64,10 +64,19 @@ def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly,
     rebuilt, _ = backfill(monthly)
     assert reads == ["2.csv"]
     assert rebuilt == {
-        *((asset, FEBRUARY) for asset in PHASES["ingest"]),
-        *((asset, key) for asset in (*PHASES["train"], "predictions") for key in (FEBRUARY, MARCH)),
+        *((asset, FEBRUARY) for asset in FRAMES),
+        *((asset, key) for asset in (*TRAINING, "predictions") for key in (FEBRUARY, MARCH)),
         ("champion", "all"),
     }
+
+
+def test_metadata_names_the_model_that_issued_the_scores(monthly):
+    issued = monthly.slot("predictions", MARCH).require().facts["model_id"]
+    monthly.save(2, orders(2, seed=1))
+    backfill(monthly)
+    scored = monthly.slot("predictions", MARCH).load()
+    assert {scored.manifest.facts["model_id"], *scored.rows["model_id"]} == {issued}
+    assert issued != model_id(FEBRUARY, monthly.slot("predictor", FEBRUARY).require())
 
 
 def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(monthly):

@@ -6,15 +6,14 @@ import duckdb
 import pytest
 
 from ml4_assets.archive import pack
-from ml4_assets.operations.building.schedule import PHASES
 from ml4_assets.operations.champion import load_model
 from ml4_assets.pipeline import work
 from ml4_assets.recipe import Leakage
 from ml4_assets.splits import Isolation
-from tests.cli.homes import orders
+from tests.cli.homes import FRAMES, TRAINING, orders
 from tests.faults import LabelReader, SelfEncoding, plant
 
-ASSETS = [*PHASES["ingest"], *PHASES["train"], "champion"]
+ASSETS = [*FRAMES, *TRAINING, "champion", "predictions"]
 
 
 def stops_at(home, asset, check, cause):

@@ -10,10 +10,7 @@ from ml4_assets.evaluation import checks
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.champion import load_model
 from ml4_assets.pipeline import stages, work
-from ml4_assets.pipeline.stages import STAGES
-from tests.cli.homes import CHEAP, orders
-
-TRAINING = {stage.name for stage in STAGES}
+from tests.cli.homes import CHEAP, TRAINING, orders
 
 
 def rebuilt_by_a_run(home):
@@ -52,9 +49,10 @@ def test_changed_rows_reach_every_asset_and_a_setting_only_those_it_concerns(hom
         "measures",
         "predictor",
         "champion",
+        "predictions",
     }
     home.save(1, orders(1, seed=1))
-    assert rebuilt_by_a_run(home) == {"raw_frame", "cleaned_frame", *TRAINING, "champion"}
+    assert rebuilt_by_a_run(home) == set(home.experiment.assets)
 
 
 def test_a_checks_limit_is_judged_again_and_nothing_is_trained(home, monkeypatch):

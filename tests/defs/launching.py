@@ -16,3 +16,23 @@ def materialise(home, assets, partition=None, **config):
         asset_selection=[dg.AssetKey(["orders", asset]) for asset in assets],
         raise_on_error=False,
     )
+
+
+def tick(definitions, instance, sensor="orders_source"):
+    context = dg.build_sensor_context(instance, definitions=definitions)
+    return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+
+
+def run_until_idle(definitions, instance):
+    """Do what the daemon does, and return each run's job and partition."""
+    launched = []
+    while requests := tick(definitions, instance).run_requests:
+        for request in requests:
+            launched.append((request.job_name.removeprefix("orders_"), request.partition_key))
+            definitions.resolve_job_def(request.job_name).execute_in_process(
+                instance=instance,
+                asset_selection=request.asset_selection,
+                tags=request.tags,
+                raise_on_error=False,
+            )
+    return launched

@@ -1,37 +1,29 @@
 """The sensors, ticked by hand as the daemon would."""
 
+import subprocess
+import sys
+
 import dagster as dg
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.defs import sensors
 from ml4_assets.defs.launch import instance_of
 from ml4_assets.defs.runs import COMMAND_TAG
 from ml4_assets.operations import windows
 from ml4_assets.operations.building import schedule
-from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
+from tests.cli.homes import APRIL, FEBRUARY, FRAMES, JANUARY, MARCH, orders
+from tests.defs import launching
 from tests.defs.launching import materialise
 
 
 def tick(home, sensor="orders_source"):
-    definitions = ml4.build_definitions(home.path)
-    context = dg.build_sensor_context(
-        instance_of(home.path), definitions=definitions, resources=definitions.resources
-    )
-    return definitions.resolve_sensor_def(sensor).evaluate_tick(context)
+    return launching.tick(ml4.build_definitions(home.path), instance_of(home.path), sensor)
 
 
 def run_until_idle(home):
-    launched, definitions = [], ml4.build_definitions(home.path)
-    while requests := tick(home).run_requests:
-        for request in requests:
-            launched.append((request.job_name.removeprefix("orders_"), request.partition_key))
-            definitions.resolve_job_def(request.job_name).execute_in_process(
-                instance=instance_of(home.path),
-                asset_selection=request.asset_selection,
-                tags=request.tags,
-                raise_on_error=False,
-            )
-    tick(home, "ml4_alerts")
+    launched = launching.run_until_idle(ml4.build_definitions(home.path), instance_of(home.path))
+    tick(home, "orders_alerts")
     return launched
 
 
@@ -67,6 +59,42 @@ def test_the_sensor_waits_for_a_live_run_but_not_for_a_killed_command(monthly):
     assert "in progress" in tick(monthly).skip_message
 
 
+def requested_run(home):
+    """Put the run that the sensor asks for on record, as the daemon would before it starts."""
+    [request] = tick(home).run_requests
+    tags = {**request.tags, "ml4/experiment": "orders", "dagster/max_retries": "0"}
+    return instance_of(home.path).add_run(dg.DagsterRun(request.job_name, tags=tags))
+
+
+def test_work_that_a_dead_or_terminated_run_left_is_alerted_and_tried_again(
+    monthly, webhook, monkeypatch
+):
+    monthly.save(4, orders(4))
+    instance, run = instance_of(monthly.path), requested_run(monthly)
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
+        started = dg.DagsterEvent("PIPELINE_START", run.job_name, pid=process.pid)
+        instance.report_dagster_event(started, run.run_id)
+        assert "in progress" in tick(monthly).skip_message
+        process.kill()
+    assert "tried again in 1 min. Its process was killed" in tick(monthly).skip_message
+    monkeypatch.setattr(sensors, "_PAUSE_MINUTES", (0, 10))
+    instance.report_run_canceled(requested_run(monthly))
+    assert "tried again in 10 min. The run was terminated" in tick(monthly).skip_message
+    monkeypatch.setattr(sensors, "_PAUSE_MINUTES", (0,))
+    assert ("promote", None) in run_until_idle(monthly)
+    titles = [alert["title"].partition(": ")[2] for alert in webhook.alerts]
+    assert (titles.count("a run failed"), titles.count("a run was terminated")) == (1, 1)
+
+
+def test_an_override_on_one_month_gives_way_to_the_next_month(monthly):
+    overrides = {"data": {"drop_columns": ["weight"]}}
+    assert materialise(monthly, FRAMES, FEBRUARY, overrides=overrides).success
+    assert "as the launchpad built it" in tick(monthly).skip_message
+    monthly.save(4, orders(4))
+    assert ("ingest", FEBRUARY) in run_until_idle(monthly)
+    assert monthly.slot("champion").require().inputs["model"] == APRIL
+
+
 def test_a_longer_training_window_waits_until_it_closes(monthly, monkeypatch):
     monthly.configure(operations={"retrain": "quarterly"})
     monkeypatch.setattr(schedule, "now", lambda: windows.datetime(2024, 3, 30))
@@ -92,6 +120,7 @@ def test_automation_leaves_a_launchpad_run_alone(home):
 def test_a_bad_month_sends_one_alert_and_catches_up_once_mended(monthly, webhook, spoil, check):
     monthly.save(4, spoil(orders(4)))
     assert run_until_idle(monthly) == [("ingest", APRIL)]
+    assert f"{APRIL} failed {check}, and waits" in tick(monthly).skip_message
     monthly.ml4("backfill", "orders", status=1)
     assert run_until_idle(monthly) == []
     [alert] = (alert for alert in webhook.alerts if APRIL in alert["title"])
@@ -112,10 +141,10 @@ def test_warnings_and_failed_runs_are_sent_once_the_target_is_up(monthly, webhoo
     monthly.save(3, frame)
     materialise(monthly, ["raw_frame"], MARCH)
     materialise(monthly, ["holdout_split"], MARCH, overrides={"typo": {}})
-    assert "0 alerts" not in tick(monthly, "ml4_alerts").skip_message
+    assert "0 alerts" not in tick(monthly, "orders_alerts").skip_message
     webhook.is_up = True
     for _ in range(2):
-        assert tick(monthly, "ml4_alerts").skip_message.startswith("0 alerts")
+        assert tick(monthly, "orders_alerts").skip_message.startswith("0 alerts")
     titles = [alert["title"].partition(": ")[2] for alert in webhook.alerts]
     assert (titles.count("a run failed"), titles.count("schema_contract warns")) == (1, 1)
 
@@ -125,7 +154,7 @@ def test_a_file_with_no_times_stops_automation_with_one_alert(monthly, webhook):
     for _ in range(2):
         with pytest.raises(dg.Failure, match=r"2\.csv"):
             tick(monthly)
-        tick(monthly, "ml4_alerts")
+        tick(monthly, "orders_alerts")
     assert [alert["title"] for alert in webhook.alerts].count("orders: automation has stopped") == 1
     assert monthly.slot("cleaned_frame", FEBRUARY).require().n_rows == 200
 

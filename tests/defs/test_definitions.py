@@ -12,7 +12,8 @@ import ml4_assets as ml4
 from ml4_assets.defs.launch import instance_of
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import faults
-from tests.cli.homes import APRIL, FEBRUARY, MARCH, orders
+from ml4_assets.operations.source.scan import scan
+from tests.cli.homes import APRIL, FEBRUARY, FRAMES, JANUARY, MARCH, TRAINING, orders
 from tests.defs.launching import materialise
 
 ROOT = Path(__file__).parents[2]
@@ -27,6 +28,7 @@ def test_a_broken_experiment_takes_no_other_down(monthly):
     assert sum(spec.group_name == "orders" for spec in specs) == 11
     [typo] = (spec for spec in specs if spec.group_name == "typo")
     assert escaped("data.taget_column: no such setting") in typo.description
+    assert typo.key not in definitions.resolve_asset_graph().executable_asset_keys
     monthly.ml4("backfill", "orders")
 
 
@@ -52,29 +54,30 @@ def test_the_checkout_has_the_dagster_settings_that_new_homes_get():
     assert "telemetry:\n  enabled: false" in shipped
 
 
-@pytest.mark.parametrize(
-    ("cadence", "last", "last_scored"),
-    [("monthly", FEBRUARY, MARCH), ("daily", "2024-02-29", "2024-03-31")],
-)
-def test_a_backfill_from_the_ui_ends_by_the_window_after_its_range(
-    monthly, cadence, last, last_scored
-):
+@pytest.mark.parametrize(("cadence", "last"), [("monthly", FEBRUARY), ("daily", "2024-02-29")])
+def test_a_backfill_from_the_ui_reaches_no_further_than_the_rows_span(monthly, cadence, last):
     monthly.configure(operations={"partition": cadence})
+    scan(monthly.experiment)
     graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
     with dg.partition_loading_context(datetime.now(UTC), instance_of(monthly.path)):
         backfill = AssetBackfillData.from_asset_partitions(
             graph,
             partition_names=monthly.experiment.data_windows.up_to(last),
-            asset_selection=list(graph.materializable_asset_keys),
+            asset_selection=[dg.AssetKey(["orders", name]) for name in (*FRAMES, *TRAINING)],
             dynamic_partitions_store=instance_of(monthly.path),
             backfill_start_timestamp=datetime.now(UTC).timestamp(),
             all_partitions=False,
         )
     subsets = backfill.target_subset.partitions_subsets_by_asset_key
     ends = {key.path[1]: max(subset.get_partition_keys()) for key, subset in subsets.items()}
-    assert ends["predictor"] == FEBRUARY
-    # Whether Dagster adds the window that February's model scores depends on the order of a set.
-    assert ends["predictions"] in (last, last_scored)
+    assert ends == {**dict.fromkeys(FRAMES, last), **dict.fromkeys(TRAINING, APRIL)}
+
+
+def test_the_graph_shows_that_a_model_reads_every_earlier_month(monthly):
+    graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
+    predictor, cleaned = (dg.AssetKey(["orders", name]) for name in ("predictor", "cleaned_frame"))
+    read = graph.get_parent_partition_keys_for_child(MARCH, cleaned, predictor).partitions_subset
+    assert sorted(read.get_partition_keys()) == [JANUARY, FEBRUARY, MARCH]
 
 
 def test_a_run_launched_alone_ingests_the_months_that_it_needs(monthly):

@@ -4,11 +4,10 @@ import time
 
 import pytest
 
-from ml4_assets.operations.building.schedule import PHASES
 from ml4_assets.operations.creation import Request, open_experiment
 from ml4_assets.operations.source.copies import copies_folder
 from ml4_assets.store.disk import locked
-from tests.cli.homes import FEBRUARY, JANUARY, Home, orders
+from tests.cli.homes import FEBRUARY, FRAMES, JANUARY, TRAINING, Home, orders
 from tests.services.cluster import running
 
 pytestmark = pytest.mark.services
@@ -35,7 +34,9 @@ class Backfill:
     """Both months of one phase's assets, launched as the UI does it."""
 
     def __init__(self, cluster, phase):
-        keys = [{"path": ["orders", asset]} for asset in PHASES[phase]]
+        keys = [
+            {"path": ["orders", asset]} for asset in {"ingest": FRAMES, "train": TRAINING}[phase]
+        ]
         answer = cluster.graphql(
             LAUNCH, backfill={"assetSelection": keys, "partitionNames": MONTHS}
         )

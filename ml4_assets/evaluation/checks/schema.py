@@ -6,7 +6,7 @@ from ml4_assets.columns import Columns
 from ml4_assets.columns.frames import named
 from ml4_assets.columns.values import unreadable
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import quoted
+from ml4_assets.errors import near_matches, quoted
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.planning.families.clean import cleaner, table_cleaner
 
@@ -15,7 +15,9 @@ def schema_contract(raw: pd.DataFrame, cfg: Ml4Config) -> Verdict:
     """An empty column, integers turned to floats, and labels that have not come yet all pass."""
     raw, clean = named(raw), table_cleaner(cfg)
     if gone := [name for name in clean.input_names() if name not in raw and name != cfg.target]:
-        message = f"The column {quoted(gone)} is gone. Restore it, or remove it from the config."
+        remedy = near_matches(gone, set(raw) - cfg.named_columns())
+        remedy = remedy or "Restore it, or remove it from the config."
+        message = f"The column {quoted(gone)} is gone. {remedy}"
         return Verdict("schema_contract", False, message, tuple(gone))
 
     typed = [name for name in (*clean.numbers, *clean.dates) if name in raw]

@@ -11,7 +11,8 @@ from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.building.products import Product, finding
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import CLEANED, PREDICTIONS, RAW, Experiment
+from ml4_assets.operations.experiment import CLEANED, HOLDOUT, RAW, Experiment
+from ml4_assets.operations.source.scan import scan
 from ml4_assets.store.artifact import Artifact, BrokenChainError
 from ml4_assets.store.manifest import Finding, digest
 from ml4_assets.store.slot import CHAIN, WHOLE, Slot
@@ -58,10 +59,12 @@ class Builder:
 
     def catch_up(self, asset: str, partition: str) -> Iterator[Attempt]:
         """Ingest and publish the partitions that an asset reads and no run has ingested yet."""
-        if partition == WHOLE or asset in (RAW, CLEANED):
+        is_forward = asset == self.experiment.forward
+        if partition == WHOLE or not (is_forward or asset == HOLDOUT):
             return
+        scan(self.experiment)
         state = StoreState(self.experiment)
-        for key in [partition] if asset == PREDICTIONS else state.feeding(partition):
+        for key in [partition] if is_forward else state.feeding(partition):
             for frame in [name for name in (RAW, CLEANED) if not state.current(name, key)]:
                 attempt = self.build(frame, key)
                 attempt.publish()

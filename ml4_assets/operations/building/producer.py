@@ -26,6 +26,7 @@ from ml4_assets.operations.experiment import (
     Experiment,
 )
 from ml4_assets.operations.scoring.forward import score_partition
+from ml4_assets.operations.scoring.open_rows import score_open_rows
 from ml4_assets.operations.source.faulty_files import naming_files
 from ml4_assets.operations.source.overlap import snapshot_overlap
 from ml4_assets.pipeline.asset import Stage
@@ -55,8 +56,10 @@ class Producer:
             return self._raw(state, slot.partition)
         if slot.asset == CLEANED:
             return self._cleaned(self._input(state, RAW, slot.partition))
-        if slot.asset == PREDICTIONS:
-            return self._predictions(state, slot.partition, inputs)
+        if slot.asset == PREDICTIONS and slot.partition == WHOLE:
+            return score_open_rows(self._experiment, self._input(state, CHAMPION, WHOLE))
+        if slot.asset == self._experiment.forward:
+            return self._forward(state, slot.partition, inputs)
         if slot.asset == CHAMPION:
             return self._champion(inputs)
         stage = self._experiment.assets[slot.asset]
@@ -65,7 +68,7 @@ class Producer:
 
     def _raw(self, state: StoreState, partition: str) -> Product:
         if self._experiment.excludes(partition):
-            return Product.skipping("The window is in operations.exclude_partitions.")
+            return Product.skipping("The window is excluded, or before the first partition.")
         if not len(rows := state.source.rows(partition)):
             raise TooFewRowsError(
                 f"{self._cfg.source} has no rows." if partition == WHOLE else _NO_ROWS
@@ -144,7 +147,7 @@ class Producer:
             )
         return value
 
-    def _predictions(self, state: StoreState, partition: str, inputs: dict[str, str]) -> Product:
+    def _forward(self, state: StoreState, partition: str, inputs: dict[str, str]) -> Product:
         cleaned = self._input(state, CLEANED, partition)
         if cleaned.manifest.skipped or "model" not in inputs:
             return Product.skipping(cleaned.manifest.skipped or "No earlier window has a model.")

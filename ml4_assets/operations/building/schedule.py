@@ -9,33 +9,23 @@ from typing import Self
 from ml4_assets.errors import InputError
 from ml4_assets.operations.building.state import STAGE, NotReadyError, StoreState
 from ml4_assets.operations.experiment import (
-    CHAMPION,
     CLEANED,
-    PREDICTIONS,
     PREDICTOR,
     RAW,
     Experiment,
 )
-from ml4_assets.operations.source.scan import scan
+from ml4_assets.operations.home import config_path
 from ml4_assets.operations.windows import now
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.manifest import digest
 from ml4_assets.store.slot import WHOLE
-
-PHASES = {
-    "ingest": (RAW, CLEANED),
-    "train": tuple(STAGE),
-    "score": (PREDICTIONS,),
-    "promote": (CHAMPION,),
-}
-"""The assets of each kind of run. A phase starts once the one before it has nothing left to do."""
 
 
 @dataclass(frozen=True)
 class Task:
     """The assets that one run should build."""
 
-    phase: str
+    job: str
     partition: str
     assets: tuple[str, ...]
     attempt: str = ""
@@ -44,7 +34,7 @@ class Task:
     """Whether these very inputs have failed a blocking check."""
 
     def __str__(self) -> str:
-        return self.phase if self.partition == WHOLE else f"{self.phase} {self.partition}"
+        return self.job if self.partition == WHOLE else f"{self.job} {self.partition}"
 
 
 @dataclass(frozen=True)
@@ -58,14 +48,16 @@ class Fault:
 
 @dataclass(frozen=True)
 class Scope:
-    """The partitions to bring up to date, for each phase."""
+    """The partitions to bring up to date, for each job."""
 
     ingest: Sequence[str] = (WHOLE,)
     train: Sequence[str] = (WHOLE,)
-    score: Sequence[str] = ()
+    score: Sequence[str] = (WHOLE,)
 
-    def partitions(self, phase: str) -> Sequence[str]:
-        return {"ingest": self.ingest, "train": self.train, "score": self.score}.get(phase, [WHOLE])
+    def partitions(self, experiment: Experiment, job: str) -> Sequence[str]:
+        if experiment.windows(experiment.jobs[job][0]) is None:
+            return [WHOLE]
+        return {"ingest": self.ingest, "train": self.train}.get(job, self.score)
 
     @classmethod
     def between(cls, state: StoreState, first: str | None = None, last: str | None = None) -> Self:
@@ -96,67 +88,64 @@ class Scope:
 
 
 def due(state: StoreState, scope: Scope, pass_over: Callable[[Task], bool]) -> list[Task]:
-    """Return the tasks of the first phase that has any. They may run side by side."""
-    for phase in PHASES:
-        if tasks := [task for task in _tasks(state, scope, phase) if not pass_over(task)]:
+    """Return the tasks of the first job that has any. They may run side by side."""
+    for job in state.experiment.jobs:
+        if tasks := [task for task in _tasks(state, scope, job) if not pass_over(task)]:
             return tasks
     return []
 
 
-def unattended_tasks(experiment: Experiment, was_launched: Callable[[str], bool]) -> list[Task]:
-    """Read the source and return what the daemon should run. Nothing is tried twice."""
-    scan(experiment, experiment.cfg.operations.settle_time.total_seconds())
-    state = StoreState(experiment)
-    return due(
-        state,
-        Scope.unattended(state),
-        lambda task: task.refused or was_launched(task.attempt) or _is_overridden(state, task),
-    )
+def is_overridden(state: StoreState, task: Task) -> bool:
+    """Tell whether a task would only undo what someone built with launchpad overrides.
 
-
-def _is_overridden(state: StoreState, task: Task) -> bool:
-    """Tell whether a task would only undo what someone built with launchpad overrides."""
+    That stands until the config is edited, or until new rows need it as the config has it.
+    """
     asset, experiment = task.assets[0], state.experiment
     stored = experiment.slot(asset, task.partition).usable()
-    if not (stored and stored.facts.get("overrides")):
+    if not (stored and (overrides := stored.facts.get("overrides"))):
         return False
-    return bool(
-        StoreState(experiment.overridden(stored.facts["overrides"])).current(asset, task.partition)
-    )
+    changes = [config_path(experiment.home, experiment.name).stat().st_mtime]
+    if task.job == "ingest" or experiment.cfg.operations.frozen_recipe:
+        frames = [found for _, found in experiment.built(CLEANED)]
+        changes += [found.created.timestamp() for found in frames if "overrides" not in found.facts]
+    is_current = StoreState(experiment.overridden(overrides)).current(asset, task.partition)
+    return bool(is_current) and max(changes) < stored.created.timestamp()
 
 
-def _tasks(state: StoreState, scope: Scope, phase: str) -> Iterator[Task]:
+def _tasks(state: StoreState, scope: Scope, job: str) -> Iterator[Task]:
     """Yield a task for each partition that has stale assets, if what they read is ready."""
-    partitions = scope.partitions(phase)
-    if phase == "promote" and not state.experiment.stored_keys(PREDICTOR):
+    partitions, names = scope.partitions(state.experiment, job), state.experiment.jobs[job]
+    if job == "promote" and not state.experiment.stored_keys(PREDICTOR):
         return
-    revived = _pruned_scorers(state, scope) if phase == "train" else set()
-    frozen = map(state.experiment.planned_by, partitions if phase == "train" else ())
+    revived = _pruned_scorers(state, scope) if job == "train" else set()
+    frozen = map(state.experiment.planned_by, partitions if job == "train" else ())
     for key in sorted({*partitions, *revived, *filter(None, frozen)}):
         # Frames are checked whenever they are loaded. Reading every old one here would be slow.
-        verify = phase in ("train", "promote") or key == partitions[-1]
-        stale = {name for name in PHASES[phase] if not state.current(name, key, verify)}
+        verify = job == "train" or key == partitions[-1]
+        stale = {name for name in names if not state.current(name, key, verify)}
         stale |= {PREDICTOR} if key in revived else set()
         # A pruned model counts as current, until a stale stage needs its value.
-        for name in reversed(PHASES[phase]):
+        for name in reversed(names):
             inputs = STAGE[name].earlier if name in stale and name in STAGE else ()
             stale |= {up for up in inputs if (found := state.current(up, key)) and found.pruned}
-        if assets := tuple(name for name in PHASES[phase] if name in stale):
+        if assets := tuple(name for name in names if name in stale):
             with suppress(NotReadyError, BrokenChainError):
-                yield _task(state, phase, key, assets)
+                yield _task(state, job, key, assets)
 
 
-def _task(state: StoreState, phase: str, partition: str, assets: tuple[str, ...]) -> Task:
+def _task(state: StoreState, job: str, partition: str, assets: tuple[str, ...]) -> Task:
     inputs, slot = state.inputs(assets[0], partition), state.experiment.slot(assets[0], partition)
     verdicts = slot.verdicts()
     attempt = digest([slot.name, assets, inputs, verdicts and verdicts.seal])
     refused = bool(verdicts and verdicts.inputs == inputs and slot.failures())
-    return Task(phase, partition, assets, attempt, refused)
+    return Task(job, partition, assets, attempt, refused)
 
 
 def _pruned_scorers(state: StoreState, scope: Scope) -> set[str]:
     """Return the windows whose predictor was pruned, and is now needed to score a correction."""
-    scorers = {state.scorer(key) for key in scope.score if not state.current(PREDICTIONS, key)}
+    forward = state.experiment.forward
+    keys = scope.score if state.experiment.data_windows else ()
+    scorers = {state.scorer(key) for key in keys if not state.current(forward, key)}
     return {slot.partition for slot in scorers if slot and slot.require().pruned}
 
 
@@ -177,7 +166,7 @@ def _extent(state: StoreState) -> str:
 def _held_rows(experiment: Experiment, partition: str) -> bool:
     """Tell whether anything stored still rests on a partition's rows."""
     training = experiment.training_windows
-    slots = [experiment.slot(name, partition) for name in (RAW, CLEANED, PREDICTIONS)]
+    slots = [experiment.slot(name, partition) for name in (RAW, CLEANED, experiment.forward)]
     if training and training.key(partition) == partition:
         slots += [experiment.slot(name, partition) for name in STAGE]
     with suppress(BrokenChainError):

@@ -18,6 +18,7 @@ from ml4_assets.operations.experiment import (
     RECIPE,
     Experiment,
 )
+from ml4_assets.operations.source.opening import NotReceivedError, source_of
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.store.artifact import BrokenChainError
@@ -58,7 +59,9 @@ class StoreState:
             return own | {"source": digest(self.source.hashes(partition))}
         if asset == CLEANED:
             return own | self._versions(partition, RAW)
-        if asset == PREDICTIONS:
+        if asset == PREDICTIONS and partition == WHOLE:
+            return own | self._versions(WHOLE, CHAMPION) | self._rows_to_score()
+        if asset == self.experiment.forward:
             return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
         if asset == CHAMPION:
             return self._champion_inputs()
@@ -134,6 +137,14 @@ class StoreState:
             if found.facts["beats_baseline"] and not found.pruned
         )
         return next(able, None)
+
+    def _rows_to_score(self) -> dict[str, str]:
+        if not (location := self.experiment.cfg.score).is_set:
+            return self._versions(WHOLE, RAW)
+        try:
+            return {"score": source_of(self.experiment, location).stamp()}
+        except NotReceivedError as error:
+            raise NotReadyError(str(error)) from error
 
     def _scoring_inputs(self, partition: str) -> dict[str, str]:
         if (scorer := self.scorer(partition)) is None:

@@ -20,7 +20,6 @@ from ml4_assets.operations.experiment import (
     CLEANED,
     EVALUATION_MODEL,
     HOLDOUT,
-    PREDICTIONS,
     PREDICTOR,
     RAW,
     Experiment,
@@ -31,6 +30,7 @@ from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import labelled, row_times
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import PARTITION_COLUMN, stack
+from ml4_assets.store.slot import WHOLE
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,10 +90,11 @@ def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
 def _scored_partitions(experiment: Experiment) -> list[str]:
     return [
         key
-        for key in experiment.stored_keys(PREDICTIONS)
-        if all(
+        for key in experiment.stored_keys(experiment.forward)
+        if key != WHOLE
+        and all(
             (found := experiment.slot(asset, key).usable()) and found.n_rows
-            for asset in (PREDICTIONS, CLEANED)
+            for asset in (experiment.forward, CLEANED)
         )
     ]
 

@@ -11,7 +11,7 @@ from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.drift import column_drift, drift, performance_decay
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
-from ml4_assets.operations.building.products import Product
+from ml4_assets.operations.building.products import Product, value_of
 from ml4_assets.operations.scoring.issued_scores import (
     IssuedScores,
     first_scores,
@@ -36,8 +36,6 @@ def score_partition(
             f"The model of {issue.key} reads {quoted(gone)}, which the config no longer has. "
             "A backfill trains it anew."
         )
-    # Limits are today's, not those that the model was trained under.
-    model = replace(model, config=model.config.model_copy(update={"checks": cfg.checks}))
     issued = first_scores(issue.record, cleaned, cfg)
     if len(new := cleaned.index.difference(issued.index)):
         # Look-backs read the other rows too.
@@ -45,7 +43,16 @@ def score_partition(
         note_scores(issue, row_ids(cleaned, cfg)[new], scores, cfg, partition)
         issue.commit()
         issued = first_scores(issue.record, cleaned, cfg)  # another run's may have come first
-    facts: dict[str, object] = {"model": issue.key}
+    issued["model"] = issued["model_id"].map(lambda name: name.partition("@")[0])
+    facts: dict[str, object] = {
+        name: ", ".join(issued[name].value_counts().index) for name in ("model", "model_id")
+    }
+    # The scores are judged against the model that issued most of them, if these rows still suit it.
+    if (issuer := issued["model_id"].mode()[0]) != issue.model_id:
+        earlier = value_of(issue.record.model(issuer))
+        model = earlier if set(earlier.input_names) <= set(cleaned) else model
+    # Limits are today's, not those that the model was trained under.
+    model = replace(model, config=model.config.model_copy(update={"checks": cfg.checks}))
     scored = None
     try:
         with suppress(TooFewRowsError):
@@ -62,7 +69,6 @@ def score_partition(
     shifts = column_drift(model, cleaned)
     facts["drift"] = float(shifts["psi"] @ shifts["weight"])
     facts["column_drift"] = shifts.to_dict("records")
-    issued["model"] = issued["model_id"].map(lambda name: name.partition("@")[0])
     provenance = ["model", "model_id", "issued_at"]
     scores = issued.drop(columns=["row_id", "issued_by", *provenance])
     carried = [name for name in (cfg.data.id_column, cfg.split.time_column, cfg.target) if name]

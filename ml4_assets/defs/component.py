@@ -1,0 +1,41 @@
+"""An experiment as a Dagster component."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import dagster as dg
+from pydantic import Field, create_model
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.defs.definitions import experiment_definitions
+
+if TYPE_CHECKING:
+    _Sections = dg.Model
+else:
+    _Sections = create_model(
+        "Sections", __base__=dg.Model, **dict.fromkeys(Ml4Config.model_fields, (Any, None))
+    )
+
+
+class ExperimentComponent(dg.Component, _Sections, dg.Resolvable):
+    """An ml4 experiment. Its other attributes are the sections of the config.
+
+    Examples
+    --------
+    .. code-block:: yaml
+
+        type: ml4_assets.ExperimentComponent
+        attributes:
+          name: returns
+          source: {asset: shop/orders}
+          data: {target_column: returned}
+    """
+
+    name: str = Field(description="The group and key prefix of its assets.")
+    home: str = Field("ml4_home", description="The store's folder, from the project's root.")
+
+    def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
+        given = {name: getattr(self, name) for name in Ml4Config.model_fields}
+        cfg = Ml4Config().updated(**{name: keys for name, keys in given.items() if keys})
+        home = context.project_root / Path(self.home).expanduser()
+        return experiment_definitions(self.name, cfg, home)

@@ -1,0 +1,63 @@
+"""An experiment as Dagster loads it, perhaps before any of its data exists."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Self
+
+import dagster as dg
+
+from ml4_assets.config import Ml4Config
+from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.operations.experiment import Experiment, read_config
+from ml4_assets.operations.settling import settled
+
+_UNTIL_DECIDED = date(2000, 1, 1)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    experiment: Experiment
+    """Gives the graph its shape. Runs read the config afresh."""
+    declared: Ml4Config | None = None
+    """The config, if it is kept in code and not in the home."""
+    is_guest: bool = False
+    """Whether it is in the user's project, where the assets that it reads are defined."""
+
+    @classmethod
+    def of(cls, home: Path, name: str, declared: Ml4Config | None, is_guest: bool) -> Self:
+        cfg = declared or read_config(home, name)
+        if not (cfg.source.is_set and cfg.data.target_column):
+            raise InputError(f"The config of {name} must name a source and data.target_column.")
+        if cfg.operations.partition and not cfg.operations.first_partition:
+            first = _first_partition(Experiment(home, name, cfg))
+            cfg = cfg.updated(operations={"first_partition": first})
+        return cls(Experiment(home, name, cfg), declared, is_guest)
+
+    @property
+    def name(self) -> str:
+        return self.experiment.name
+
+    @property
+    def options_key(self) -> str:
+        """The launchpad has one entry for all YAML files, and one for each config in code."""
+        return f"ml4_{self.name}" if self.declared else "ml4"
+
+    def key(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([self.name, asset])
+
+    def upstream(self, asset: str) -> dict[str, dg.AssetKey]:
+        """Return the user's assets that one of ours reads, as the config names them."""
+        locations = self.experiment.assets[asset].reads if self.is_guest else ()
+        return {at.asset: dg.AssetKey.from_user_string(at.asset) for at in locations if at.asset}
+
+
+def _first_partition(experiment: Experiment) -> date:
+    """Dagster needs it now: take the one decided, else look at the rows, else start early."""
+    with suppress(Ml4Error):
+        if decided := read_config(experiment.home, experiment.name).operations.first_partition:
+            return decided
+    with suppress(Ml4Error):
+        return settled(experiment).operations.first_partition or _UNTIL_DECIDED
+    return _UNTIL_DECIDED

@@ -1,0 +1,108 @@
+"""What a newcomer should read first about a stored asset, in sentences."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from typing import Any
+
+from ml4_assets.errors import quoted
+from ml4_assets.operations.building.products import value_of
+from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
+from ml4_assets.operations.home import config_path
+from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.slot import WHOLE, Slot
+
+_MOST_FIGURES = 4
+
+
+def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[str, str]:
+    """Return a sentence for each label. An empty window repeats the last real figures."""
+    manifest, lines = artifact.manifest, {}
+    if manifest.skipped:
+        lines["skipped"] = manifest.skipped
+        for last, found in experiment.built(slot.asset) if slot.partition != WHOLE else ():
+            lines["last built"] = f"{last.partition}: {_figures(found) or f'{found.n_rows:,} rows'}"
+            break
+        return lines
+    if slot.asset in (MEASURES, PREDICTOR, CHAMPION):
+        value = value_of(artifact)
+        measures = value if slot.asset == MEASURES else value.measures
+        lines["holdout"] = _holdout(measures)
+        if slot.asset == CHAMPION:
+            lines["forward"] = _forward(experiment, measures["eval_metric"])
+            lines["model"] = _champion(experiment, manifest)
+    if (until := manifest.facts.get("learned_until")) is not None:
+        is_date = experiment.cfg.split.time_column in experiment.cfg.data.date_columns
+        lines["learned_until"] = (
+            _moment(datetime.fromtimestamp(until, UTC)) if is_date else f"{until:g}"
+        )
+    if slot.asset == RAW:
+        lines["roles"] = _roles(experiment)
+        lines["left out"] = " ".join(ScannedSource(experiment).left_out())
+    unjudged = [f"{f.name}: {f.message}" for f in manifest.findings if f.passed is None]
+    lines["checks not run"] = " ".join(unjudged)
+    return {label: line for label, line in lines.items() if line}
+
+
+def open_findings(experiment: Experiment, asset: str) -> dict[Slot, list[str]]:
+    """Return the names of the checks that each window fails or is warned by, newest first."""
+    paths = experiment.slot(asset).verdicts_path.parent.glob(f"{asset}.*.duckdb")
+    slots = [experiment.slot(asset, path.suffixes[0][1:]) for path in sorted(paths, reverse=True)]
+    found = {
+        slot: [f.name for f in v.findings if f.failed] for slot in slots if (v := slot.verdicts())
+    }
+    return {slot: names for slot, names in found.items() if names}
+
+
+def _holdout(measures: Mapping[str, Any]) -> str:
+    holdout = measures["holdout"]
+    name = next(name for name in (measures["eval_metric"], "log_loss", "rmse") if name in holdout)
+    span = measures["intervals"].get(name)
+    interval = f" (95% interval {span['low']:.3g} to {span['high']:.3g})" if span else ""
+    return (
+        f"{name} {holdout[name]:.3g}{interval} on {holdout['n_rows']:,} rows held out from "
+        f"training. A constant prediction gets {measures['baseline'][name]:.3g}."
+    )
+
+
+def _forward(experiment: Experiment, metric: str) -> str:
+    """Tell how the newest window that has final labels was scored, whichever model did it."""
+    if not experiment.data_windows:
+        return "Not measured: it needs operations.partition."
+    for slot, found in experiment.built(experiment.forward):
+        if (figure := found.facts.get(f"forward.{metric}")) is not None:
+            warned = [finding.name for finding in found.findings if finding.failed]
+            return (
+                f"{metric} {figure:.3g} on the {found.facts['forward.n_rows']:,} labelled rows of "
+                f"{slot.partition}, scored beforehand by the model of {found.facts['model']}."
+            ) + f" {' and '.join(warned)} warned." * bool(warned)
+    return "No later window has final labels yet."
+
+
+def _champion(experiment: Experiment, champion: Manifest) -> str:
+    window = champion.inputs["model"]
+    which = "Trained on all rows" if window == WHOLE else f"The model of {window}"
+    how = "chosen by hand" if experiment.holds_champion() else "champion"
+    return f"{which}, {how} since {_moment(champion.created)} UTC."
+
+
+def _figures(manifest: Manifest) -> str:
+    facts = manifest.facts.items()
+    figures = [f"{name} {fact:.3g}" for name, fact in facts if "." in name and type(fact) is float]
+    return ", ".join(figures[:_MOST_FIGURES])
+
+
+def _roles(experiment: Experiment) -> str:
+    data = experiment.cfg.data.model_dump()
+    roles = [
+        f"{role}: {quoted(names)}" for role, names in data.items() if names and type(names) is list
+    ]
+    where = config_path(experiment.home, experiment.name)
+    return (
+        f"{data['problem_type']} target {data['target_column']!r}; {'; '.join(roles)}. See {where}."
+    )
+
+
+def _moment(moment: datetime) -> str:
+    return moment.strftime("%Y-%m-%d %H:%M")

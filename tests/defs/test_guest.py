@@ -1,0 +1,190 @@
+"""An experiment inside a project that has its own assets, resources and executor."""
+
+import dagster as dg
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import yaml
+
+import ml4_assets as ml4
+from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, Home, orders
+from tests.defs.launching import run_until_idle
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+MONTHS = dg.MonthlyPartitionsDefinition(JANUARY, timezone="Europe/Paris")
+
+
+def config(**sections):
+    given = {"source": {"asset": "shop/orders"}, "data": {"target_column": "returned"}}
+    return ml4.Ml4Config(**CHEAP | given | sections)
+
+
+class Project:
+    def __init__(self, path, cfg, *assets):
+        self.home, self.instance = Home(path / "home"), dg.DagsterInstance.ephemeral()
+        files = dg.FilesystemIOManager(base_dir=str(path / "theirs"))
+        resources = {"io_manager": files, "ml4": "theirs"}
+        self.mine = dg.Definitions(assets, resources=resources, executor=dg.multiprocess_executor)
+        self.define(cfg)
+
+    def define(self, cfg):
+        ours = ml4.experiment_definitions("orders", cfg, home=self.home.path)
+        self.defs = dg.Definitions.merge(self.mine, ours)
+
+    def run(self, *keys, partition=None, **options):
+        job = self.defs.resolve_implicit_global_asset_job_def()
+        selection = [*map(dg.AssetKey.from_user_string, keys)] or None
+        return job.execute_in_process(
+            QUIET, self.instance, partition, asset_selection=selection, **options
+        )
+
+    def load(self, asset, **partition):
+        return self.defs.load_asset_value(["orders", asset], instance=self.instance, **partition)
+
+
+def test_the_users_assets_go_in_and_come_out(tmp_path):
+    tables = {"orders": pl.from_pandas(orders()), "open": orders(2, 60).drop(columns="returned")}
+
+    @dg.asset(key=["shop", "orders"])
+    def known():
+        return tables["orders"]
+
+    @dg.asset(key=["shop", "open_orders"])
+    def waiting():
+        return pa.Table.from_pandas(tables["open"])
+
+    @dg.asset(ins={"scores": dg.AssetIn(["orders", "predictions"])})
+    def offers(scores: pd.DataFrame):
+        return scores
+
+    cfg = config(score={"asset": "shop/open_orders"})
+    project = Project(tmp_path, cfg, known, waiting, offers)
+    assert not project.home.path.exists()
+    result = project.run()
+    scores, champion = result.output_for_node("offers"), project.load("champion")
+    pd.testing.assert_series_equal(scores["price"], tables["open"]["price"])
+    pd.testing.assert_series_equal(scores["proba_yes"], champion.score(tables["open"])["proba_yes"])
+    kinds = {name: type(project.load(name)) for name in ("holdout_split", "recipe", "measures")}
+    assert kinds == {"holdout_split": pd.DataFrame, "recipe": ml4.FeatureRecipe, "measures": dict}
+
+    [raw] = result.asset_materializations_for_node("orders__raw_frame")
+    assert "num_features: 'price', 'weight'" in raw.metadata["roles"].value
+    [shown] = result.asset_materializations_for_node("orders__champion")
+    assert (
+        f"roc_auc {champion.measures['holdout']['roc_auc']:.3g}" in shown.metadata["holdout"].value
+    )
+    assert "up to date" in project.home.ml4("run", "orders").stderr
+    assert project.home.ml4("predict", "orders", project.home.save(1, orders())).stdout
+
+    assert run_until_idle(project.defs, project.instance) == []
+    tables["open"] = tables["open"].head(5)
+    project.run("shop/open_orders")
+    assert run_until_idle(project.defs, project.instance) == [("predict", None)]
+    assert len(project.load("predictions")) == 5
+    tables["orders"] = orders(n_rows=400)
+    project.run("shop/orders")
+    jobs = [job for job, _ in run_until_idle(project.defs, project.instance)]
+    assert (jobs[-3:], len(project.load("holdout_split"))) == (["train", "promote", "predict"], 400)
+
+    before = project.home.files()
+    project.define(cfg.updated(checks={"max_prune_cost": 0.5}))
+    run_until_idle(project.defs, project.instance)
+    assert project.home.rebuilt_since(before) == {("measures", "all")}
+
+
+def test_partitions_of_theirs_feed_partitions_of_ours_and_load_as_one_frame(tmp_path):
+    @dg.asset(key=["shop", "orders"], partitions_def=MONTHS)
+    def known(context):
+        return orders(int(context.partition_key[5:7]), 120)
+
+    @dg.asset(ins={"scores": dg.AssetIn(["orders", "predictions"])})
+    def offers(scores: pd.DataFrame):
+        return scores
+
+    cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    project = Project(tmp_path, cfg, known, offers)
+    for month in (JANUARY, FEBRUARY):
+        project.run("shop/orders", partition=month)
+    project.run("orders/raw_frame", partition=JANUARY)
+    assert str(project.home.experiment.cfg.operations.first_partition) == JANUARY
+    project.run("shop/orders", partition=MARCH)
+    run_until_idle(project.defs, project.instance)
+    scores = project.run("offers").output_for_node("offers")
+    assert scores["model"].value_counts().to_dict() == {JANUARY: 120, FEBRUARY: 120}
+    [shown] = project.instance.fetch_materializations(
+        dg.AssetKey(["orders", "champion"]), 1
+    ).records
+    lines = {name: line.value for name, line in shown.asset_materialization.metadata.items()}
+    assert f"of {MARCH}, scored beforehand by the model of {FEBRUARY}" in lines["forward"]
+    assert lines["learned_until"].startswith("2024-03-2")
+
+
+def test_a_dependency_added_from_outside_is_waited_for(empty):
+    @dg.asset
+    def a_first():
+        pass
+
+    @dg.asset(deps=[a_first])
+    def z_export():
+        empty.save(1, orders())
+
+    def after_export(spec):
+        return spec.merge_attributes(deps=[z_export]) if spec.key.path[1] == "raw_frame" else spec
+
+    ours = ml4.experiment_definitions("orders", config(source={"path": "in"}), empty.path)
+    ours = ours.map_asset_specs(func=lambda spec: spec).map_asset_specs(func=after_export)
+    selection = ["a_first", "z_export", "orders/raw_frame"]
+    dg.materialize([a_first, z_export, *ours.assets], QUIET, selection=selection)
+    assert empty.slot("raw_frame").require().n_rows == 200
+
+
+def test_homes_live_side_by_side_with_the_same_assets_before_any_data(tmp_path):
+    homes = [Home(tmp_path / name) for name in "ab"]
+    homes[0].configure("first")
+    homes[1].configure("second", operations={"partition": "weekly"})
+    both = {"source": {"path": "x"}, "score": {"path": "y"}, "operations": {"partition": "daily"}}
+    definitions = dg.Definitions.merge(
+        *(ml4.build_definitions(home.path) for home in homes),
+        ml4.experiment_definitions("third", config(**both), tmp_path / "c"),
+        dg.Definitions(executor=dg.multiprocess_executor),
+    )
+    dg.Definitions.validate_loadable(definitions)
+    groups = [spec.group_name for spec in definitions.resolve_all_asset_specs()]
+    assert {name: groups.count(name) for name in groups} == {"first": 11, "second": 11, "third": 12}
+
+
+def test_a_yml_file_with_a_source_and_a_target_gives_a_champion_and_predictions(empty):
+    empty.save(1, pd.concat([orders(), orders(2, 7).drop(columns="returned")]))
+    empty.configure(data={"problem_type": "binary", "num_features": ["price"]})
+    path = empty.path / "experiments" / "orders.yaml"
+    path = path.rename(path.with_suffix(".yml"))
+    result = dg.materialize(ml4.build_definitions(empty.path).assets, QUIET)
+    assert yaml.safe_load(path.read_text())["data"]["num_features"] == ["price", "weight"]
+    assert empty.sql("SELECT count(proba_yes) FROM orders.predictions") == [("7",)]
+    judged = {check.check_name for check in result.get_asset_check_evaluations()}
+    assert ("replay" in judged, "drift" in judged) == (True, False)
+    assert empty.sql("SELECT passed FROM orders.checks WHERE name = 'drift'") == [("",)]
+
+
+def test_a_misspelt_column_gets_its_near_match(empty):
+    empty.save(1, orders())
+    cfg = config(source={"path": "in"}, data={"target_column": "retruned"})
+    with pytest.raises(dg.Failure, match="Did you mean 'returned' for 'retruned'"):
+        dg.materialize(ml4.experiment_definitions("orders", cfg, empty.path).assets, QUIET)
+
+
+def test_the_component_takes_the_configs_sections(tmp_path):
+    attributes = {
+        "name": "orders",
+        "home": str(tmp_path),
+        **config().model_dump(exclude_defaults=True),
+    }
+    component = ml4.ExperimentComponent.resolve_from_yaml(yaml.safe_dump(attributes))
+    definitions = component.build_defs(dg.ComponentTree.for_test().load_context)
+    assert definitions.assets[0].dependency_keys == {dg.AssetKey(["shop", "orders"])}
+    assert [spec.code_version for asset in definitions.assets for spec in asset.specs] == [
+        spec.code_version
+        for asset in ml4.experiment_definitions("orders", config()).assets
+        for spec in asset.specs
+    ]
