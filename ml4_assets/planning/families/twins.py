@@ -36,6 +36,8 @@ def twin_encoder(draft: Draft, names: Sequence[str], codes: Sequence[EncoderCode
         smoothing=settings.te_smoothing,
         prior_count=settings.m_estimate_prior_count,
         relative=by_period(draft),
+        own_row=draft.cfg.stateful_fe.count_own_row,
+        gm_exact=settings.gm_exact,
     )
 
 

@@ -75,14 +75,15 @@ def weight_of_evidence(positions: Ints, counts: Ints, y: Floats) -> Floats:
     return shrunk
 
 
-def mixed_effects(positions: Ints, counts: Ints, y: Floats, *, binary: bool) -> Floats:
+def mixed_effects(positions: Ints, counts: Ints, y: Floats, *, binary: bool, exact: bool) -> Floats:
     """Return each level's random effect, from as full a model as can be afforded."""
     # Levels that tie with the first one over the limit are left out with it.
-    kept = counts > np.sort(counts)[::-1][_LINEAR_LEVELS : _LINEAR_LEVELS + 1].sum()
+    least = 0 if exact else np.sort(counts)[::-1][_LINEAR_LEVELS : _LINEAR_LEVELS + 1].sum()
+    kept = counts > least
     rows = kept[positions]
     if np.count_nonzero(kept) < 2 or not np.ptp(y[rows]):
         return np.zeros(len(counts))
-    binomial = binary and not mixed_effects_shortfall(counts, binary=True)
+    binomial = binary and (exact or not mixed_effects_shortfall(counts, binary=True))
     # The optimiser's start depends on the order of levels, in which the library puts missing last.
     levels = np.arange(len(counts), dtype=np.float64)
     levels[-2] = np.nan

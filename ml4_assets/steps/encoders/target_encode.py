@@ -26,8 +26,8 @@ class TargetEncode(RelativeStep):
     """`<COL>_<CODE>`, and one `<COL>_<CODE>_<slot>` per class when there are three or more.
 
     Missing is a level of its own. A level that training never saw gets the prior, and a count of 0.
-    `GM` is approximate for a class target over 200 levels or 20,000 rows, and gives the prior to
-    all but the 2,000 commonest levels.
+    Unless `gm_exact`, `GM` is approximate for a class target over 200 levels or 20,000 rows, and
+    gives the prior to all but the 2,000 commonest levels.
     """
 
     kind = "target_encode"
@@ -40,6 +40,9 @@ class TargetEncode(RelativeStep):
     prior_count: float = 20
     suffix: str = ""
     """Tells apart twins of one column that differ only in their smoothing."""
+    own_row: bool = False
+    """Whether `CN` counts a training row itself, where no key forbids that."""
+    gm_exact: bool = False
 
     def outputs(self) -> list[Output]:
         return [Output(name=name, sources=(c,)) for c in self.columns for name in self._names[c]]
@@ -53,8 +56,10 @@ class TargetEncode(RelativeStep):
             counts = np.bincount(positions, minlength=vocabulary.size)
             tables = [self._tables(code, positions, counts, y, slots) for code in self.encoders]
             self.tables_[name] = vocabulary, np.vstack(tables)
-            if "GM" in self.encoders and (
-                cause := mixed_effects_shortfall(counts, binary=self.n_classes > 0)
+            if (
+                "GM" in self.encoders
+                and not self.gm_exact
+                and (cause := mixed_effects_shortfall(counts, binary=self.n_classes > 0))
             ):
                 self.degrade(cause, slot_names(f"{name}_GM{self.suffix}", self.n_classes))
 
@@ -88,7 +93,8 @@ class TargetEncode(RelativeStep):
             if "CN" in self.encoders and not inner.isolated:
                 # Among exchangeable rows a count needs no folds, only the row itself left out: it
                 # then means what it will mean for a new row.
-                others = (np.bincount(positions) - 1) / (columns.n_rows - 1)
+                left_out = 0 if self.own_row else 1
+                others = (np.bincount(positions) - left_out) / (columns.n_rows - left_out)
                 produced[f"{name}_CN{self.suffix}"][:] = others[positions]
         return produced
 
@@ -111,7 +117,9 @@ class TargetEncode(RelativeStep):
             case "WE":
                 return weight_of_evidence(positions, counts, y)
             case "GM":
-                return mixed_effects(positions, counts, y, binary=self.n_classes > 0)
+                return mixed_effects(
+                    positions, counts, y, binary=self.n_classes > 0, exact=self.gm_exact
+                )
             case "ME":
                 return library_table("MEstimateEncoder", positions, levels, y, m=self.prior_count)
             case "JS":
