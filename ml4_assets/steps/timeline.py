@@ -5,6 +5,7 @@ nothing here tells them apart. Whatever is computed at an instant comes from tha
 past, bit for bit: no rounding crosses from a later event, or from another entity.
 """
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -66,17 +67,26 @@ class Timeline:
         # Complex numbers sort by their real part first, so one search finds entity and time.
         self._keys = np.empty(self.starts[-1], dtype=np.complex128)
         self._keys.real, self._keys.imag = np.arange(n_entities).repeat(sizes), -np.inf
+        self.entities: Floats = self._keys.real
         self.times: Floats = self._keys.imag
         self.times[self.positions] = times
 
     def __len__(self) -> int:
         return len(self._keys)
 
-    def before(self, entities: Ints, moments: Floats) -> Ints:
+    def before(self, entities: Ints | Floats, moments: Floats) -> Ints:
         """Return the entity's last position strictly before each moment."""
         asked = np.empty(moments.shape, dtype=np.complex128)
         asked.real, asked.imag = entities, moments
         return self._keys.searchsorted(asked) - 1
+
+    def back(self, positions: Ints, steps: int | Ints) -> Ints:
+        """Go back some instants, but no further than the entity's start."""
+        return np.maximum(positions - steps, self._own_starts.take(positions))
+
+    @cached_property
+    def _own_starts(self) -> Ints:
+        return self.starts[:-1].repeat(np.diff(self.starts))
 
     def total(self, values: Floats | Bools | None = None) -> Floats:
         """Sum the events' values at each position. Without values, count the events."""
@@ -118,13 +128,13 @@ class Timeline:
         """Return at each position the entity's first value, if it has come yet."""
         present = ~np.isnan(values)
         seen = present.cumsum()
-        seen -= seen[self.starts[:-1]].repeat(np.diff(self.starts))
+        seen -= seen.take(self._own_starts)
         return self.latest(np.where(present & (seen == 1), values, np.nan))
 
     def smooth(self, values: Floats, alpha: float, restarts: Bools | None = None) -> Floats:
         """Return the moving average of the values present, which begins anew at ``restarts``."""
         at = np.flatnonzero(~np.isnan(values))
-        anew = changes(self._keys.real[at])
+        anew = changes(self.entities[at])
         if restarts is not None:
             anew |= restarts[at]
         # Each average is decay * previous + level. Composing these maps over doubling spans

@@ -8,13 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Bools, Column, Floats, Ints, Levels
+from ml4_assets.columns import Column, Floats, Ints, Levels
+from ml4_assets.steps.timeline import clock
 
 Ids = NDArray[np.uint64]
 """Hashes that stand for levels or numbers. Missing is 0."""
-
-SECOND = 1e6
-"""In the microseconds that a log's times count."""
 
 
 def ids_of(column: Column) -> Ids:
@@ -23,13 +21,6 @@ def ids_of(column: Column) -> Ids:
         return np.append(hashes, np.uint64(0))[column.codes]
     numbers = clock(column) + 0.0  # which makes -0.0 equal to 0.0
     return np.where(np.isnan(numbers), np.uint64(0), ~numbers.view(np.uint64))
-
-
-def clock(column: NDArray[Any]) -> Floats:
-    """Return microseconds, which floats hold exactly. A plain number counts seconds."""
-    if column.dtype.kind != "M":
-        return np.asarray(column * SECOND)
-    return np.where(np.isnat(column), np.nan, column.view(np.int64))
 
 
 @stored("history.log")
@@ -70,8 +61,3 @@ class Log:
             return other
         pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Log(*(np.concatenate(pair, axis=-1) for pair in pairs))
-
-    def placed(self) -> Bools:
-        """Tell which rows have both an entity and a time."""
-        placed: Bools = (self.entities != 0) & ~np.isnan(self.times)
-        return placed

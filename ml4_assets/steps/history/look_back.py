@@ -9,7 +9,7 @@ import numpy as np
 
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.history.log import Log
-from ml4_assets.steps.history.timeline import Timeline
+from ml4_assets.steps.history.past import Past
 
 
 @dataclass(kw_only=True)
@@ -37,20 +37,20 @@ class LookBack(Step):
     def _owner(self) -> str:
         return self.entity or "ALL"
 
-    def _keep(self, timeline: Timeline) -> None:
-        """Store the end of a timeline as the history."""
+    def _keep(self, past: Past) -> None:
+        """Store the end of a past as the history."""
         depth = max((1, *self.lags, *self.windows))
-        self.history_: Log = timeline.tail(depth, self._span(), self.alpha)
+        self.history_: Log = past.tail(depth, self._span(), self.alpha)
 
-    def _start(self, log: Log) -> Timeline:
-        """Fit on a log, and return its whole timeline."""
-        timeline = Timeline(log.take(np.arange(0)), log)
-        self._keep(timeline)
-        if not len(timeline):
+    def _start(self, log: Log) -> Past:
+        """Fit on a log, and return all of it as a past."""
+        past = Past(log.take(np.arange(0)), log)
+        self._keep(past)
+        if not len(past.rows):
             self.degrade(f"no row has a value for {' and '.join(map(repr, self._keys))}")
-        return timeline
+        return past
 
     def _extended(self, log: Log) -> Self:
         extended = copy(self)
-        extended._keep(Timeline(self.history_, log))
+        extended._keep(Past(self.history_, log))
         return extended

@@ -9,11 +9,11 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
-from ml4_assets.steps.history.log import SECOND, Log
+from ml4_assets.steps.history.log import Log
 from ml4_assets.steps.history.look_back import LookBack
 from ml4_assets.steps.history.past import Past
-from ml4_assets.steps.history.timeline import Timeline
 from ml4_assets.steps.target import Target, slot_names
+from ml4_assets.steps.timeline import SECOND
 
 
 @dataclass(kw_only=True)
@@ -38,13 +38,13 @@ class TargetLags(LookBack, TargetAwareStep):
         self._start(self._log(columns, y.slots()))
 
     def transform(self, columns: Columns) -> Produced:
-        timeline, averages = self._ready
+        past, averages = self._ready
         asked = self._log(columns, np.empty((0, columns.n_rows)))
-        past = Past(*timeline.locate(asked.entities, asked.times - self._span()))
-        parts = [past.lag(means, steps) for steps in self.lags for means in timeline.means]
-        parts += [past.rolling(means, w)[0] for w in self.windows for means in timeline.means]
-        parts += [past.lag(average) for average in averages]
-        parts += [(asked.times - past.lag(timeline.times)) / SECOND]
+        ends = past.ends(asked.entities, asked.times - self._span())
+        parts = [past.lag(means, ends, steps) for steps in self.lags for means in past.means]
+        parts += [past.rolling(means, ends, w)[0] for w in self.windows for means in past.means]
+        parts += [average.take(ends) for average in averages]
+        parts += [past.seconds_since(ends, asked.times)]
         return dict(zip(self._names, parts, strict=True))
 
     def extended(self, columns: Columns, y: Target) -> Self:
@@ -57,15 +57,15 @@ class TargetLags(LookBack, TargetAwareStep):
     def _log(self, columns: Columns, slots: Floats) -> Log:
         return Log.of(columns[self.entity] if self.entity else None, columns[self.time], slots)
 
-    def _keep(self, timeline: Timeline) -> None:
-        super()._keep(timeline)
+    def _keep(self, past: Past) -> None:
+        super()._keep(past)
         vars(self).pop("_ready", None)
 
     @cached_property
-    def _ready(self) -> tuple[Timeline, list[Floats]]:
-        """The history as a timeline, with each slot's moving average: the same for every batch."""
-        timeline = Timeline(self.history_, self.history_.take(np.arange(0)))
-        return timeline, [timeline.ewma(slot, self.alpha) for slot in range(len(timeline.means))]
+    def _ready(self) -> tuple[Past, list[Floats]]:
+        """The history as a past, with each slot's moving average: the same for every batch."""
+        past = Past(self.history_, self.history_.take(np.arange(0)))
+        return past, [past.ewma(slot, self.alpha) for slot in range(len(past.means))]
 
     @cached_property
     def _names(self) -> list[str]:

@@ -13,10 +13,10 @@ from ml4_assets.config.section import write_duration
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps import runs
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.history.log import SECOND, Ids, Log
+from ml4_assets.steps.history.log import Ids, Log
 from ml4_assets.steps.history.look_back import LookBack
 from ml4_assets.steps.history.past import STATISTICS, Past
-from ml4_assets.steps.history.timeline import Timeline
+from ml4_assets.steps.timeline import SECOND
 
 
 @dataclass(kw_only=True)
@@ -61,8 +61,8 @@ class TemporalLags(LookBack, LabelFreeStep):
         log, kept = self._log(columns), self.history_.entities
         asked = np.unique(log.entities)
         theirs = runs.positions(kept.searchsorted(asked), kept.searchsorted(asked, side="right"))
-        timeline = Timeline(self.history_.take(theirs), log)
-        return dict(zip(self._names, self._look_back(timeline, log), strict=True))
+        past = Past(self.history_.take(theirs), log)
+        return dict(zip(self._names, self._look_back(past, log), strict=True))
 
     def extended(self, columns: Columns) -> Self:
         """Return a copy that also remembers these rows."""
@@ -79,27 +79,28 @@ class TemporalLags(LookBack, LabelFreeStep):
             [columns[name] for name in self.distinct],
         )
 
-    def _look_back(self, timeline: Timeline, log: Log) -> Iterator[Floats]:
+    def _look_back(self, past: Past, log: Log) -> Iterator[Floats]:
         """Yield the outputs in their declared order."""
-        cursors = timeline.cursors
-        past = Past(cursors, np.append(np.arange(len(timeline)) - timeline.first, 0)[cursors])
+        placed = past.own >= 0
+        ends = np.where(placed, past.own - 1, len(past.timeline) - 1)
 
-        def per_row(per_event: Ints | Floats) -> Floats:
-            return np.asarray(np.append(per_event, np.nan)[cursors])
+        def counts(per_row: Ints | Floats) -> Floats:
+            return np.where(placed, per_row, np.nan)
 
-        yield per_row(timeline.totals() - np.diff(timeline.rows_before))
-        yield (log.times - past.lag(timeline.times)) / SECOND
-        windows = [timeline.window_starts(span) for span in self._spans]
-        for starts in windows:
-            yield per_row(timeline.rows_before[:-1] - timeline.rows_before[starts])
-        for ids in timeline.log.ids:
-            yield from map(per_row, _count_distinct(ids[timeline.rows], timeline.events, windows))
-        for series, means in enumerate(timeline.means):
-            yield from (past.lag(means, steps) for steps in self.lags)
-            yield log.values[series] - past.lag(means)
-            yield past.lag(timeline.ewma(series, self.alpha))
+        yield counts(past.totals().take(ends))
+        yield past.seconds_since(ends, log.times)
+        windows = [past.opens(span) for span in self._spans]
+        for opens in windows:
+            yield counts(past.rows_up_to.take(ends) - past.rows_up_to.take(opens.take(past.own)))
+        for column in range(len(self.distinct)):
+            for found in _count_distinct(past.ids(column), past.timeline.positions, windows):
+                yield counts(found.take(past.own))
+        for series, means in enumerate(past.means):
+            yield from (past.lag(means, ends, steps) for steps in self.lags)
+            yield log.values[series] - means.take(ends)
+            yield past.ewma(series, self.alpha).take(ends)
             for window in self.windows:
-                yield from past.rolling(means, window)
+                yield from past.rolling(means, ends, window)
 
     @property
     def _spans(self) -> list[float]:
@@ -110,17 +111,17 @@ class TemporalLags(LookBack, LabelFreeStep):
         return self.output_names()
 
 
-def _count_distinct(ids: Ids, events: Ints, windows: list[Ints]) -> Iterator[Ints]:
-    """Yield, per window, the distinct ids in ``window[e]`` up to each event ``e``.
+def _count_distinct(ids: Ids, instants: Ints, windows: list[Ints]) -> Iterator[Ints]:
+    """Yield, per window, the distinct ids between where it opens and each position.
 
-    A sighting counts from the next event until it leaves the window or its id is seen again. No
+    A sighting counts from the next instant until it leaves the window or its id is seen again. No
     window reaches into another entity, so that cuts short a run that would cross over.
     """
     order = np.flatnonzero(ids)
     order = order[np.argsort(ids[order], kind="stable")]
-    ids, events = ids[order], events[order]
-    for starts in windows:
-        ends = starts.searchsorted(np.arange(len(starts)), side="right")[events]
-        ends[:-1] = np.where(ids[1:] == ids[:-1], np.minimum(ends[:-1], events[1:] + 1), ends[:-1])
-        opened, closed = (np.bincount(at, minlength=len(starts) + 1) for at in (events + 1, ends))
+    ids, at = ids[order], instants[order]
+    for opens in windows:
+        ends = opens.searchsorted(np.arange(len(opens)))[at]
+        ends[:-1] = np.where(ids[1:] == ids[:-1], np.minimum(ends[:-1], at[1:] + 1), ends[:-1])
+        opened, closed = (np.bincount(edge, minlength=len(opens) + 1) for edge in (at + 1, ends))
         yield (opened - closed).cumsum()[:-1]
