@@ -28,6 +28,7 @@ _HOMES = {
     "experiment_definitions": "defs.definitions",
     "fit": "pipeline.fit",
     "load": "model",
+    "question_rows": "planning.related.question",
     "read_table": "sources.reader",
 }
 

@@ -17,7 +17,7 @@ from ml4_assets.model import Model
 from ml4_assets.model.own_labels import OwnLabels
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
-from ml4_assets.pipeline.stages import PREDICTOR, STAGES
+from ml4_assets.pipeline.stages import PREDICTOR, stages_of
 from ml4_assets.planning.related.question import Question, posed
 from ml4_assets.planning.roles import resolve
 from ml4_assets.steps.related.database import Database
@@ -68,7 +68,7 @@ def fit(
         _heed(links_contract(frame, database, cfg), blocking=True, error=InputError)
     run = Run(cfg, clean_frame(frame, cfg), as_of, tables=database)
     _heed(target_leak(run.data, cfg), blocking=True)
-    for stage in STAGES:
+    for stage in stages_of(cfg):
         logger.info("Building %s", stage.name)
         value = stage.compute(run)
         for check in stage.checks:

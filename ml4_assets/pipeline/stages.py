@@ -50,13 +50,22 @@ DECIDING = tuple(f"training.{key}" for key in (*DECISION_KEYS, "permutation_impo
 _TYPING = (
     "data",
     "temporal",
+    "related.links",
     "split.time_column",
     "split.group_column",
     "split.fold_column",
     "split.holdout_column",
 )
 _SPLITTING = ("data", "split", "training")
-_SELECTING = (*_SPLITTING, "feature_selection", "stateful_fe", "temporal", "constraints")
+_SELECTING = (
+    *_SPLITTING,
+    "related",
+    "question",
+    "feature_selection",
+    "stateful_fe",
+    "temporal",
+    "constraints",
+)
 _MINING = (*_SELECTING, "target_encoding", "domains")
 _PLANNING = (*_MINING, "encoding", "text", "sampling")
 
@@ -277,10 +286,36 @@ STAGES: tuple[Stage[Any], ...] = (
 )
 
 
+_RELATED_CHECKS: dict[str, Check[Any]] = {
+    SELECTION_SURVIVORS.name: Check(
+        "target_leak",
+        "No single feature of a related table all but is the label.",
+        lambda run, selection: work.related_leak(run, selection),
+        blocking=True,
+        settings=_TARGET_LEAK.settings,
+    ),
+    RECIPE.name: Check(
+        "future_blindness",
+        "No feature moves with an event at or after its row's time.",
+        lambda run, recipe: work.future_blindness(run, recipe),
+        blocking=True,
+    ),
+}
+
+
+def stages_of(cfg: Ml4Config) -> list[Stage[Any]]:
+    """Return the stages, with the checks that related tables add."""
+    added = _RELATED_CHECKS if cfg.related.tables else {}
+    return [
+        replace(stage, checks=(*stage.checks, added[stage.name])) if stage.name in added else stage
+        for stage in STAGES
+    ]
+
+
 def assets_of(cfg: Ml4Config) -> dict[str, Asset]:
     """Return an experiment's assets by name, each after those that it reads."""
     raw = replace(RAW_FRAME, reads=(cfg.source, *filter(None, [cfg.source.labels])))
-    assets, stages = [raw, CLEANED_FRAME], list(STAGES)
+    assets, stages = [raw, CLEANED_FRAME], stages_of(cfg)
     scored = [CHAMPION, replace(PREDICTIONS, inputs=(RAW_FRAME, CHAMPION))]
     if cfg.score.is_set:
         scored = [CHAMPION, replace(PREDICTIONS, reads=(cfg.score,))]

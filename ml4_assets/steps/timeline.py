@@ -66,7 +66,7 @@ class Timeline:
         self.starts: Ints = np.append(0, sizes.cumsum())
         # Complex numbers sort by their real part first, so one search finds entity and time.
         self._keys = np.empty(self.starts[-1], dtype=np.complex128)
-        self._keys.real, self._keys.imag = np.arange(n_entities).repeat(sizes), -np.inf
+        self._keys[:] = np.arange(n_entities).repeat(sizes) + complex(0, -np.inf)
         self.entities: Floats = self._keys.real
         self.times: Floats = self._keys.imag
         self.times[self.positions] = times
@@ -82,7 +82,7 @@ class Timeline:
 
     def back(self, positions: Ints, steps: int | Ints) -> Ints:
         """Go back some instants, but no further than the entity's start."""
-        return np.maximum(positions - steps, self._own_starts.take(positions))
+        return np.asarray(np.maximum(positions - steps, self._own_starts.take(positions)))
 
     @cached_property
     def _own_starts(self) -> Ints:
