@@ -37,6 +37,8 @@ class DataConfig(Section):
     """Names a row: a later row with the same id replaces the earlier one. Never a feature."""
     weight_column: str | None = None
     """Non-negative sample weights, used in training and in measures. Never a feature."""
+    exposure_column: str | None = None
+    """How much a row's count or amount was observed over. Predictions scale with it."""
     num_features: list[str] = []
     """Quantities."""
     cat_features: list[str] = []

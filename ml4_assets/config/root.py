@@ -145,7 +145,7 @@ class Ml4Config(Section):
         """Return the columns that label, name, weigh or split rows, and are never features."""
         data, split = self.data, self.split
         named = (
-            *(data.target_column, data.id_column, data.weight_column),
+            *(data.target_column, data.id_column, data.weight_column, data.exposure_column),
             *(split.group_column, split.fold_column, split.holdout_column),
         )
         return {name for name in named if name}

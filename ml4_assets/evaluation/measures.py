@@ -80,7 +80,9 @@ def _inputs(model: Model, scored: Scored) -> Measures:
     """Say which inputs matter, how, and where the error is worst. No free text is quoted."""
     wanted = model.config.training.permutation_importance
     rises, clear = permutation_importance(model, scored.data) if wanted else ({}, [])
-    private = model.config.data.domain_columns()
+    private, exposure = model.config.data.domain_columns(), model.config.data.exposure_column
+    rises = {name: rise for name, rise in rises.items() if name != exposure}
+    clear = [name for name in clear if name != exposure]
     return {
         "importance": rises,
         "clear_importance": clear,

@@ -84,8 +84,10 @@ _RANGES["r2"] = (-math.inf, 1.0)
 
 
 def naive(train: Dataset, judged: Dataset, decision: Decision | None = None) -> Scored:
-    """Predict the training rows' mean, or their class shares, for every row."""
+    """Predict the training rows' mean, rate or class shares for every row."""
+    train = train.rates()
     y = train.y
     outcomes = np.eye(y.n_classes)[y.values.astype(int)] if y.n_classes else y.values[:, np.newaxis]
     average = np.average(outcomes, axis=0, weights=train.weights)
-    return Scored(judged, np.tile(average, (len(judged), 1)), decision or Decision())
+    sizes = np.ones(len(judged)) if judged.exposure is None else judged.exposure
+    return Scored(judged, np.outer(sizes, average), decision or Decision())

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Bools, Columns, Floats, Ints
+from ml4_assets.columns import Bools, Floats, Ints
 from ml4_assets.config.training import TrainingConfig
 from ml4_assets.errors import InputError
 from ml4_assets.model.scorers import rescaled, softmax
-from ml4_assets.model.spread import Spread, quantile_of
+from ml4_assets.model.spread import Estimate, Spread, quantile_of
 
 # Keeps a class that a member never saw, or gave no vote, from costing an infinite log loss.
 FLOOR = 1e-6
@@ -79,19 +79,20 @@ class Decision:
         """Mark the classes in each row's conformal set."""
         return 1 - probabilities <= self.radius
 
-    def quantiles(self, columns: Columns, predicted: Floats, levels: Sequence[float]) -> Floats:
-        """Return rows by levels. ``columns`` are engineered."""
+    def quantiles(self, estimate: Estimate, levels: Sequence[float]) -> Floats:
+        """Return rows by levels."""
         if self.spread is None:
             raise _too_old("give quantiles")
-        values = self.spread.quantiles(columns, predicted, levels).clip(*self.limits)
-        return np.where(np.array(levels) < self._zero_share(predicted), 0, values)
+        values = self.spread.quantiles(estimate, levels).clip(*self.limits)
+        return np.where(np.array(levels) < self._zero_share(estimate.values), 0, values)
 
-    def interval(self, columns: Columns, predicted: Floats) -> Floats:
+    def interval(self, estimate: Estimate) -> Floats:
         """Return each row's lower and upper bound, which have its prediction between them."""
+        predicted = estimate.values
         if self.spread is None:
             return np.add.outer(predicted, [-self.radius, self.radius])
         tail = (1 - self.coverage) / 2
-        lower, upper, short = self.quantiles(columns, predicted, [tail, 1 - tail, self.coverage]).T
+        lower, upper, short = self.quantiles(estimate, [tail, 1 - tail, self.coverage]).T
         # Where 0 is common nothing falls below the interval, so all its misses may be above.
         upper = np.where(tail < self._zero_share(predicted)[:, 0], short, upper)
         return np.column_stack([np.minimum(lower, predicted), np.maximum(upper, predicted)])

@@ -13,6 +13,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import Label
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.steps.chain import Chain
+from ml4_assets.steps.exposure import exposure_of
 from ml4_assets.steps.history.target_lags import TargetLags
 from ml4_assets.steps.history.temporal_lags import TemporalLags
 from ml4_assets.steps.target import Target
@@ -44,7 +45,11 @@ def _labels(frame: pd.DataFrame, cfg: Ml4Config, classes: Sequence[Label]) -> Fl
     target = cfg.target
     raw = frame_columns(frame, [target])[target]
     if not classes:
-        return to_numbers(raw, cfg.data.decimal_marks.get(target, "."))
+        values = to_numbers(raw, cfg.data.decimal_marks.get(target, "."))
+        if name := cfg.data.exposure_column:
+            exposure = np.asarray(exposure_of(frame_columns(frame, [name]), cfg))
+            return values / np.where(exposure > 0, exposure, np.nan)
+        return values
     labels = read_labels(raw)
     codes = class_codes(labels, classes)
     if unknown := set(labels[np.isnan(codes)]) - {None}:

@@ -82,6 +82,8 @@ class Intake:
         if usual and name in self._cfg.data.date_columns and not isinstance(raw, ZonedTimes):
             yield from self._zone(name, raw, column, usual.in_utc)
         yield from self._unreadable(name, raw, column)
+        if name == self._cfg.data.exposure_column and is_missing(column).any():
+            yield Change(name, f"Rows with no {name!r} get no prediction. Give each its exposure.")
         if usual and (how := usual.change(column)):
             yield Change(name, f"{name!r} {how}. {_CHECK}")
 
@@ -137,6 +139,8 @@ class Intake:
     def _stuck(self, typed: Columns, skipped: set[str]) -> Iterator[Change]:
         """Where most columns are constant, the rows are one case, varied on purpose."""
         watched = [name for name, usual in self._usual.items() if usual.is_stuck(typed.n_rows)]
+        # One exposure for all rows asks for rates.
+        skipped = skipped | {self._cfg.data.exposure_column or ""}
         stuck = [name for name in watched if _is_constant(typed[name])]
         if stuck and 2 * sum(map(_is_constant, typed.values())) <= len(typed) + 1:
             for name in (name for name in stuck if name not in skipped):

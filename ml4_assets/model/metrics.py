@@ -27,6 +27,9 @@ class Metric:
 
     def score(self, y: Target, scores: Floats, weights: Floats | None, decision: Decision) -> float:
         """Score rows by classes, or one column of values. NaN where the metric is undefined."""
+        if y.exposure is not None:  # rates are judged as the totals that they stand for
+            weights = None if weights is None else weights / y.exposure
+            scores, y = scores * y.exposure[:, np.newaxis], Target(y.values * y.exposure)
         given = np.eye(y.n_classes)[decision.choose(scores)] if self.needs_labels else scores
         return float(self.function(y, given, weights))
 
@@ -152,7 +155,7 @@ def metric_name(cfg: Ml4Config) -> str:
     """Return the metric that a resolved config asks for, or its problem type's default."""
     problem = cfg.data.problem_type
     name = cfg.training.eval_metric or {"binary": "roc_auc", "multiclass": "log_loss"}.get(
-        str(problem), "rmse"
+        str(problem), "poisson_deviance" if cfg.data.exposure_column else "rmse"
     )
     binary_costs(cfg.training, binary=problem == "binary")  # refuses any that do not suit it
     suitable = [

@@ -28,10 +28,11 @@ from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
 from ml4_assets.model.settings import Settings
-from ml4_assets.model.spread import quantile_levels
+from ml4_assets.model.spread import Estimate, quantile_levels
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
+from ml4_assets.steps.exposure import exposure_of
 from ml4_assets.steps.related.database import Database
 from ml4_assets.steps.related.lookups import Lookup, columns_needed
 
@@ -163,7 +164,7 @@ class Model:
         if raw.n_rows:
             blend = zip(self.members, self.weights, strict=True)
             table = contributions(blend, self.recipe, self.engineer(raw), explained)
-            table = self.decision.limit_reasons(table)
+            table = self._scaled(self.decision.limit_reasons(table), raw)
         return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
 
     def effects(self) -> pd.DataFrame:
@@ -336,27 +337,35 @@ class Model:
     def _bounded(self, raw: Columns, interval: bool, levels: list[float]) -> Floats:
         """Return a regression's prediction, then its interval if asked, then its quantiles."""
 
-        def table(columns: Columns) -> Floats:
-            parts = [predicted := self._blend(columns)[:, 0]]
-            parts += [self.decision.interval(columns, predicted)] if interval else []
-            parts += [self.decision.quantiles(columns, predicted, levels)] if levels else []
+        def table(rows: Columns, columns: Columns) -> Floats:
+            parts = [self._blend(rows, columns)[:, 0]]
+            estimate = Estimate(columns, parts[0], exposure_of(rows, self.config))
+            parts += [self.decision.interval(estimate)] if interval else []
+            parts += [self.decision.quantiles(estimate, levels)] if levels else []
             return np.column_stack(parts)
 
         return self._in_chunks(raw, table, 1 + 2 * interval + len(levels))
 
-    def _in_chunks(self, raw: Columns, score: Callable[[Columns], Floats], width: int) -> Floats:
+    def _in_chunks(
+        self, raw: Columns, score: Callable[[Columns, Columns], Floats], width: int
+    ) -> Floats:
         if not raw.n_rows:
             return np.empty((0, width))
         if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
             chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
             return np.vstack([self._in_chunks(raw.take(rows), score, width) for rows in chunks])
-        return score(self.engineer(raw))
+        return score(raw, self.engineer(raw))
 
-    def _blend(self, columns: Columns) -> Floats:
+    def _blend(self, raw: Columns, columns: Columns) -> Floats:
         blended = sum(
             w * m.predict(columns) for m, w in zip(self.members, self.weights, strict=True)
         )
-        return self.decision.calibrate(np.asarray(blended))
+        return self._scaled(self.decision.calibrate(np.asarray(blended)), raw)
+
+    def _scaled(self, table: Floats, raw: Columns) -> Floats:
+        """Multiply rates by each row's exposure, if there is one."""
+        exposure = exposure_of(raw, self.config)
+        return table if exposure is None else table * exposure[:, np.newaxis]
 
     def _typed(self, frame: pd.DataFrame) -> Columns:
         return self.intake.typed(frame_columns(frame, self.input_names))

@@ -33,6 +33,21 @@ def quantile_levels(asked: Sequence[float]) -> list[float]:
     return list(dict.fromkeys(levels.tolist()))
 
 
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A regression's predictions for some rows."""
+
+    columns: Columns
+    """Engineered."""
+    values: Floats
+    exposure: Floats | None = None
+
+    @property
+    def noise(self) -> Floats | float:
+        """Errors add up as chance does: over four times the exposure they are twice as large."""
+        return 1 if self.exposure is None else np.sqrt(self.exposure)
+
+
 @stored("error_size")
 @dataclass(frozen=True, eq=False)
 class ErrorSize:
@@ -68,9 +83,11 @@ class Spread:
     zeros: Floats
     """The share of each band's labels that are 0."""
 
-    def quantiles(self, columns: Columns, predicted: Floats, levels: Sequence[float]) -> Floats:
+    def quantiles(self, estimate: Estimate, levels: Sequence[float]) -> Floats:
         """Return rows by levels. A higher level never gets a lower value."""
-        size = 1 if self.size is None else self.size.predict(columns, predicted)
+        predicted, size = estimate.values, estimate.noise
+        if self.size is not None:
+            size = size * self.size.predict(estimate.columns, predicted)
         by_band = ([quantile_of(summary, level) for summary in self.errors] for level in levels)
         errors = [size * np.interp(predicted, self.centres, values) for values in by_band]
         return np.asarray((predicted + np.array(errors)).T)

@@ -40,7 +40,7 @@ class Run:
     @property
     def train(self) -> "Dataset":
         """The labelled rows outside the holdout: all that planning and tuning may read."""
-        return self.data.take(self.results["holdout_split"].fold.train)
+        return self.data.take(self.results["holdout_split"].fold.train).rates()
 
     @property
     def database(self) -> "Database":

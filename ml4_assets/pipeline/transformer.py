@@ -56,7 +56,7 @@ class RecipeTransformer(TransformerMixin, TabularEstimator):  # type: ignore[mis
         rows = named(self._training_frame(X, y))
         cfg = self._config().updated(encoding={"strategy": "shared"})
         frame, cfg = with_target(rows, y if isinstance(y, pd.Series) else np.asarray(y), cfg)
-        data = labelled(frame, cfg)
+        data = labelled(frame, cfg).rates()
         self.recipe_ = plan_rows(data, cfg)
         self.chain_ = Chain.of([*self.recipe_.global_steps(), *self.recipe_.fold_local_steps()])
         profiles = profiles_of(data.columns.only(self.chain_.inputs[0]), data.isolation, cfg)

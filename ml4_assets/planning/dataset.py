@@ -22,6 +22,8 @@ class Dataset:
     """Each row's position in the frame that it came from."""
     left_out: dict[str, int] = field(default_factory=dict)
     """How many rows of that frame could not be used, by reason."""
+    exposure: Floats | None = None
+    """What each label was observed over, until `rates` divides by it."""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -34,7 +36,16 @@ class Dataset:
             isolation=self.isolation.take(rows),
             weights=None if self.weights is None else self.weights[rows],
             origin=None if self.origin is None else self.origin[rows],
+            exposure=None if self.exposure is None else self.exposure[rows],
         )
+
+    def rates(self) -> "Dataset":
+        """Return the rows as they are learned from: per unit of exposure, and weighed by it."""
+        if self.exposure is None:
+            return self
+        weights = self.exposure * (1 if self.weights is None else self.weights)
+        y = Target(self.y.values / self.exposure, exposure=self.exposure)
+        return replace(self, y=y, weights=weights / weights.mean(), exposure=None)
 
     def sample(self, most: int) -> "Dataset":
         return self if len(self) <= most else self.take(self.isolation.sample(most))

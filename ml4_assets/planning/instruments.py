@@ -55,11 +55,15 @@ def held_out_losses(
 
     y, truth = y.minus(y.origin), truth.minus(y.origin)
     params = _settings(y, cfg) | {"num_leaves": 15, "max_bin": 31, "early_stopping_round": 8}
-    stopping = [lightgbm.Dataset(judged, truth.values)]
-    booster = lightgbm.train(params, lightgbm.Dataset(train, y.values), 150, stopping)
+    stopping = [lightgbm.Dataset(judged, truth.values, weight=truth.exposure)]
+    booster = lightgbm.train(
+        params, lightgbm.Dataset(train, y.values, weight=y.exposure), 150, stopping
+    )
     predicted = booster.predict(judged).reshape(len(judged), -1).T
     errors: Floats = np.abs(truth.slots() - predicted).max(axis=0)
-    return -np.log1p(-errors.clip(max=1 - 1e-6)) if y.n_classes else errors**2
+    if y.n_classes:
+        return np.asarray(-np.log1p(-errors.clip(max=1 - 1e-6)))
+    return errors**2 if truth.exposure is None else errors**2 * truth.exposure
 
 
 def least_leaf_rows(n_rows: int) -> int:
@@ -120,7 +124,7 @@ def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -
 
 def _balanced(y: Target) -> Floats | None:
     if not y.n_classes:
-        return None
+        return None if y.exposure is None else y.exposure / y.exposure.mean()
     sizes = np.bincount(y.values.astype(int))
     return np.asarray(len(y) / np.count_nonzero(sizes) / sizes[y.values.astype(int)])
 
@@ -128,7 +132,9 @@ def _balanced(y: Target) -> Floats | None:
 def skill(y: Target, predicted: Floats) -> float:
     """Score predictions, one row per slot, so that 0 is none and 1 is perfect: Gini, or R²."""
     if not y.n_classes:
-        return float(1 - np.mean((y.values - predicted[0]) ** 2) / (np.var(y.values) or np.inf))
+        guesses = predicted[0], np.average(y.values, weights=y.exposure)
+        error, spread = (np.average((y.values - g) ** 2, weights=y.exposure) for g in guesses)
+        return float(1 - error / (spread or np.inf))
     ginis = [
         gini(truth, scores)
         for truth, scores in zip(y.slots(), predicted, strict=True)

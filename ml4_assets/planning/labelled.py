@@ -1,6 +1,7 @@
 """Pick the rows that may be learned from."""
 
 from datetime import UTC, datetime
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from ml4_assets.columns.labels import class_codes, find_classes, read_labels
 from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import Label
+from ml4_assets.config.training import Deviance
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.clean import cleaner
@@ -19,6 +21,7 @@ from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
 from ml4_assets.splits.given import fold_numbers, held_rows
 from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.steps.exposure import exposure_of
 from ml4_assets.steps.target import Target
 
 MAX_CLASSES = 100
@@ -38,6 +41,9 @@ def labelled(
     regression = cfg.data.problem_type == "regression"
     labels = to_numbers(target, _mark(cfg, cfg.target)) if regression else read_labels(target)
     times, weights = row_times(frame, cfg), _weights(frame, cfg)
+    clean = cleaner(cfg, [*cfg.input_columns(), *filter(None, [cfg.data.exposure_column])])
+    columns = Columns(clean.transform(frame_columns(frame, clean.input_names())), len(frame))
+    exposure = exposure_of(columns, cfg)
     rows: Ints = np.arange(len(frame))
     left_out = {}
     if cfg.data.id_column:
@@ -49,6 +55,8 @@ def labelled(
         unusable["immature"] = times > mature_until(cfg, as_of)
     if weights is not None:
         unusable["no_weight"] = ~(weights > 0)
+    if exposure is not None:
+        unusable["no_exposure"] = ~(exposure > 0)
     for reason, mask in unusable.items():
         left_out[reason], rows = int(mask[rows].sum()), rows[~mask[rows]]
     left_out = {reason: count for reason, count in left_out.items() if count}
@@ -60,6 +68,7 @@ def labelled(
 
     if regression:
         classes, y = (), Target(np.asarray(labels[rows], dtype=np.float64))
+        _require_amounts(y, cfg)
     else:
         classes = classes or _classes(labels[rows], cfg)
         y = Target(class_codes(labels[rows], classes), len(classes))  # type: ignore[arg-type]
@@ -69,8 +78,6 @@ def labelled(
                 f"The label {quoted(unknown)} is not among the model's classes, "
                 f"{quoted(classes)}. Correct those rows, or train again."
             )
-    clean = cleaner(cfg, cfg.input_columns())
-    columns = Columns(clean.transform(frame_columns(frame, clean.input_names())), len(frame))
     folds, held = _given_split(frame, cfg, rows)
     isolation = Isolation(
         len(rows),
@@ -84,7 +91,8 @@ def labelled(
         held=held,
     )
     weights = None if weights is None else weights[rows] / weights[rows].mean()
-    return Dataset(columns.take(rows), y, isolation, classes, weights, rows, left_out)
+    exposure = None if exposure is None else exposure[rows]
+    return Dataset(columns.take(rows), y, isolation, classes, weights, rows, left_out, exposure)
 
 
 def row_times(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
@@ -122,6 +130,16 @@ def _raw(frame: pd.DataFrame, name: str) -> Raw:
 
 def _mark(cfg: Ml4Config, name: str) -> str:
     return cfg.data.decimal_marks.get(name, ".")
+
+
+def _require_amounts(y: Target, cfg: Ml4Config) -> None:
+    metric = cfg.training.eval_metric
+    by_deviance = metric in get_args(Deviance) if metric else cfg.data.exposure_column
+    if by_deviance and y.values.min() < 0:
+        raise InputError(
+            f"{cfg.target!r} has negative values, and a deviance needs counts or amounts. "
+            "Correct them, or set training.eval_metric to rmse."
+        )
 
 
 def _classes(labels: Raw, cfg: Ml4Config) -> tuple[Label, ...]:

@@ -21,6 +21,7 @@ from ml4_assets.planning.roles import resolve
 from ml4_assets.planning.selection import Selection, select
 from ml4_assets.planning.width import require_width
 from ml4_assets.recipe import FeatureRecipe, Kind
+from ml4_assets.steps.basic.select import Select
 
 
 class RecipePlanner:
@@ -47,7 +48,7 @@ def plan_rows(train: Dataset, cfg: Ml4Config) -> FeatureRecipe:
         raise InputError(
             "Features of related tables need ml4.fit(rows, cfg, tables=...). Use that."
         )
-    selection = select(train, cfg)
+    selection = select(train := train.rates(), cfg)
     return plan_recipe(train, cfg, selection, mine_pairs(train, cfg, selection))
 
 
@@ -103,11 +104,13 @@ def _open(train: Dataset, cfg: Ml4Config, selection: Selection) -> Draft:
     """Plan up to the point where mining begins."""
     draft = Draft(train, cfg, selection.survivors)
     looked_up = {name for step in selection.lookups for name in step.output_names()}
-    draft.add(
-        cleaner(cfg, {*selection.survivors} - looked_up), "Types each column as it is declared."
-    )
+    exposure = tuple(filter(None, [cfg.data.exposure_column]))
+    typed = {*selection.survivors, *exposure} - looked_up
+    draft.add(cleaner(cfg, typed), "Types each column as it is declared.")
     for step in selection.lookups:
         draft.add(step, step.reason())
+    if exposure:
+        draft.add(Select(drop=exposure), "The exposure scales predictions, and is no feature.")
     draft.monotone = directions(draft)
     if not cfg.constraints.regulated_kind:
         for family in families.BEFORE_MINING:

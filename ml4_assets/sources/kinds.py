@@ -67,7 +67,7 @@ class Declared:
         self.numbers = {
             *data.num_features,
             *data.decimal_marks,
-            *filter(None, [data.weight_column]),
+            *filter(None, [data.weight_column, data.exposure_column]),
         }
         self.times = (
             set(filter(None, [split.time_column, cfg.temporal.event_time_column])) - self.numbers

@@ -13,7 +13,7 @@ from ml4_assets.config.training import LabelMetric
 from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.model.scorers import softmax
-from ml4_assets.model.spread import summarise
+from ml4_assets.model.spread import Estimate, summarise
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target
 from ml4_assets.training.spread import fit_spread
@@ -35,9 +35,12 @@ def limited(decision: Decision, y: Target, cfg: Ml4Config) -> Decision:
     if y.n_classes:
         return decision
     low, high = y.values.min(), y.values.max()
-    most = 1 if 0 <= low < high <= 1 else 0 if low < high <= 0 else math.inf
-    least_mean = _LEAST_MEAN * y.values.mean() if METRICS[metric_name(cfg)].power else None
-    return replace(decision, limits=(0 if low >= 0 else -math.inf, most), least_mean=least_mean)
+    if METRICS[metric_name(cfg)].power:
+        least_mean = float(_LEAST_MEAN * np.average(y.values, weights=y.exposure))
+        return replace(decision, limits=(0, math.inf), least_mean=least_mean)
+    is_share = 0 <= low < high <= 1 and y.exposure is None
+    most = 1 if is_share else 0 if low < high <= 0 else math.inf
+    return replace(decision, limits=(0 if low >= 0 else -math.inf, most))
 
 
 def _for_values(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
@@ -47,9 +50,12 @@ def _for_values(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
         both = np.column_stack([data.y.values, decision.calibrate(blended)])
         actual, expected = np.average(both, axis=0, weights=data.weights)
         decision = replace(decision, balance=float(actual / expected))
-    predicted = decision.calibrate(blended)[:, 0]
-    doubts = summarise(np.abs(data.y.values - predicted))
-    return replace(decision, doubts=doubts, spread=fit_spread(data, predicted, cfg))
+    exposure = np.ones(len(data)) if data.y.exposure is None else data.y.exposure
+    truth, predicted = data.y.values * exposure, decision.calibrate(blended)[:, 0] * exposure
+    spread = fit_spread(
+        replace(data, y=Target(truth)), Estimate(data.columns, predicted, exposure), cfg
+    )
+    return replace(decision, doubts=summarise(np.abs(truth - predicted)), spread=spread)
 
 
 def _for_classes(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:

@@ -9,7 +9,7 @@ from ml4_assets.columns import Columns, Floats, Levels
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.boosters import LightGBM
 from ml4_assets.model.scorers import Constant
-from ml4_assets.model.spread import ErrorSize, Spread, summarise
+from ml4_assets.model.spread import ErrorSize, Estimate, Spread, summarise
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe, Kind
 from ml4_assets.splits import Isolation
@@ -38,11 +38,12 @@ def spread_inputs(recipe: FeatureRecipe) -> list[str]:
     ]
 
 
-def fit_spread(data: Dataset, predicted: Floats, cfg: Ml4Config) -> Spread:
-    """``data`` holds the rows that ``predicted`` is for, with the columns that may be read."""
-    truth = data.y.values
-    size, sizes = _error_size(data, predicted, cfg)
-    errors = (truth - predicted) / sizes
+def fit_spread(data: Dataset, estimate: Estimate, cfg: Ml4Config) -> Spread:
+    """``data`` holds the rows that ``estimate`` is for, with the columns that may be read."""
+    truth, predicted = data.y.values, estimate.values
+    errors = (truth - predicted) / estimate.noise
+    size, sizes = _error_size(data, np.abs(errors), predicted, cfg)
+    errors = errors / sizes
     n_bands = int(np.clip(len(truth) // _BAND_ROWS, 1, _MOST_BANDS))
     band = np.searchsorted(np.quantile(predicted, np.arange(1, n_bands) / n_bands), predicted)
     bands = [band == number for number in np.unique(band)]
@@ -55,12 +56,11 @@ def fit_spread(data: Dataset, predicted: Floats, cfg: Ml4Config) -> Spread:
 
 
 def _error_size(
-    data: Dataset, predicted: Floats, cfg: Ml4Config
+    data: Dataset, sizes: Floats, predicted: Floats, cfg: Ml4Config
 ) -> tuple[ErrorSize | None, Floats | float]:
     """Return the model of errors' sizes, and the size that it gives each row without seeing it."""
     import lightgbm
 
-    sizes = np.abs(data.y.values - predicted)
     sizes = sizes.clip(max=np.quantile(sizes, 1 - _CLIPPED_TAIL))
     # Spans of time stand in for groups: rows of one day or group err together.
     blocks = data.isolation.blocks(_FOLDS * 4)

@@ -40,7 +40,7 @@ def train(
     profiles = profiles_of(data.columns.only(recipe.steps[0].inputs), data.isolation, cfg)
     with training_conditions(cfg.training.threads):
         chain = Chain.of(recipe.global_steps())
-        data = data.having(chain.fit_transform(data.columns))
+        data = data.rates().having(chain.fit_transform(data.columns))
         settings = settings or tune(data, recipe, cfg, time.monotonic() - started)
         logger.info("Fitting on all %s rows", f"{len(data):,}")
         local_chain, blend = _refit(data, recipe, cfg, settings)

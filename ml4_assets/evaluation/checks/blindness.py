@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -118,7 +119,7 @@ def _off_limits(data: Dataset, rows: Ints) -> Bools:
 
 def _changed(y: Target, rows: Bools) -> Target:
     others = (y.values + 1) % y.n_classes if y.n_classes else y.values + 3 * y.values.std() + 1
-    return Target(np.where(rows, others, y.values), y.n_classes)
+    return replace(y, values=np.where(rows, others, y.values))
 
 
 def _failure(moved: list[str], locus: str, change: str, recipe: FeatureRecipe) -> Verdict:

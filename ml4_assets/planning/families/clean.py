@@ -9,7 +9,7 @@ from ml4_assets.steps.basic.clean import Clean
 def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
     """Return the step that types these columns as the config declares them."""
     data, wanted = cfg.data, set(names)
-    quantities = {data.weight_column, data.target_column, *data.num_features}
+    quantities = {data.weight_column, data.exposure_column, data.target_column, *data.num_features}
     numbers = {name for name in wanted if name in quantities}
     dates = wanted & set(data.date_columns)
     strings = wanted - numbers - dates

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from ml4_assets.columns.labels import find_classes, read_labels
 from ml4_assets.columns.values import Raw, to_levels, to_numbers
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import ProblemType
+from ml4_assets.config.training import Deviance
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.planning.roles.domains import domain_role
 from ml4_assets.planning.roles.integers import integer_role
@@ -62,6 +63,15 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     data["problem_type"] = data["problem_type"] or _problem_type(cfg, target, data)
     if data["problem_type"] == "regression":
         _is_number(cfg.target, target, data)
+    if name := cfg.data.exposure_column:
+        if data["problem_type"] != "regression":
+            raise InputError(
+                "data.exposure_column is for counts and amounts. Remove data.problem_type."
+            )
+        if not _is_number(name, frame[name].array, data):
+            raise InputError(
+                f"The exposure column {name!r} must hold numbers, such as years. Correct it."
+            )
     elif data["positive_class"] is None and _order(target):
         held = read_labels(target.remove_unused_categories().categories)
         data["positive_class"] = held[-1] if len(held) == 2 else None
@@ -71,10 +81,12 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
 def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
     """Refuse a name that matches no column: a misspelt drop would let a leak through."""
     split, data = cfg.split, cfg.data
-    keys = [cfg.target, split.time_column, split.group_column, data.weight_column]
+    keys = [cfg.target, split.time_column, split.group_column]
+    keys += [data.weight_column, data.exposure_column]
     if repeated := {name for name in keys if name and keys.count(name) > 1}:
         raise InputError(
-            f"{quoted(repeated)} can be only one of target, time, group and weight. Choose one."
+            f"{quoted(repeated)} can be only one of target, time, group, weight and exposure. "
+            "Choose one."
         )
     if missing := cfg.missing_columns(list(frame)):
         raise InputError.missing_columns(missing, frame.columns)
@@ -188,6 +200,8 @@ def _is_identifier(column: Levels) -> bool:
 
 
 def _problem_type(cfg: Ml4Config, raw: Raw, data: dict[str, Any]) -> ProblemType:
+    if cfg.data.exposure_column or cfg.training.eval_metric in get_args(Deviance):
+        return "regression"
     if all(len(find_classes(read_labels(rows))) <= 2 for rows in (_sample(raw), raw)):
         return "binary"
     if isinstance(raw.dtype, pd.CategoricalDtype) or not _is_number(cfg.target, raw, data):
