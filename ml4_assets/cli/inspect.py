@@ -7,6 +7,7 @@ import click
 import numpy as np
 import pandas as pd
 
+from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option, table_options
 from ml4_assets.columns import Levels
 from ml4_assets.columns.cells import number, text_of
@@ -52,7 +53,8 @@ def command(
     if len(reading.dialects) > _MOST_FILES:
         click.echo(f"and {len(reading.dialects) - _MOST_FILES:,} more files")
 
-    roles = _roles(frame, reading.freeze(cfg), infer=not name and not frame.empty)
+    with relayed_warnings():
+        roles = _roles(frame, reading.freeze(cfg), infer=not name and not frame.empty)
     rows, notes = [list(_HEADINGS)], reading.left_out() + reading.unreadable()
     for column in frame:
         levels = to_levels(frame[column].array)

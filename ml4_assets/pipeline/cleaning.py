@@ -12,8 +12,9 @@ from ml4_assets.planning.families.clean import table_cleaner
 def clean_frame(raw: pd.DataFrame, cfg: Ml4Config) -> pd.DataFrame:
     """Type every column that a resolved config names. Each row depends on that row alone."""
     raw = named(raw)
-    if cfg.target not in raw:
-        raw = raw.assign(**{cfg.target: None})
+    # Rows that are only scored or measured need have none of these.
+    for name in filter(None, [cfg.target, cfg.split.fold_column, cfg.split.holdout_column]):
+        raw = raw if name in raw else raw.assign(**{name: None})
     clean = table_cleaner(cfg)
     frame = Columns(clean.transform(frame_columns(raw, clean.input_names())), len(raw)).to_frame()
     if cfg.target not in frame:

@@ -48,7 +48,7 @@ def test_only_the_labels_within_reach_are_kept():
 def test_training_rows_see_labels_as_stale_as_a_later_batch_does():
     times = np.arange(240.0)
     lags = trained(times, times)[LAG]
-    assert np.isnan(lags[:20]).all()
+    assert np.flatnonzero(np.isnan(lags)).tolist() == [0, 1, 2, 3, 4]
     assert set(lags[220:]) == {215, 216}
 
 
