@@ -1,5 +1,6 @@
 """Writes a table a batch at a time, so that its size is no concern."""
 
+import re
 from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
@@ -8,13 +9,17 @@ from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
+from ml4_assets.sources.buffers import text_bytes
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.databases.writing import write_rows
 from ml4_assets.store.disk import replacing
+
+_NEEDS_QUOTES = re.compile(r'[",\r\n]').search
 
 
 def write_table(batches: Iterable[pd.DataFrame], path: Path) -> int:
@@ -39,14 +44,37 @@ def write_into(
 
 
 def write_csv(batches: Iterable[pd.DataFrame], file: BinaryIO) -> int:
+    """Write as pandas does, only faster. Arrow's own writer would quote all text."""
     n_rows = 0
     for number, batch in enumerate(batches):
-        for name in batch.select_dtypes([object, "string", "category"]):
-            batch[name] = batch[name].map(inert, na_action="ignore")
-        header = [inert(name) for name in batch.columns] if number == 0 else False
-        batch.to_csv(file, header=header, index=False, lineterminator="\n")
+        if number == 0:
+            file.write(
+                ",".join(_quoted(inert(str(name))) for name in batch.columns).encode() + b"\n"
+            )
+        # An empty line would be passed over.
+        blank = "" if batch.shape[1] > 1 else '""'
+        cells = [_cells(column).fill_null(blank) for _, column in batch.items()]
+        lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, ","), "", "\n")
+        file.write(text_bytes(lines).data)
         n_rows += len(batch)
     return n_rows
+
+
+def _cells(column: pd.Series) -> pa.Array:
+    kind = column.dtype.kind
+    if kind in "iuf":
+        text = pa.array(column, from_pandas=True).cast(pa.string())
+        has_wholes = kind == "f" and (column == column.round()).any()
+        return pc.replace_substring_regex(text, r"^-?\d+$", r"\0.0") if has_wholes else text
+    text = pa.array(column.astype(str), pa.string(), mask=column.isna().to_numpy())
+    levels = text.dictionary_encode()
+    words = levels.dictionary.to_pylist()
+    safe = map(_quoted, map(inert, words) if kind == "O" else words)
+    return pa.array(safe, pa.string()).take(levels.indices)
+
+
+def _quoted(cell: str) -> str:
+    return '"' + cell.replace('"', '""') + '"' if _NEEDS_QUOTES(cell) else cell
 
 
 def _write_parquet(batches: Iterable[pd.DataFrame], file: BinaryIO) -> int:
