@@ -7,7 +7,7 @@ import click
 
 from ml4_assets.cli.driver import bring_up_to_date
 from ml4_assets.cli.messages import relayed_warnings, say
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import home_option, table_options
 from ml4_assets.cli.summary import summarise
 from ml4_assets.config.operations import Cadence
 from ml4_assets.config.presets import PRESETS
@@ -41,10 +41,15 @@ from ml4_assets.operations.home import config_path
 @click.option(
     "--as-of", metavar="WHEN", help="When the labels were exported. Saved; `now` clears it."
 )
-@click.option("--name", metavar="NAME", help="The experiment's name. Default: the stem of DATA.")
+@click.option(
+    "--name", metavar="NAME", help="The experiment's name. Default: TABLE, or DATA's stem."
+)
+@table_options
 @home_option
 def command(data: str, home: Path, **flags: Any) -> None:
-    """Train on DATA (a file, a folder or a glob), or run the saved experiment NAME.
+    """Train on DATA, or run the saved experiment NAME.
+
+    DATA is a file, a folder, a glob, or env:VARIABLE for the variable with a database's URL.
 
     Column roles are inferred once and saved in experiments/NAME.yaml, for you to edit. Only what
     is missing or stale is built. With partitions, that is the newest one and what it needs.

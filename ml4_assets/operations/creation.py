@@ -8,6 +8,7 @@ from pathlib import Path
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.config.root import Sections
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment, is_settled, read_config
 from ml4_assets.operations.home import checked_name, config_path, find, require, safe_name
@@ -19,6 +20,8 @@ class Request:
     """What `ml4 run` was given: a source or a saved experiment's name, and flags."""
 
     data: str
+    table: str | None = None
+    query: str | None = None
     name: str | None = None
     target: str | None = None
     time: str | None = None
@@ -43,6 +46,8 @@ class Request:
             "operations": {"partition": self.partition, "as_of": self.as_of},
         }
         given = {name: {k: v for k, v in keys.items() if v} for name, keys in flags.items()}
+        if self.table or self.query:  # either replaces the other
+            given["source"] = {"table": self.table, "query": self.query}
         cfg = cfg.updated(**PRESETS[self.preset or "default"]).updated(**given)
         for setting in self.settings:
             cfg = cfg.with_setting(setting)
@@ -52,7 +57,8 @@ class Request:
 def open_experiment(home: Path, request: Request) -> tuple[Experiment, Sections]:
     """Return the experiment that a request means, and what was just written to its YAML file."""
     if request.target is None:
-        if not find(home, request.data) and Path(request.data).exists():
+        place = Location().at(request.data)
+        if not find(home, request.data) and (place.url_env or Path(request.data).exists()):
             raise InputError("Name the column to predict with --target.")
         name = require(home, request.data)
         saved = read_config(home, name)
@@ -78,14 +84,17 @@ def _starting_point(home: Path, request: Request) -> tuple[str, Ml4Config]:
     """Begin from the saved config if there is one, so that the user's edits survive."""
     if request.name:
         checked_name(request.name.replace("-", "_"))
-    path, wanted = _source_path(home, request.data), request.name or _stem(request.data)
-    if (name := find(home, wanted)) is None:
-        return safe_name(wanted), Ml4Config().updated(source={"path": path})
+    place = Location().at(request.data)
+    path, variable = place.path and _source_path(home, place.path), place.url_env
+    stem = variable.lower().removesuffix("_url") if variable else _stem(request.data)
+    if (name := find(home, wanted := request.name or request.table or stem)) is None:
+        return safe_name(wanted), Ml4Config().updated(source={"path": path, "url_env": variable})
     saved = read_config(home, name)
-    if (saved.source.path, saved.data.target_column) != (path, request.target):
+    same = (saved.source.path, saved.source.url_env) == (path, variable)
+    if not same or saved.data.target_column != request.target:
         raise InputError(
             f"The experiment {name} predicts {saved.data.target_column!r} from "
-            f"{saved.source.path}. Choose another --name, or edit {config_path(home, name)}."
+            f"{saved.source}. Choose another --name, or edit {config_path(home, name)}."
         )
     return name, saved
 

@@ -47,7 +47,6 @@ class Dialect:
     encoding: str | None = None
     separator: str | None = None
     sheet: str | None = None
-    table: str | None = None
     header_line: int | None = None
     left_out: list[str] = field(default_factory=list)
     """The lines below the header that are not rows: totals, notes and repeated headers."""

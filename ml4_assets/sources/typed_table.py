@@ -124,10 +124,8 @@ class Reading:
         # In a comma-separated file the point goes without saying, unless a column says otherwise.
         if separator == "," and "," not in marks.values():
             marks = {}
-        # A database's only table may get company, such as a table of scores.
-        table = cfg.source.table or self.dialects[0].table
         return cfg.updated(
-            source={"separator": separator, "table": table, "percent_columns": sorted(percents)},
+            source={"separator": separator, "percent_columns": sorted(percents)},
             data={
                 "date_formats": formats | cfg.data.date_formats,
                 "decimal_marks": marks | cfg.data.decimal_marks,

@@ -88,13 +88,15 @@ def test_another_table_of_a_file_lies_beside_the_first(db, tmp_path):
 
 
 def test_a_table_that_never_rests_is_read_in_the_end(tmp_path, monkeypatch):
-    polling.note_scan(tmp_path, "first", "copies")
-    start, due = polling.time.time(), []
+    def poll(stamp, expected=None):
+        return polling.poll(tmp_path / "seen", stamp, 11, lambda: f"read {stamp}", expected)
+
+    start, results = polling.time.time(), []
     for tick in range(40):
         monkeypatch.setattr(polling.time, "time", lambda tick=tick: start + 10 * tick)
-        due.append(polling.is_due(tmp_path, str(tick), "copies", settle_seconds=11))
-    assert due.index(True) == 33
-    assert polling.is_due(tmp_path, "first", "one copy is lost", settle_seconds=11)
+        results.append(poll(str(tick)))
+    assert results == ["read 0"] * 34 + ["read 34"] * 6
+    assert poll("39", expected="another result") == "read 39"
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,9 @@ partition's rows: so a correction reaches the partitions it changed, and no othe
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +30,7 @@ from ml4_assets.operations.source.copies import (
 from ml4_assets.operations.source.labels import label_source, read_label_part
 from ml4_assets.operations.source.latest_rows import find_latest
 from ml4_assets.operations.source.opening import source_of
-from ml4_assets.operations.source.polling import is_due, note_scan
+from ml4_assets.operations.source.polling import poll, polled_version
 from ml4_assets.operations.source.reading import Export, read_source
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
@@ -52,20 +54,22 @@ def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
     if settle_seconds and max(at or 0 for at in written) > time.time() - settle_seconds:
         raise UnsettledError("The source changed a moment ago. Waiting for it to settle.")
     with locked(folder / "lock"):
-        if None not in written:
-            _copy(experiment, source, labels)
-        else:
+        copy = partial(_copy, experiment, source, labels)
+        if None in written:
             stamp = digest([each.stamp() for each in sources])
-            if settle_seconds is None or is_due(folder, stamp, _held(experiment), settle_seconds):
-                _copy(experiment, source, labels)
-                note_scan(folder, stamp, _held(experiment))
+            poll(folder / "source.json", stamp, settle_seconds, copy, _held(experiment))
+        else:
+            copy()
+        if cfg.score.url_env or cfg.score.path:
+            with suppress(InputError):  # it is for `predictions` to fail, and not for training
+                polled_version(experiment, cfg.score, settle_seconds)
         retire_old_partitions(experiment)
         dated = cfg.split.time_column if cfg.split.time_column in cfg.data.date_columns else None
         delay = cfg.split.label_delay
         describe_labels(experiment.folder, cfg.data.id_column, cfg.target, dated, delay)
 
 
-def _copy(experiment: Experiment, source: Source, labels: Source | None) -> None:
+def _copy(experiment: Experiment, source: Source, labels: Source | None) -> str:
     folder, windows, has_ids = (
         copies_folder(experiment),
         experiment.data_windows,
@@ -80,6 +84,7 @@ def _copy(experiment: Experiment, source: Source, labels: Source | None) -> None
         _note_latest_rows(experiment, copies, label_copies)
     else:
         (folder / LATEST_ROWS).unlink(missing_ok=True)
+    return _held(experiment)
 
 
 def _reading(experiment: Experiment) -> str:

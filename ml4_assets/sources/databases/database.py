@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 import pandas as pd
@@ -49,8 +49,6 @@ class Database:
         dialect = Dialect(self.name, Path(self.name).name, Format.DATABASE)
         with self.address.connected() as engine:
             relation = self._relation(engine)
-            if not (self.table or self.query):
-                [dialect.table] = engine.tables()
             names = wanted.among(engine.columns(relation))
             batches = engine.batches(relation, names, self.part.where if self.part else "1 = 1")
             first = next(batches)
@@ -94,15 +92,12 @@ class Database:
         if self.query:
             statement = re.sub(r";[\s;]*(?:--[^\n]*\s*)*$", "", self.query)
             return f"({statement}\n) t"
-        tables = engine.tables()
-        found = find_table(engine, self.table) if self.table else None
-        if not self.table and len(tables) == 1:
-            [found] = tables.values()
+        found = find_table(engine, self.table) if self.table else _only_table(engine)
         if found is None:
             absent = f" has no table {self.table!r}. It" if self.table else ""
             raise InputError(
-                f"{self.address}{absent} holds {quoted(sorted(tables)) or 'no table'}. Set "
-                "source.table (or --table) to the one to read, or write source.query."
+                f"{self.address}{absent} holds {quoted(sorted(engine.tables())) or 'no table'}. "
+                "Set source.table (or --table) to the one to read, or write source.query."
             )
         return f"{engine.spell(found)} t"
 
@@ -124,6 +119,15 @@ def _windows(
             where = f"{engine.between(column, start, end)} AND {day} IS NOT NULL"
         windows[title, where].append(str(checksum))
     return windows
+
+
+def _only_table(engine: Engine) -> TableName | None:
+    """Return a database's one table, not counting those that `ml4 predict --into` has added."""
+    tables = list(engine.tables().values())
+    if len(tables) > 1:
+        own = (t for t in tables if {"prediction", "model_id"} - {*engine.columns(engine.spell(t))})
+        tables = list(islice(own, 2))
+    return tables[0] if len(tables) == 1 else None
 
 
 def find_table(engine: Engine, name: str) -> TableName | None:
