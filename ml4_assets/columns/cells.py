@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns.durations import CLOCK_FORMATS, duration
+from ml4_assets.columns.zones import ABBREVIATIONS
 
 NAT = int(np.iinfo(np.int64).min)
 """What ``moment`` returns for no time: NaT, seen as an integer."""
@@ -62,6 +63,7 @@ _GROUPED_CODE = re.compile(r"[1-9]\d{0,2}([,.' \u202f])\d{3}(?:\1\d{3})*")
 _ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4})(?:[T ]|$)")
 # A quarter or a week, as pandas writes them.
 _PERIOD = re.compile(r"\d{4}[- ]?Q[1-4]|\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+_ZONE_NAME = re.compile(rf" ({'|'.join(ABBREVIATIONS)})$|(?<=\d|Z)\[[\w/+-]+\]$")
 # A time of day at the end of a cell, with or without seconds, AM or PM, and a zone.
 _CLOCK = re.compile(
     r"(?:T|,? +(?:at )?)(\d\d?):(\d\d)(?::(\d\d)([.,]\d+)?)?\s?(?:([AP])\.?M\.?)?"
@@ -192,6 +194,8 @@ def written_time(cell: Any, date_format: str | None) -> datetime | None:
 
 def _parse_time(text: str, date_format: str | None) -> datetime | None:
     """Read ``date_format`` or ISO 8601, with or without a time of day after the date."""
+    if text.endswith(("T", "]")) and (named := _ZONE_NAME.search(text)):
+        text = text[: named.start()] + ABBREVIATIONS.get(named[1], "")
     if date_format and date_format != "%Y-%m-%d":
         clock = _CLOCK.search(text)
         if clock and (day := _strptime(text[: clock.start()], _date_part(date_format))):

@@ -16,6 +16,16 @@ Moments = NDArray[np.datetime64]
 Minutes = NDArray[np.float64]
 
 MIXED = "mixed"
+_NAMED_OFFSETS = (
+    "-10:00 HST, -09:00 AKST, -08:00 PST AKDT, -07:00 PDT MST, -06:00 MDT CST, -05:00 CDT EST, "
+    "-04:00 EDT AST, -03:00 ADT BRT, +00:00 WET, +01:00 CET BST WEST WAT, +02:00 CEST EET SAST, "
+    "+03:00 EEST EAT, +05:30 IST, +08:00 HKT SGT AWST, +09:00 JST KST, +10:00 AEST, +11:00 AEDT, "
+    "+12:00 NZST, +13:00 NZDT"
+)
+ABBREVIATIONS = {
+    name: offset for offset, *names in map(str.split, _NAMED_OFFSETS.split(",")) for name in names
+}
+"""Some of these name other zones too. The local clock is right whichever is meant."""
 _MINUTE = np.timedelta64(60_000_000, "us")
 
 

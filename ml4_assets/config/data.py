@@ -75,6 +75,10 @@ class DataConfig(Section):
     """Text to pass through a sentence model."""
     vector_domain: list[str] = []
     """Lists or arrays of numbers: `[0.2, 1.5]`."""
+    json_domain: list[str] = []
+    """JSON objects, dicts or structs, whose fields become columns."""
+    quantity_domain: list[str] = []
+    """Numbers with a unit, a bound or a range: `12 kg`, `$1.2M`, `<0.5`, `18-24`."""
     email_domain: list[str] = []
     """Email addresses."""
     url_domain: list[str] = []

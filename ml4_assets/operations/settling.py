@@ -71,9 +71,7 @@ def settled(experiment: Experiment, columns: set[str] | None = None) -> Ml4Confi
         raise InputError(f"Name the data of {experiment.name} as source.path, url_env or asset.")
     reading = read(source_of(experiment), cfg)
     frame = with_labels(reading.frame(keep_unreadable=True), experiment)
-    if columns is not None and not cfg.missing_columns(list(frame)):  # else the error lists all
-        frame = frame.filter(columns)
-    cfg = resolve(frame, reading.freeze(cfg))
+    cfg = resolve(frame, reading.freeze(cfg), columns)
     if not cfg.input_columns():
         raise InputError("No column is left to learn from. Drop fewer, or add some to the table.")
     if cadence := cfg.operations.partition:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ml4_assets.columns import Ints, Strings
 from ml4_assets.columns.values import to_levels, to_numbers
-from ml4_assets.errors import InputError, quoted
+from ml4_assets.errors import InputError, near_matches, quoted
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.encoders.cat_impute import FILLER
@@ -95,5 +95,6 @@ def _check_named_columns(draft: Draft, known: list[str]) -> None:
     if strays := sorted(name for name in named if not name.startswith(stems)):
         raise InputError(
             f"The encoding section names {quoted(strays)}, but the categorical columns are "
-            f"{quoted(known) or 'none'}. Correct the name, or list it in data.cat_features."
+            f"{quoted(known) or 'none'}. "
+            + (near_matches(strays, known) or "Correct the name, or list it in data.cat_features.")
         )

@@ -6,6 +6,7 @@ from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.aggregates import plan_aggregates
 from ml4_assets.planning.families.calendar import plan_calendar
 from ml4_assets.planning.families.clustering import plan_clustering
+from ml4_assets.planning.families.contents import plan_contents
 from ml4_assets.planning.families.contrast import plan_contrast
 from ml4_assets.planning.families.differences import plan_differences
 from ml4_assets.planning.families.domains import plan_domains
@@ -17,14 +18,13 @@ from ml4_assets.planning.families.sampling import plan_sampling
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.planning.families.text import plan_text
 from ml4_assets.planning.families.twins import plan_twins
-from ml4_assets.planning.families.vectors import plan_vectors
 
 Family = Callable[[Draft], None]
 
 BEFORE_MINING: tuple[Family, ...] = (
     plan_calendar,
     plan_domains,
-    plan_vectors,
+    plan_contents,
     plan_differences,
     plan_clustering,
 )

@@ -14,9 +14,10 @@ def cleaner(cfg: Ml4Config, names: Iterable[str]) -> Clean:
     dates = wanted & set(data.date_columns)
     strings = wanted - numbers - dates
     prose = {*data.text_domain, *data.mt_domain, *data.wt_domain, *data.embedding_domain}
-    texts = strings & (prose | {*data.device_info_domain, *data.vector_domain}) - set(
-        data.cat_features
-    )
+    texts = strings & (
+        prose
+        | {*data.device_info_domain, *data.vector_domain, *data.json_domain, *data.quantity_domain}
+    ) - set(data.cat_features)
     # A link is only followed, unless it is declared to be a category too.
     features = set(data.cat_features) - cfg.structural_columns() - set(data.drop_columns)
     texts |= strings & cfg.related.links.keys() - features

@@ -18,6 +18,8 @@ from ml4_assets.steps.interactions.arithmetic import Arithmetic, Term
 _ROWS = 500
 _MOST = 15
 _NEIGHBOURS = 5
+# Trees can spell out the gap between numbers of so few values.
+_FEW_VALUES = 12
 # The gap's spread, as a share of the columns' own. Trees can follow a wider gap, and mine it.
 _NARROW = 0.25
 _ROUNDS = 20
@@ -50,8 +52,10 @@ def _close_pairs(columns: Columns, names: Collection[str], cfg: Ml4Config) -> tu
         return ()
     some, found = slice(None, None, columns.n_rows // _ROWS + 1), list[tuple[float, Term]]()
     for role in (cfg.data.num_features, cfg.data.date_columns):
-        if len(alike := sorted({*role} & {*names})) > 1:
-            found += _narrow_gaps(alike, np.array([_numbers(columns[n][some]) for n in alike]))
+        alike = {name: _numbers(columns[name][some]) for name in sorted({*role} & {*names})}
+        graded = [name for name, cells in alike.items() if len(np.unique(cells)) > _FEW_VALUES]
+        if len(graded) > 1:
+            found += _narrow_gaps(graded, np.array([alike[name] for name in graded]))
     return tuple(sorted(term for _, term in sorted(found)[:_MOST]))
 
 

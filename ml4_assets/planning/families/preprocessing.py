@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml4_assets.errors import InputError, quoted
+from ml4_assets.errors import InputError, near_matches, quoted
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.clustering import graded_numbers
 from ml4_assets.recipe import Kind
@@ -25,10 +25,11 @@ def plan_preprocessing(draft: Draft) -> None:
 def _plan_cyclical(draft: Draft) -> None:
     cfg, data = draft.cfg.stateful_fe, draft.cfg.data
     if strays := sorted(set(cfg.cyclical_periods) - {*data.num_features, *data.drop_columns}):
+        guess = near_matches(strays, data.num_features)
         raise InputError(
             f"stateful_fe.cyclical_periods names {quoted(strays)}, but the numeric columns are "
-            f"{quoted(data.num_features) or 'none'}. Correct the name, or list it in "
-            "data.num_features."
+            f"{quoted(data.num_features) or 'none'}. "
+            + (guess or "Correct the name, or list it in data.num_features.")
         )
     usable = draft.operands(Kind.NUMBER)
     periods = {name: cfg.cyclical_periods[name] for name in usable if name in cfg.cyclical_periods}

@@ -1,6 +1,6 @@
 """Give a role to every column that the user left undeclared."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import Any, get_args
 
@@ -15,20 +15,26 @@ from ml4_assets.columns.values import Raw, to_levels, to_numbers
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import ProblemType
 from ml4_assets.config.training import Deviance
-from ml4_assets.errors import InputError, TooFewRowsError, quoted
+from ml4_assets.errors import InputError, TooFewRowsError, near_matches, quoted
 from ml4_assets.planning.roles.domains import domain_role
-from ml4_assets.planning.roles.integers import integer_role
+from ml4_assets.planning.roles.integers import integer_role, is_code
 from ml4_assets.planning.roles.problem_type import numeric_problem
-from ml4_assets.planning.roles.shapes import clock_format, time_zone, vector_numbers
-from ml4_assets.planning.roles.text import text_roles
+from ml4_assets.planning.roles.shapes import (
+    clock_format,
+    holds_objects,
+    holds_quantities,
+    time_zone,
+    vector_roles,
+)
+from ml4_assets.planning.roles.text import text_roles, twins_role
 from ml4_assets.sources import spelling
 
 _SAMPLE_ROWS = 50_000
 _ACCOUNTS = ("creditcard_domain", "iban_domain")
 
 
-def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
-    """Return the config with every role, format and the problem type declared.
+def resolve(frame: pd.DataFrame, cfg: Ml4Config, only: set[str] | None = None) -> Ml4Config:
+    """Declare the problem type, and the role and format of every column or of ``only`` some.
 
     Roles come from names and values alone, never from how a column relates to the target.
     """
@@ -41,7 +47,7 @@ def resolve(frame: pd.DataFrame, cfg: Ml4Config) -> Ml4Config:
     time_columns = {cfg.split.time_column, cfg.temporal.event_time_column}
     keys = cfg.related.links.keys() - declared - _categorical_by_use(cfg)
     left_out = (cfg.structural_columns() | set(cfg.data.drop_columns) | keys) - time_columns
-    for name in sorted(set(frame.columns) - left_out):
+    for name in sorted({name for name in frame if only is None or name in only} - left_out):
         raw = frame[name].array
         if name not in declared:
             for role in _infer(name, raw, data, cfg, is_time=name in time_columns):
@@ -90,6 +96,17 @@ def _require_named_columns(frame: pd.DataFrame, cfg: Ml4Config) -> None:
         )
     if missing := cfg.missing_columns(list(frame)):
         raise InputError.missing_columns(missing, frame.columns)
+    # These may outlive their column, so only one that looks like a slip for another is refused.
+    settings: dict[str, Collection[str]] = {
+        "data.date_formats": data.date_formats,
+        "data.decimal_marks": data.decimal_marks,
+        "data.time_zones": data.time_zones,
+        "checks.allow_leaks": cfg.checks.allow_leaks,
+    }
+    for key, names in settings.items():
+        strays = [name for name in names if name not in frame]
+        if guess := near_matches(strays, (name for name in frame if name not in names)):
+            raise InputError(f"{key} names {quoted(strays)}, which the table lacks. {guess}")
 
 
 def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: bool) -> list[str]:
@@ -98,10 +115,8 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
         return ["cat_features"]
-    if not is_time and (held := vector_numbers(raw)) is not None:
-        # Whole numbers may be tags that happen to come in equal lots.
-        tags = [] if np.any(held % 1 > 0) else text_roles(to_levels(_sample(raw)))
-        return ["vector_domain", *(tags if "mt_domain" in tags else [])]
+    if not is_time and (roles := vector_roles(_sample(raw))):
+        return roles
     if _is_date(name, raw, data, expected=is_time):
         return ["date_columns"]
     if is_time and not _is_number(name, raw, data):
@@ -126,6 +141,10 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         roles = [domain]
     elif numeric:
         roles = [integer_role(name, numbers)]
+    elif holds_objects(levels.values):
+        roles = [*twins_role(levels), "json_domain"]
+    elif holds_quantities(levels.values) and not is_code(name):
+        roles = [*twins_role(levels), "quantity_domain"]
     else:
         roles = ["drop_columns"] if _is_identifier(levels) else text_roles(levels)
     if roles != ["num_features"]:

@@ -24,9 +24,13 @@ def integer_role(name: str, numbers: Floats) -> str:
     if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and words & _KEY_WORDS:
         return "drop_columns"
     arbitrary = not words & _QUANTITY_WORDS and _is_spiky(values, counts)
-    if len(values) > 2 and (words & _CODE_WORDS or arbitrary):
+    if len(values) > 2 and (is_code(name) or arbitrary):
         return "cat_features"
     return "num_features"
+
+
+def is_code(name: str) -> bool:
+    return not _CODE_WORDS.isdisjoint(name_words(name))
 
 
 def _is_spiky(values: Floats, counts: Ints) -> bool:

@@ -1,5 +1,6 @@
-"""Recognise durations, vectors and time zones from the shape of a column's cells."""
+"""Recognise durations, vectors, objects, quantities and time zones from the shape of cells."""
 
+import math
 import re
 from collections import Counter
 from datetime import timedelta
@@ -7,15 +8,21 @@ from datetime import timedelta
 import numpy as np
 import pandas as pd
 
-from ml4_assets.columns import Floats
+from ml4_assets.columns import Floats, Strings
 from ml4_assets.columns.cells import COUNTED_TIMES, is_placeholder, level
 from ml4_assets.columns.durations import CLOCK, duration, is_duration
-from ml4_assets.columns.values import Raw, to_times, utc_offsets
+from ml4_assets.columns.values import Raw, each_number, to_levels, to_times, utc_offsets
 from ml4_assets.columns.zones import MIXED, spelled_offset
+from ml4_assets.planning.roles.text import text_roles, twins_role
 from ml4_assets.steps.numeric.vector import vectors_of
+from ml4_assets.steps.stateless.fields import objects_of
+from ml4_assets.steps.stateless.quantity import quantity
 
 _SAMPLE = 500
 _NEARLY_ALL = 0.95
+# The twins of so few levels say all that their numbers could.
+_FEW_LEVELS = 20
+_SHORT_VECTOR = 4
 # Bare, a comma or a space may be grouping digits. `(0, 5]` is an interval.
 _LIST = re.compile(r"\[.*\]|\w*\(.*\)|\{.*\}|.*[|;].*|.*\..*,.*\..*|.*,.*,.*|.*, .*", re.DOTALL)
 _INTERVAL = re.compile(r"\([^,]*,[^,]*\]|\[[^,]*,[^,]*\)")
@@ -35,20 +42,39 @@ def clock_format(raw: Raw) -> str | None:
     return "m:ss" if any(int(c["first"]) > 24 and not c["third"] for c in clocks) else "h:mm"
 
 
-def vector_numbers(raw: Raw) -> Floats | None:
-    """Return some of a column's numbers, if each cell holds a vector of them."""
+def vector_roles(raw: Raw) -> list[str]:
+    """Return the lists of ``DataConfig`` that a column belongs in, if its cells hold vectors."""
     if getattr(raw.dtype, "kind", "O") in "biufmM":
-        return None
+        return []
     texts = [level(cell) or "" for cell in _some_cells(raw, _SAMPLE // 5)]
     listed = [text for text in texts if _LIST.fullmatch(text) and not _INTERVAL.fullmatch(text)]
     if 2 * len(listed) <= len(texts):
-        return None
+        return []
     vectors = vectors_of(np.array([text for text in texts if text.strip("[]{}")], dtype=object))
     if not vectors or np.mean([len(vector) > 0 for vector in vectors]) < _NEARLY_ALL:
-        return None
-    numbers = np.concatenate(vectors)
-    # Whole numbers in lists of many lengths are tags, such as the products in a basket.
-    return numbers if usual_length(vectors) or np.any(numbers % 1 > 0) else None
+        return []
+    if np.any(np.concatenate(vectors) % 1 > 0):
+        # A short one, such as a place, may recur.
+        short = max(map(len, vectors)) <= _SHORT_VECTOR
+        return [*(twins_role(to_levels(raw)) if short else ()), "vector_domain"]
+    # Whole numbers may be tags, such as the products in a basket, and are if lengths vary.
+    others = text_roles(to_levels(raw))
+    others = others if "mt_domain" in others else twins_role(to_levels(raw))
+    return [*others, "vector_domain"] if usual_length(vectors) else []
+
+
+def holds_objects(values: Strings) -> bool:
+    objects = objects_of(values[:: len(values) // _SAMPLE + 1])
+    return 2 * sum(map(bool, objects)) > len(objects)
+
+
+def holds_quantities(values: Strings) -> bool:
+    """Tell whether many levels are each a number with a unit, a bound or a range."""
+    some = values[:: len(values) // _SAMPLE + 1].tolist()
+    # Bare digits that were not taken for numbers are codes, such as `007`.
+    if len(some) <= _FEW_LEVELS or not np.isnan(each_number(some, ".")).any():
+        return False
+    return bool(np.mean([math.isnan(quantity(value)) for value in some]) < 0.1)
 
 
 def usual_length(vectors: list[Floats]) -> int | None:

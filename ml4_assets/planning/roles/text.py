@@ -17,15 +17,19 @@ def text_roles(column: Levels) -> list[str]:
     values = _sample(column)
     if len(values) < 10:
         return ["cat_features"]
-    n_levels, n_present = column.n_levels(), np.count_nonzero(column.codes >= 0)
-    # Twins have something to say where most rows share their value with another.
-    twins = ["cat_features"] if np.sum(column.counts() == 1) < n_present / 2 else []
+    n_levels, twins = column.n_levels(), twins_role(column)
     if role := _list_role(values):
         return [role] if role == "wt_domain" else [*twins, role]
     words = np.mean([len(_WORD.findall(value)) for value in values])
     if words >= 6 or (words >= 2 and n_levels > 100 and not twins):
         return [*twins, "text_domain"]
     return ["cat_features"]
+
+
+def twins_role(column: Levels) -> list[str]:
+    """Twins have something to say where most rows share their value with another."""
+    counts = column.counts()
+    return ["cat_features"] if np.sum(counts == 1) < counts.sum() / 2 else []
 
 
 def holds_words(column: Levels) -> bool:
