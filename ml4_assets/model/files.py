@@ -14,6 +14,16 @@ from ml4_assets.archive import MANIFEST, pack, unpack
 from ml4_assets.errors import FormatError, InputError
 from ml4_assets.steps.registry import import_kinds
 
+_SCORERS = (
+    "boosters",
+    "forest",
+    "kernel",
+    "log_target",
+    "neighbours",
+    "network",
+    "symmetric_trees",
+)
+
 
 def save(model: object, path: str | PathLike[str]) -> None:
     """Write aside and rename, so that a failure leaves an earlier file whole."""
@@ -52,7 +62,7 @@ def read(path: str | PathLike[str]) -> Any:
 def restore(files: Mapping[str, bytes]) -> Any:
     """Unpack an archive that may hold a model, having imported the classes it can name."""
     import_kinds({kind.decode() for kind in re.findall(rb'\["step:([^"]+)"', files[MANIFEST])})
-    for module in ("boosters", "forest", "log_target", "neighbours", "network"):
+    for module in _SCORERS:
         import_module(f"{__package__}.{module}")
     return unpack(files)
 

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ml4_assets.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints, Matrix
 from ml4_assets.errors import InputError
+from ml4_assets.model.decision import FLOOR
 from ml4_assets.model.member import Member
 from ml4_assets.recipe import FeatureRecipe
 
@@ -35,7 +36,10 @@ def contributions(
 def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
     matrix, parts = member.matrix(columns), []
     for start in range(0, len(matrix), _CHUNK_ROWS):
-        shares = member.scorer.contributions(matrix[start : start + _CHUNK_ROWS])
+        rows = matrix[start : start + _CHUNK_ROWS]
+        shares = member.scorer.contributions(rows)
+        if shares is None and member.scaler is not None:
+            shares = _column_by_column(member, rows)
         if shares is None:
             return None
         if member.n_classes:
@@ -46,6 +50,35 @@ def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
         else:
             parts.append(shares[:, 0])
     return np.vstack(parts)
+
+
+def _column_by_column(member: Member, matrix: Matrix) -> Floats:
+    """Explain any scorer of centred columns: go from the average row to each row's own values.
+
+    The columns change one at a time, in their order and then against it. That gives Shapley's
+    values where columns interact no more than in pairs.
+    """
+
+    def raw(rows: Matrix) -> Floats:
+        scores = member.scorer.predict(rows)
+        if not member.n_classes:
+            return scores
+        logs = np.log(np.maximum(scores, FLOOR))
+        if scores.shape[1] == 1:
+            return np.asarray(logs - np.log(np.maximum(1 - scores, FLOOR)))
+        return np.asarray(logs - logs.mean(axis=1, keepdims=True))
+
+    n_columns, base = matrix.shape[1], raw(np.zeros_like(matrix))
+    shares = np.zeros((*base.shape, n_columns + 1))
+    shares[..., -1] = base
+    for order in (range(n_columns), range(n_columns - 1, -1, -1)):
+        rows, before = np.zeros_like(matrix), base
+        for column in order:
+            rows[:, column] = matrix[:, column]
+            after = raw(rows)
+            shares[..., column] += (after - before) / 2
+            before = after
+    return shares
 
 
 def _credit(recipe: FeatureRecipe, member: Member) -> Floats:

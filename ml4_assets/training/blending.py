@@ -1,64 +1,68 @@
 """Weigh the members, from their out-of-fold predictions."""
 
-from functools import partial
-from typing import Any
-
 import numpy as np
-from autogluon.core.metrics import get_metric, make_scorer
-from autogluon.core.models.greedy_ensemble.ensemble_selection import EnsembleSelection
-from sklearn.metrics import log_loss
+from scipy.optimize import minimize
+from scipy.special import rel_entr, softmax
 
 from ml4_assets.columns import Floats
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.steps.target import Target, problem_type
+from ml4_assets.steps.target import Target
 
-_STEPS = 12
-_ROWS = 50_000
-_RANKING = {"roc_auc": "roc_auc", "pr_auc": "average_precision"}
-# A member whose error is within this factor of the best one's is a contender.
-_CONTENDING = 1.07
+_ROWS = 20_000
+# What it costs, in log likelihood, to move the weights a nat away from equal shares.
+_PRIOR = 12
+# Later rows will differ from the folds' by more than sampling explains, so however many rows
+# the folds hold, they count as no more than these.
+_MOST_EVIDENCE, _MOST_FORWARD_EVIDENCE = 5_000, 1_000
+_FORWARD_SPANS = 5
+# A member with less weight than this is not worth fitting and scoring.
+_LEAST_SHARE = 0.04
 
 
 def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
-    """Give half the weight by AutoGluon's greedy selection, and half evenly to the contenders.
+    """Return the weights that best trade the likelihood of the labels against equal shares.
 
-    A few folds cannot tell close members apart, least of all when the data shifts.
+    Few rows cannot tell close members apart, and leave the weights nearly equal.
     """
-    rows, y = judged.isolation.sample(_ROWS), judged.y
-    problem = problem_type(y.n_classes)
-    metric = _metric(metric_name(cfg), y[rows], weighted=judged.weights is not None)
-    # AutoGluon rounds errors to six decimals, so a regression's are put in standard deviations.
-    zero, unit = (0, 1) if y.n_classes else (y.values.mean(), y.values.std() or 1)
-    zero = 0 if METRICS[metric_name(cfg)].power else zero
-    columns = slice(None) if problem == "multiclass" else -1
-    scores = [(predicted[rows][:, columns] - zero) / unit for predicted in predictions]
-    truth = y.values[rows].astype(int) if y.n_classes else (y.values[rows] - zero) / unit
-    weights = None if judged.weights is None else judged.weights[rows]
-    greedy = EnsembleSelection(_STEPS, problem, metric).fit(scores, truth, sample_weight=weights)
-    errors = np.array([metric.error(truth, score, sample_weight=weights) for score in scores])
-    # Rounding can put a perfect member's error just under zero.
-    contenders = errors <= _CONTENDING * max(errors.min(), 0)
-    return np.asarray((greedy.weights_ + contenders / contenders.sum()) / 2, dtype=np.float64)
+    rows, n_members = judged.isolation.sample(_ROWS), len(predictions)
+    judged, scores = judged.take(rows), np.array([predicted[rows] for predicted in predictions])
+    row_weights = np.ones(len(rows)) if judged.weights is None else judged.weights
+    forward = judged.isolation.times is not None
+    evidence = min(
+        row_weights.sum() ** 2 / (row_weights @ row_weights),
+        _MOST_FORWARD_EVIDENCE if forward else _MOST_EVIDENCE,
+    )
+    # Each span of time has a noise level of its own, or the wildest would decide for all.
+    blocks = judged.isolation.blocks(_FORWARD_SPANS) if forward else np.zeros(len(rows))
+    spans = [np.flatnonzero(blocks == block) for block in np.unique(blocks)]
+    parts = [(judged.y[span], scores[:, span], row_weights[span]) for span in spans]
+
+    def cost(logits: Floats) -> float:
+        shares = softmax(logits)
+        surprise = sum(
+            weights.sum() * _surprise(y, np.tensordot(shares, part, axes=1), weights, cfg)
+            for y, part, weights in parts
+        )
+        departure = rel_entr(shares, 1 / n_members).sum()
+        return float(evidence * surprise / row_weights.sum() + _PRIOR * departure)
+
+    # A wide step for the slope, since a target far from zero leaves its errors few digits.
+    found = minimize(cost, np.zeros(n_members), method="L-BFGS-B", options={"eps": 1e-4})
+    shares = softmax(found.x)
+    shares[shares < min(_LEAST_SHARE, 0.5 / n_members)] = 0
+    return np.asarray(shares / shares.sum())
 
 
-def _metric(name: str, y: Target, *, weighted: bool) -> Any:
-    """Return the AutoGluon metric that stands for the configured one."""
-    problem = problem_type(y.n_classes)
-    if METRICS[name].power:
+def _surprise(y: Target, blended: Floats, weights: Floats, cfg: Ml4Config) -> float:
+    """Return the mean negative log likelihood under the noise that the metric stands for.
 
-        def deviance(truth: Floats, means: Floats, sample_weight: Floats | None = None) -> float:
-            return METRICS[name].function(Target(truth), means[:, np.newaxis], sample_weight)
-
-        return make_scorer(name, deviance, optimum=0, greater_is_better=False)
-    if not y.n_classes:
-        return get_metric(name, problem)
-    if name in _RANKING and problem == "binary" and np.ptp(y.values) > 0:
-        return get_metric(_RANKING[name], problem)
-    # A metric on labels is served by good probabilities and a threshold, which comes later.
-    if not weighted:
-        return get_metric("log_loss", problem)
-    # AutoGluon's own log loss takes no weights.
-    loss = partial(log_loss, labels=np.arange(y.n_classes))
-    return make_scorer("log_loss", loss, optimum=0, greater_is_better=False, needs_proba=True)
+    Every metric of classes is served by good probabilities and a threshold, which comes later.
+    """
+    if y.n_classes:
+        return METRICS["log_loss"].function(y, blended, weights)
+    name = metric_name(cfg)
+    metric = METRICS["rmse" if name == "r2" else name]
+    log_error = np.log(max(metric.function(y, blended, weights), np.finfo(float).tiny))
+    return float(log_error / 2 if metric.power else log_error)

@@ -6,6 +6,7 @@ import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
+from ml4_assets.model.boosters import LOG_OBJECTIVES
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.target import Target
 from ml4_assets.training.families import family_named
@@ -56,10 +57,13 @@ def roster(cfg: Ml4Config, recipe: FeatureRecipe) -> list[Candidate]:
         members = cfg.training.hyperparameters.get(family_name) or family.members
         for number, given in enumerate(members, start=1):
             name = f"{family_name}_{number}" if number > 1 else family_name
-            if fault := family.refusal(given, len(recipe.classes)):
-                raise InputError(f"{name} has {fault}. Correct training.hyperparameters.")
             options = {"native_categories": family_name != "GBM"}
             options |= {key: bool(given[key]) for key in _OPTIONS if key in given}
             params = {key: value for key, value in given.items() if key not in _OPTIONS}
+            fault = family.refusal(params, len(recipe.classes))
+            if options.get("log_target") and params.get("objective") in LOG_OBJECTIVES:
+                fault = "log_target and an objective with a logarithm of its own"
+            if fault:
+                raise InputError(f"{name} has {fault}. Correct training.hyperparameters.")
             candidates.append(Candidate(name, family_name, family, params, **options))
     return candidates

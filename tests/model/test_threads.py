@@ -16,12 +16,12 @@ MODELS = sorted((Path(__file__).parent.parent / "formats").glob("*/*.ml4"))
 pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
 
 
-def assert_threads_agree(path, rows, reasons=True):
+def assert_threads_agree(path, rows):
     batch = rows.sample(240, replace=True, random_state=0)
     calls = [
         lambda model: model.score(batch, uncertainty=True),
         lambda model: pd.DataFrame([model.predict_one(rows.iloc[0].to_dict())]),
-        *[lambda model: model.reasons(rows[:5])] * reasons,
+        lambda model: model.reasons(rows[:5]),
     ]
     alone = ml4.load(path)
     expected = [call(alone) for call in calls]
@@ -36,7 +36,7 @@ def assert_threads_agree(path, rows, reasons=True):
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_every_kind_of_scorer_and_step(path):
     rows = ml4.read_table(path.with_suffix(".rows.csv"), ml4.load(path).config)
-    assert_threads_agree(path, rows, reasons=path.stem != "knn")
+    assert_threads_agree(path, rows)
 
 
 def test_a_model_of_hundreds_of_trees(tmp_path):

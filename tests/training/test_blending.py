@@ -9,13 +9,38 @@ from ml4_assets.training.blending import blend
 from tests.tables import quick
 
 
+def weights(n_rows, scales, seed=0, offset=0, times=None):
+    truth, *noises = np.random.default_rng(seed).normal(size=(1 + len(scales), n_rows))
+    predictions = [
+        (offset + truth + s * n)[:, np.newaxis] for s, n in zip(scales, noises, strict=True)
+    ]
+    y = Target(offset + truth + np.random.default_rng(seed + 1).normal(size=n_rows))
+    judged = Dataset(Columns({}, n_rows), y, Isolation(n_rows, times=times))
+    return blend(predictions, judged, quick(data={"problem_type": "regression"}))
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_close_members_share_the_weight_and_a_poor_one_gets_none(seed):
-    truth, noise = np.random.default_rng(seed).normal(size=(2, 500))
-    predictions = [(truth + scale * noise)[:, np.newaxis] for scale in (1, 1.03, 3)]
-    judged = Dataset(Columns({}, 500), Target(truth), Isolation(500))
-    weights = blend(predictions, judged, quick(data={"problem_type": "regression"}))
-    assert weights.tolist() == pytest.approx([0.75, 0.25, 0])
+    assert weights(2_000, (0.5, 0.52, 5), seed) == pytest.approx([0.5, 0.5, 0], abs=0.08)
+
+
+def test_weights_leave_equal_shares_only_as_the_rows_allow():
+    few, many = weights(30, (0.3, 0.9))[0], weights(5_000, (0.3, 0.9))[0]
+    assert 0.5 < few < 0.72
+    assert many == pytest.approx(0.9, abs=0.03)  # in inverse proportion to the variances
+
+
+def test_a_target_far_from_zero_gets_the_same_weights():
+    assert weights(500, (0.3, 0.9), offset=1.7e9) == pytest.approx(
+        weights(500, (0.3, 0.9)), abs=0.01
+    )
+
+
+def test_one_wild_span_of_time_does_not_decide_the_weights():
+    early = np.arange(1_000) < 200
+    scales = np.where(early, 30, 0.2), np.where(early, 10, 1.5)
+    assert weights(1_000, scales)[0] < 0.2
+    assert weights(1_000, scales, times=np.arange(1_000.0))[0] > 0.7
 
 
 @pytest.mark.parametrize(("n_classes", "problem"), [(2, "binary"), (3, "multiclass")])

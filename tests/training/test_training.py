@@ -75,10 +75,8 @@ def test_the_blend_favours_the_better_family():
     model = ml4.fit(orders(problem="regression"), quick(training={"models": ["GBM", "LR"]}))
     board = model.measures["leaderboard"]
     assert [line["model"] for line in board] == ["WeightedEnsemble", "LR", "GBM"]
-    assert (
-        board[0]["optimistic_bag_score"]
-        <= min(line["optimistic_bag_score"] for line in board) + 1e-9
-    )
+    blended, better, worse = (line["optimistic_bag_score"] for line in board)
+    assert blended < better + (worse - better) / 4
 
 
 def test_refits_of_a_booster_differ_and_share_its_weight():

@@ -13,6 +13,7 @@ _OURS = {
     "RF": "forests:RandomForestFamily",
     "XT": "forests:ExtraTreesFamily",
     "LR": "linear:LinearFamily",
+    "KERNEL": "kernel:KernelFamily",
     "KNN": "neighbours:NeighboursFamily",
     "NN": "network:NetworkFamily",
 }

@@ -26,6 +26,9 @@ class RandomForestFamily(AutoGluonFamily):
     clipped_tail = 0
     model_class = RF
 
+    def settings(self, task: FitTask) -> Params:
+        return {**task.params, "n_jobs": task.threads}  # AutoGluon would take every core
+
     def constraints(self, signs: tuple[int, ...]) -> Params:
         return {"monotonic_cst": list(signs)}
 

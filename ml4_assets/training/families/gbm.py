@@ -69,11 +69,8 @@ class LightGBMFamily(AutoGluonFamily):
         for key in ("reg_sqrt", "linear_tree", "linear_trees", *_OBJECTIVE_ALIASES):
             if params.get(key):
                 return f"{key}, which is not supported"
-        if objective in LOG_OBJECTIVES and (params.get("linear_start") or params.get("log_target")):
-            return (
-                f"the objective {objective!r}, which takes a logarithm of its own, "
-                "with linear_start or log_target"
-            )
+        if objective in LOG_OBJECTIVES and params.get("linear_start"):
+            return f"linear_start and the objective {objective!r}, with a logarithm of its own"
         averages = {"rf", "random_forest"} & {
             params.get(key) for key in ("boosting", "boosting_type", "boost")
         }
