@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
-from ml4_assets.sources.buffers import text_bytes
+from ml4_assets.sources.blocks import text_bytes
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.databases.writing import write_rows
 from ml4_assets.store.disk import replacing

@@ -1,16 +1,17 @@
 """Polars and Arrow frames in and out. Their columns cross as arrays, never cell by cell."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ml4_assets.columns.cells import text_of
 from ml4_assets.errors import InputError
 
-_MASKED = {
+MASKED = {
     pa.bool_(): pd.BooleanDtype(),
     pa.int64(): pd.Int64Dtype(),
     pa.uint64(): pd.UInt64Dtype(),
@@ -20,6 +21,8 @@ _TEXT_ROWS = 1 << 16
 
 def to_arrow(frame: Any, choose: Callable[[list[str]], Sequence[str]] = list) -> pa.Table:
     """Return the columns that ``choose`` picks by name. A lazy frame computes no others."""
+    import narwhals.stable.v2 as nw
+
     if hasattr(frame, "schema") and isinstance(frame.schema, pa.Schema):
         frame = pa.table(frame)
         if len({*frame.column_names}) < frame.num_columns:
@@ -42,12 +45,23 @@ def to_pandas(table: pa.Table) -> pd.DataFrame:
 
 def from_pandas(result: pd.DataFrame | pd.Series, frame: Any) -> Any:
     """Return a Polars frame or series if ``frame`` is of Polars, else the same in Arrow."""
+    import narwhals.stable.v2 as nw
+
     columns = [(result.name, result)] if isinstance(result, pd.Series) else result.items()
     table = pa.table({str(name): _array(column) for name, column in columns})
     library = getattr(nw.from_native(frame, pass_through=True), "implementation", None)
     backend: Any = "polars" if library is nw.Implementation.POLARS else "pyarrow"
     found = nw.from_arrow(table, backend=backend)
     return (found[:, 0] if isinstance(result, pd.Series) else found).to_native()
+
+
+def array_of(cells: Collection[Any]) -> pa.Array:
+    """Hold Python values in their own type if they share one, else as text."""
+    # Arrow would give every JSON object the keys of all the others.
+    if not isinstance(next((cell for cell in cells if cell is not None), None), dict):
+        with suppress(pa.ArrowException, OverflowError, TypeError):
+            return pa.array(cells, from_pandas=True)
+    return pa.array(map(text_of, cells), pa.string())
 
 
 def _column(cells: pa.ChunkedArray) -> Any:
@@ -65,18 +79,14 @@ def _column(cells: pa.ChunkedArray) -> Any:
         return _column(pa.chunked_array(pieces, pa.string()))
     if types.is_string(kind):
         return pd.arrays.ArrowExtensionArray(cells)
-    if cells.null_count and types.is_integer(kind) and kind not in _MASKED:
+    if cells.null_count and types.is_integer(kind) and kind not in MASKED:
         cells = cells.cast(pa.int64())
     return cells.to_pandas(
-        date_as_object=False, types_mapper=_MASKED.get if cells.null_count else None
+        date_as_object=False, types_mapper=MASKED.get if cells.null_count else None
     )
 
 
 def _array(column: pd.Series) -> pa.Array:
-    """Write as text the labels that only Python has a type for, such as intervals."""
-    try:
-        array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, TypeError):
-        array = None
-    foreign = array is None or isinstance(array.type, pa.BaseExtensionType)
-    return pa.array(column.astype(str)) if foreign else array
+    """Write as text the labels that only pandas has a type for, such as intervals."""
+    array = array_of(column)
+    return array_of(column.astype(str)) if isinstance(array.type, pa.BaseExtensionType) else array

@@ -14,7 +14,7 @@ from ml4_assets.columns.cells import NULLS, number, text_of
 from ml4_assets.columns.distinct import distinct
 from ml4_assets.columns.values import iso_offsets
 from ml4_assets.columns.zones import spelled_offset
-from ml4_assets.sources.buffers import text_bounds, text_bytes
+from ml4_assets.sources.blocks import text_bounds, text_bytes
 from ml4_assets.sources.spelling import LARGEST_EXACT, MARKS, PADDED
 
 _NULLS = pa.array(sorted({case(n) for n in NULLS for case in (str.lower, str.upper)} | {"NaN"}))

@@ -1,9 +1,7 @@
 """Columns that come with types, from Parquet, a database or a frame, as blocks."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,15 +39,6 @@ def typed_blocks(
                 dialect.left_out += [] if note in dialect.left_out else [note]
         yield Block.of(dialect, names, arrays, np.arange(row, row + len(batch)))
         row += len(batch)
-
-
-def array_of(cells: Collection[Any]) -> pa.Array:
-    """Hold Python values in their own type if they share one, else as text."""
-    # Arrow would give every JSON object the keys of all the others.
-    if not isinstance(next((cell for cell in cells if cell is not None), None), dict):
-        with suppress(pa.ArrowException, OverflowError, TypeError):
-            return pa.array(cells, from_pandas=True)
-    return pa.array(map(text_of, cells), pa.string())
 
 
 def numbers_of(digits: pa.Array) -> pa.Array:

@@ -13,7 +13,6 @@ import pyarrow.compute as pc
 
 from ml4_assets.columns import Ints
 from ml4_assets.errors import InputError
-from ml4_assets.sources.buffers import text_bounds, text_bytes
 
 MAX_COLUMNS = 20_000
 MAX_CELL = 1_000_000
@@ -116,6 +115,22 @@ class Block:
 
     def cells(self, row: int) -> list[str]:
         return [column[row].as_py() or "" for column in self.table.columns]
+
+
+def text_bounds(strings: pa.StringArray) -> Ints:
+    """View where each cell starts in the array's text, and where the last one ends."""
+    return np.frombuffer(strings.buffers()[1], np.int32, len(strings) + 1, 4 * strings.offset)
+
+
+def text_bytes(strings: pa.StringArray) -> Ints:
+    """View a string array's text as signed bytes: what is not ASCII is negative.
+
+    NumPy scans them so much quicker than Arrow's kernels do that a file reads in half the time.
+    """
+    if not len(strings) or (data := strings.buffers()[2]) is None:
+        return np.empty(0, dtype=np.int8)
+    bounds = text_bounds(strings)
+    return np.frombuffer(data, np.int8)[bounds[0] : bounds[-1]]
 
 
 def _tidy(strings: pa.StringArray, dialect: Dialect, lines: Ints) -> pa.StringArray:

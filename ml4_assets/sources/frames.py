@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import pandas as pd
 import pyarrow as pa
 
-from ml4_assets.columns.foreign import to_arrow
+from ml4_assets.columns.foreign import array_of, to_arrow
 from ml4_assets.columns.frames import Frame, named
-from ml4_assets.sources.arrow_types import BATCH_ROWS, array_of, typed_blocks
+from ml4_assets.sources.arrow_types import BATCH_ROWS, typed_blocks
 from ml4_assets.sources.blocks import Block, Dialect, Format
 from ml4_assets.sources.source import Cut, Wanted
 

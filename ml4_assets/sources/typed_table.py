@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +11,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.columns import Ints
+from ml4_assets.columns.casing import usual_spellings
+from ml4_assets.columns.distinct import distinct
+from ml4_assets.columns.foreign import MASKED
 from ml4_assets.config import Ml4Config
-from ml4_assets.sources.arrow_casts import as_text
+from ml4_assets.sources.arrow_casts import as_text, fits_float
 from ml4_assets.sources.blocks import Block, Dialect
 from ml4_assets.sources.kinds import Declared, Typed, type_columns
 from ml4_assets.sources.spelling import ISO, MARKS
 from ml4_assets.sources.stacking import column_or_nulls, shared_type, stacked
-from ml4_assets.sources.to_pandas import to_series
 
 _SHOWN = 3
 
@@ -107,7 +110,7 @@ class Reading:
                 values = values.cast(pa.float64(), safe=False)
             verbatim = self._only_declared or name in self._declared.strings
             one_case = name == self._declared.target or not verbatim
-            arrays[name] = to_series(values, nullable=self._only_declared, one_case=one_case)
+            arrays[name] = _series(values, nullable=self._only_declared, one_case=one_case)
         return pd.DataFrame(arrays, index=pd.RangeIndex(self.n_rows), copy=False)
 
     def freeze(self, cfg: Ml4Config) -> Ml4Config:
@@ -144,6 +147,25 @@ class Reading:
         if found <= {spelling or column.spelling}:
             return self._raw(name)
         return pc.coalesce(as_text(column.values, spelling), self._raw(name))
+
+
+def _series(values: pa.ChunkedArray, *, nullable: bool, one_case: bool) -> Any:
+    """Use NumPy's types where they hold the values exactly, unless asked for nullable ones."""
+    if pa.types.is_string(values.type):
+        # Equal cells share one string, which is quicker and far smaller.
+        codes, cells = distinct(values)
+        if one_case:
+            usual = usual_spellings(cells[:-1], lambda: np.bincount(codes[codes >= 0]))
+            for retyped, meant in usual.items():
+                cells[retyped] = cells[meant]
+        return pd.Series(np.array(cells, dtype=object).take(codes), dtype=object, copy=False)
+    if pa.types.is_dictionary(values.type) or getattr(values.type, "tz", None):
+        return values.to_pandas().array
+    gapped = values.type in MASKED and values.null_count > 0
+    inexact = gapped and (pa.types.is_boolean(values.type) or not fits_float(values))
+    if inexact or (nullable and values.type in MASKED):
+        return values.to_pandas(types_mapper=MASKED.get).array
+    return np.require(values.to_numpy(), requirements="W")
 
 
 def _saved_as(block: Block) -> tuple[object, str | None]:

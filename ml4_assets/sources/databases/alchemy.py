@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 import sqlalchemy as sa
 
-from ml4_assets.sources.arrow_types import array_of
+from ml4_assets.columns.foreign import array_of
 from ml4_assets.sources.databases.engine import Engine, ForeignKey, TableInfo, TableName
 
 _ROWS = 20_000

@@ -18,8 +18,8 @@ from ml4_assets.sources.blocks import (
     Block,
     Dialect,
     Record,
+    text_bytes,
 )
-from ml4_assets.sources.buffers import text_bytes
 from ml4_assets.sources.formats.body import in_blocks, only_rows
 from ml4_assets.sources.formats.header import (
     Header,
