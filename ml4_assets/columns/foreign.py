@@ -23,7 +23,7 @@ def to_arrow(frame: Any, choose: Callable[[list[str]], Sequence[str]] = list) ->
     """Return the columns that ``choose`` picks by name. A lazy frame computes no others."""
     import narwhals.stable.v2 as nw
 
-    if hasattr(frame, "schema") and isinstance(frame.schema, pa.Schema):
+    if isinstance(frame, pa.Table | pa.RecordBatch | pa.RecordBatchReader):
         frame = pa.table(frame)
         if len({*frame.column_names}) < frame.num_columns:
             return frame  # for the caller to refuse in its own words

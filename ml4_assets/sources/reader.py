@@ -36,12 +36,29 @@ def read_table(
     decimal_marks: Mapping[str, Literal[".", ","]] | None = None,
     **settings: str | int,
 ) -> pd.DataFrame:
-    """Read a file, a folder or a glob as one table of numbers, dates and strings.
+    """Read files, a database's table or a frame as one table of numbers, dates and strings.
 
-    The keywords are those of ``cfg.data``, and ``settings`` are those of ``cfg.source``, such as
-    ``sheet`` and ``header_line``. A cell that cannot be read is reported in a ``ReadWarning``.
-    It is missing in the frame, unless there is a config: then its column is left as text, for
-    the checks to count.
+    Parameters
+    ----------
+    source : path, str or frame
+        A file, a folder, a glob, or ``env:VARIABLE`` for the variable that holds a database's URL.
+    cfg : Ml4Config, optional
+        Read as it declares. A column with cells that cannot be read then stays text, for the
+        checks to count. Otherwise they are missing. Either way a ``ReadWarning`` reports them.
+    date_formats, decimal_marks : mapping, optional
+        As in ``cfg.data``.
+    **settings
+        Those of ``cfg.source``, such as ``table``, ``query``, ``sheet`` and ``header_line``.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    Examples
+    --------
+    >>> read_table(pd.DataFrame({"price": ["1.234,5"], "day": ["31/01/2024"]}))
+        price        day
+    0  1234.5 2024-01-31
     """
     base = cfg or Ml4Config()
     spellings: dict[str, object] = {
