@@ -1,5 +1,6 @@
 """Arrays of raw cells to typed columns. A cell reads the same alone as in a batch."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -119,6 +120,9 @@ def each_offset(cells: list[Any], date_format: str | None) -> Floats:
 
 def iso_offsets(text: Raw, instants: Times) -> Floats:
     """Return the offsets of ISO 8601 times that all have one, and that are these in UTC."""
+    first = text[0].as_py()
+    if (zone := re.search(_ZONE, first)) and pc.all(pc.ends_with(text, zone[0])).as_py():
+        return np.full(len(text), utc_offset(first))
     clock = pc.replace_substring_regex(text, _ZONE, "").cast(pa.timestamp("us"))
     return minutes_between(clock.to_numpy(zero_copy_only=False), instants)
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.archive import pack
 from ml4_assets.columns.values import utc_offsets
 from ml4_assets.model.files import restore
 from ml4_assets.operations.source.reading import stacked
@@ -17,7 +18,7 @@ from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.roles import resolve
 from ml4_assets.store.frames import to_frame, to_table
 from tests.cli.homes import Home
-from tests.tables import quick
+from tests.tables import orders, quick
 
 N = 240
 RNG = np.random.default_rng(0)
@@ -152,3 +153,14 @@ def test_files_of_winter_and_summer_keep_their_own_offsets(tmp_path):
         pieces.append(ml4.read_table(tmp_path / f"{season}.csv"))
     for rows in (ml4.read_table(tmp_path), to_frame(*to_table(stacked(pieces, CONFIG)))):
         assert sorted(utc_offsets(rows["at"].array)) == [60, 120]
+
+
+@pytest.mark.parametrize("family", ["GBM", "LR"])
+def test_large_close_numbers_are_learned_as_without_their_offset(family):
+    frame = orders(200, "regression")
+    far = frame.assign(price=frame["price"] + 1.7e9, y=frame["y"] - 1.7e9)
+    with warnings.catch_warnings(action="ignore"):
+        near, model = (ml4.fit(rows, quick(training={"models": [family]})) for rows in (frame, far))
+    predicted = restore(pack(model)).predict(far)
+    assert (predicted + 1.7e9 - near.predict(frame)).abs().mean() < 0.2 * frame["y"].std()
+    np.testing.assert_allclose(model.reasons(far, base=True).sum(axis=1), predicted, 0, 1e-3)
