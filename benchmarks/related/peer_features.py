@@ -1,12 +1,13 @@
 """One peer's features for one task. It runs in the peer's own environment, so imports none of ours.
 
-python peer_features.py featuretools|fastprop TASK_FOLDER DATABASE_FOLDER OUT_FOLDER
+python peer_features.py PEER TASK_FOLDER DATABASE_FOLDER OUT_FOLDER
 """
 
 import json
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -19,7 +20,7 @@ def cpu_seconds():
     return time.process_time() + sum(sum(child.cpu_times()[:2]) for child in children)
 
 
-def featuretools(task, schema, tables, rows, _):
+def featuretools(task, schema, tables, rows, _, **primitives):
     import featuretools as ft
 
     entities = ft.EntitySet("database")
@@ -33,12 +34,7 @@ def featuretools(task, schema, tables, rows, _):
             entities.add_relationship(parent, schema[parent]["key"], name, column)
     [(key, parent)] = task["links"].items()
     features = ft.dfs(
-        entityset=entities,
-        target_dataframe_name=parent,
-        agg_primitives=["count", "sum", "mean", "min", "max", "std"],
-        trans_primitives=[],
-        max_depth=2,
-        features_only=True,
+        entityset=entities, target_dataframe_name=parent, features_only=True, **primitives
     )
     cutoffs = pd.DataFrame({"instance_id": rows[key], "time": rows[task["time_column"]]})
     started = cpu_seconds()
@@ -94,6 +90,14 @@ def fastprop(task, schema, tables, rows, n_train):
             getml.engine.shutdown()
 
 
+LEAN = {"agg_primitives": ["count", "sum", "mean", "min", "max", "std"], "trans_primitives": []}
+PEERS = {
+    "featuretools": featuretools,
+    "featuretools_lean": partial(featuretools, **LEAN),
+    "fastprop": fastprop,
+}
+
+
 def main(peer, task_folder, database, out):
     task_folder, database, out = Path(task_folder), Path(database), Path(out)
     task = json.loads((task_folder / "task.json").read_text())
@@ -101,9 +105,10 @@ def main(peer, task_folder, database, out):
     tables = {name: pd.read_parquet(database / f"{name}.parquet") for name in schema}
     parts = [pd.read_parquet(task_folder / f"{part}.parquet") for part in ("train", "test")]
     rows = pd.concat(parts, ignore_index=True)
-    compute = {"featuretools": featuretools, "fastprop": fastprop}[peer]
-    matrix, seconds = compute(task, schema, tables, rows, len(parts[0]))
+    matrix, seconds = PEERS[peer](task, schema, tables, rows, len(parts[0]))
     out.mkdir(parents=True, exist_ok=True)
+    labels = matrix.select_dtypes(exclude="number")
+    matrix[labels.columns] = labels.astype(str)
     matrix.to_parquet(out / "features.parquet")
     (out / "seconds").write_text(str(seconds))
 

@@ -22,6 +22,7 @@ def gbm_members(settings: dict[str, Any]) -> list[dict[str, Any]]:
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "real_time": {
+        "temporal": {"enabled": False},
         "feature_selection": _FAST_PLANNING,
         "encoding": {"strategy": "shared"},
         "stateful_fe": {"tgi_max_final_survivors": 5, "tgi_max_joint_columns": 2},
@@ -32,6 +33,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         },
     },
     "large_dataset": {
+        "temporal": {"enabled": False},
         "feature_selection": _FAST_PLANNING,
         "encoding": {"strategy": "shared"},
         "stateful_fe": {"tgi_max_final_survivors": 10, "tgi_max_joint_columns": 2},
@@ -57,6 +59,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
     "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},
     "reference": {
+        "temporal": {"enabled": False},
         "text": {"add_category_spelling": False},
         "feature_selection": {"fs_engineered": True, "fs_rounds": 600},
         "target_encoding": {

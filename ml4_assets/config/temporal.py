@@ -10,8 +10,9 @@ from ml4_assets.config.section import Duration, Section
 class TemporalConfig(Section):
     """Look-backs over an entity's earlier rows."""
 
-    enabled: bool = False
-    """Whether to build them."""
+    enabled: bool | None = None
+    """`true` builds those named here, and `false` none. Default: where an entity recurs over
+    `split.time_column` they are tried, and kept if they pay."""
     event_time_column: str | None = None
     """Orders an entity's rows. Default: `split.time_column`."""
     entity_columns: list[str] = []

@@ -27,7 +27,9 @@ def with_history(
     for step, inputs in zip(chain.steps, chain.inputs, strict=True):
         steps.append(step.extended(columns) if isinstance(step, TemporalLags) else step)
         columns = step.added_to(columns, step.transform(columns.only(inputs)))
-    if cfg.temporal.add_target_lags and cfg.target in named(frame):
+    if any(isinstance(step, TargetLags) for step in local_chain.steps) and cfg.target in named(
+        frame
+    ):
         labels = _labels(frame, cfg, classes)
         rows = np.flatnonzero(~np.isnan(labels))
         columns, y = columns.take(rows), Target(labels[rows], len(classes))

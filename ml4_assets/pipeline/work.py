@@ -1,5 +1,6 @@
 """What each stage computes."""
 
+import warnings
 from dataclasses import replace
 
 import pandas as pd
@@ -19,6 +20,7 @@ from ml4_assets.planning.related.selection import select_related
 from ml4_assets.planning.selection import Selection, select
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.splits.holdout import Holdout, hold_out
+from ml4_assets.steps.history.temporal_lags import StaleHistoryWarning
 from ml4_assets.steps.related.lookups import lookups_of
 
 
@@ -66,7 +68,9 @@ def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Mode
 
 
 def measures(run: Run, model: Model, holdout: Holdout, selection: Selection) -> Measures:
-    return measure(_reading(run, model), run.data, holdout, selection)
+    # Importance scores samples of the holdout, which may begin late.
+    with warnings.catch_warnings(action="ignore", category=StaleHistoryWarning):
+        return measure(_reading(run, model), run.data, holdout, selection)
 
 
 def predictor(run: Run, planned: FeatureRecipe, evaluated: Model, measured: Measures) -> Model:
@@ -83,7 +87,8 @@ def decided(run: Run, model: Model, measured: Measures | None = None) -> Model:
 
 
 def replay(run: Run, model: Model) -> Verdict:
-    return checks.replay(_reading(run, model), _reading(run, restore(pack(model))), run.data)
+    with warnings.catch_warnings(action="ignore", category=StaleHistoryWarning):
+        return checks.replay(_reading(run, model), _reading(run, restore(pack(model))), run.data)
 
 
 def _reading(run: Run, model: Model) -> Model:

@@ -18,7 +18,9 @@ class Draft:
         self.cfg = cfg
         self.n_rows = len(train)
         self.n_classes = train.y.n_classes
-        self.data = train.sample(cfg.feature_selection.fs_sample_rows)
+        self.train = train
+        self.sampled = train.isolation.sample(cfg.feature_selection.fs_sample_rows)
+        self.data = train.take(self.sampled) if len(self.sampled) < len(train) else train
         """A bounded sample, so that planning does not grow with the table."""
         self.survivors = sorted(survivors)
         """The declared columns that selection kept."""

@@ -44,10 +44,10 @@ def boost(
     return lightgbm.train(_settings(y, cfg) | params, training, rounds)
 
 
-def held_out_losses(
+def held_out_errors(
     train: Matrix, y: Target, judged: Matrix, truth: Target, cfg: Ml4Config
 ) -> Floats:
-    """Return each judged row's log loss or squared error, under a quick early-stopped model.
+    """Return the truth less a quick early-stopped model's prediction, as slots by judged rows.
 
     Columns are not subsampled, as that would reward a column for being there twice.
     """
@@ -59,11 +59,19 @@ def held_out_losses(
     booster = lightgbm.train(
         params, lightgbm.Dataset(train, y.values, weight=y.exposure), 150, stopping
     )
-    predicted = booster.predict(judged).reshape(len(judged), -1).T
-    errors: Floats = np.abs(truth.slots() - predicted).max(axis=0)
-    if y.n_classes:
-        return np.asarray(-np.log1p(-errors.clip(max=1 - 1e-6)))
-    return errors**2 if truth.exposure is None else errors**2 * truth.exposure
+    return errors_of(booster, judged, truth)
+
+
+def errors_of(booster: Any, judged: Matrix, truth: Target) -> Floats:
+    """A rate's error is scaled, so that its square weighs as much as its exposure."""
+    errors: Floats = truth.slots() - booster.predict(judged).reshape(len(judged), -1).T
+    return errors if truth.exposure is None else errors * np.sqrt(truth.exposure)
+
+
+def row_losses(errors: Floats, n_classes: int) -> Floats:
+    """Return each row's log loss, or its squared error."""
+    worst: Floats = np.abs(errors).max(axis=0)
+    return -np.log1p(-worst.clip(max=1 - 1e-6)) if n_classes else worst**2
 
 
 def least_leaf_rows(n_rows: int) -> int:

@@ -1,7 +1,7 @@
-"""Whether mined candidates lower a held-out loss."""
+"""Whether mined candidates, or other new columns, lower a held-out loss."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ml4_assets.columns import Columns, Floats, Matrix
 from ml4_assets.planning.candidates import Candidate, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import twin_encoder
-from ml4_assets.planning.instruments import held_out_losses
+from ml4_assets.planning.instruments import held_out_errors, row_losses
 from ml4_assets.recipe import Kind
 from ml4_assets.splits import Fold
 from ml4_assets.steps.chain import Chain
@@ -60,19 +60,22 @@ class Features:
 class Trial:
     """Admits groups of candidates in turn, each only if it adds to those before it."""
 
-    def __init__(self, draft: Draft, operands: Sequence[str], least_gain: float) -> None:
+    def __init__(
+        self, draft: Draft, operands: Sequence[str], least_gain: float, folds: Sequence[Fold] = ()
+    ) -> None:
         self.accepted: list[Candidate] = []
         self.gains: list[float] = []
         """The share of the loss that each accepted group took away."""
         self._draft, self._least_gain = draft, least_gain
-        folds = draft.data.isolation.bag(_FOLDS)[::-1]
+        folds = folds or draft.data.isolation.bag(_FOLDS)[::-1]
         # Only as many folds as it takes to judge enough rows, the latest first.
-        self._folds = folds[: math.ceil(_JUDGED_ROWS / len(folds[0].valid))]
-        judged = np.concatenate([fold.valid for fold in self._folds])
-        self._blocks = draft.data.isolation.take(judged).blocks(_BLOCKS)
+        self.folds = folds[: math.ceil(_JUDGED_ROWS / len(folds[0].valid))]
+        self.judged = np.concatenate([fold.valid for fold in self.folds])
+        self.blocks = draft.data.isolation.take(self.judged).blocks(_BLOCKS)
         features = Features(draft, operands, [])
-        self._matrices = [features.apart(fold) for fold in self._folds]
-        self._losses = self._measure(self._matrices)
+        self._matrices = [features.apart(fold) for fold in self.folds]
+        self.errors = self._measure(self._matrices)
+        """What the columns so far leave unexplained in the judged rows, a row for each slot."""
 
     @staticmethod
     def is_possible(draft: Draft) -> bool:
@@ -80,29 +83,36 @@ class Trial:
 
     def admit(self, group: Sequence[Candidate], n_errors: int) -> str | None:
         """Accept the group if it gains by ``n_errors`` standard errors, or return why not."""
-        features = Features(self._draft, [], group)
+        refusal = self.admit_columns(Features(self._draft, [], group).apart, n_errors)
+        self.accepted += [] if refusal else group
+        return refusal
+
+    def admit_columns(
+        self, apart: Callable[[Fold], tuple[Matrix, Matrix]], n_errors: int
+    ) -> str | None:
+        """Do the same for any columns, which ``apart`` gives for a fold's two sides."""
         matrices = [
             (np.hstack([train, more_train]), np.hstack([judged, more_judged]))
             for (train, judged), (more_train, more_judged) in zip(
-                self._matrices, map(features.apart, self._folds), strict=True
+                self._matrices, map(apart, self.folds), strict=True
             )
         ]
-        losses = self._measure(matrices)
-        gains = (self._losses - losses) / (self._losses.mean() or 1)
+        errors = self._measure(matrices)
+        before, after = (row_losses(e, self._draft.n_classes) for e in (self.errors, errors))
+        gains = (before - after) / (before.mean() or 1)
         # Rows of one day or group err together, so the standard error is taken over blocks.
-        error = np.linalg.norm(np.bincount(self._blocks, gains - gains.mean())) / len(gains)
+        error = np.linalg.norm(np.bincount(self.blocks, gains - gains.mean())) / len(gains)
         if gains.mean() - n_errors * error < self._least_gain:
             return f"no sure gain in held-out loss ({gains.mean():.2%})"
-        self.accepted += group
         self.gains.append(float(gains.mean()))
-        self._matrices, self._losses = matrices, losses
+        self._matrices, self.errors = matrices, errors
         return None
 
     def _measure(self, matrices: list[tuple[Matrix, Matrix]]) -> Floats:
         y, cfg = self._draft.data.y, self._draft.cfg
-        return np.concatenate(
+        return np.hstack(
             [
-                held_out_losses(train, y[fold.train], judged, y[fold.valid], cfg)
-                for fold, (train, judged) in zip(self._folds, matrices, strict=True)
+                held_out_errors(train, y[fold.train], judged, y[fold.valid], cfg)
+                for fold, (train, judged) in zip(self.folds, matrices, strict=True)
             ]
         )

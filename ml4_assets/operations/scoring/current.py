@@ -34,7 +34,7 @@ def current_stamp(experiment: Experiment) -> Hashable:
     # An asset's verdicts are written after it.
     verdicts = experiment.slot(CHAMPION).verdicts_path
     paths = [config_path(experiment.home, experiment.name), verdicts]
-    if experiment.cfg.temporal.enabled:
+    if experiment.cfg.temporal.enabled is not False:
         paths += sorted(verdicts.parent.glob(f"{CLEANED}.*.duckdb"))
     found = [path.stat() for path in paths if path.exists()]
     return tuple((file.st_ino, file.st_mtime_ns) for file in found)

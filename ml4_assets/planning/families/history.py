@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.recurrence import plan_recurrence
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.history.target_lags import TargetLags
 from ml4_assets.steps.history.temporal_lags import TemporalLags
@@ -11,6 +12,8 @@ from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 def plan_history(draft: Draft) -> None:
     cfg, split = draft.cfg.temporal, draft.cfg.split
+    if cfg.enabled is None:
+        plan_recurrence(draft)
     if not cfg.enabled:
         return
     time = _event_time(draft)

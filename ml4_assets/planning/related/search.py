@@ -11,7 +11,7 @@ import numpy as np
 from ml4_assets.columns import Column, Columns, Floats, Levels, Matrix
 from ml4_assets.config import Ml4Config
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.planning.instruments import Table, as_numbers, boost
+from ml4_assets.planning.instruments import Table, as_numbers, boost, errors_of, row_losses
 from ml4_assets.planning.related.candidates import EVENTS, Candidates
 from ml4_assets.planning.related.paths import Paths
 from ml4_assets.planning.related.schema import Schema
@@ -114,7 +114,10 @@ class Ranker:
 
     def _paying_paths(self, features: Sequence[Feature], fold: Fold) -> set[int]:
         table, booster = self._fit(features, fold.train)
-        judged, truth = table.matrix[fold.valid], self._data.y[fold.valid]
+        judged, truth = (
+            table.matrix[fold.valid],
+            self._data.y.minus(self._data.y.origin)[fold.valid],
+        )
         before = _losses(booster, judged, truth)
         shuffled = np.random.default_rng(self._cfg.training.seed).permutation(judged)
         paying = set()
@@ -148,12 +151,11 @@ class Ranker:
 
 def _losses(booster: Any, matrix: Matrix, truth: Target) -> Floats:
     """Return each row's squared error, or its log loss with every class weighing the same."""
-    predicted = booster.predict(matrix).reshape(len(matrix), -1).T
-    errors: Floats = np.abs(truth.slots() - predicted).max(axis=0)
+    losses = row_losses(errors_of(booster, matrix, truth), truth.n_classes)
     if not truth.n_classes:
-        return errors**2
+        return losses
     classes = truth.values.astype(int)
-    return np.asarray(-np.log1p(-errors.clip(max=1 - 1e-6)) / np.bincount(classes)[classes])
+    return np.asarray(losses / np.bincount(classes)[classes])
 
 
 def _watchful(step: Lookup, schema: Schema, data: Dataset) -> Lookup:

@@ -1,5 +1,6 @@
 """An entity's earlier rows, summarised."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
@@ -10,6 +11,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.section import write_duration
+from ml4_assets.errors import Ml4Warning
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps import runs
 from ml4_assets.steps.base import LabelFreeStep, Produced
@@ -17,6 +19,10 @@ from ml4_assets.steps.history.log import Ids, Log
 from ml4_assets.steps.history.look_back import LookBack
 from ml4_assets.steps.history.past import STATISTICS, Past
 from ml4_assets.steps.timeline import SECOND
+
+
+class StaleHistoryWarning(Ml4Warning):
+    """Rows are scored without those that came just before them."""
 
 
 @dataclass(kw_only=True)
@@ -35,6 +41,8 @@ class TemporalLags(LookBack, LabelFreeStep):
     """The trailing time windows, in seconds."""
     keep_all: bool = False
     """Whether scored rows may fall among the training rows, and so need all of them."""
+
+    newest_ = patience_ = np.inf
 
     def outputs(self) -> list[Output]:
         spans = [write_duration(timedelta(seconds=span)) for span in self.spans]
@@ -59,6 +67,13 @@ class TemporalLags(LookBack, LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         log, kept = self._log(columns), self.history_.entities
+        if np.inf > np.fmin.reduce(log.times, initial=np.inf) > self.newest_ + self.patience_:
+            warnings.warn(
+                "This model looks back on earlier rows, and those that it holds end long before "
+                "these begin. Give it the rows between, with model.with_history or --history.",
+                StaleHistoryWarning,
+                stacklevel=2,
+            )
         asked = np.unique(log.entities)
         theirs = runs.positions(kept.searchsorted(asked), kept.searchsorted(asked, side="right"))
         past = Past(self.history_.take(theirs), log)
@@ -67,6 +82,14 @@ class TemporalLags(LookBack, LabelFreeStep):
     def extended(self, columns: Columns) -> Self:
         """Return a copy that also remembers these rows."""
         return self._extended(self._log(columns))
+
+    def _keep(self, past: Past) -> None:
+        """Note too when the rows end, and twice the longest silence in training."""
+        super()._keep(past)
+        if len(times := np.unique(past.timeline.times)[1:]) > 1:
+            self.newest_ = float(times[-1])
+            if np.isinf(self.patience_):
+                self.patience_ = 2 * float(np.diff(times).max())
 
     def _span(self) -> float:
         return np.inf if self.keep_all else max(self._spans, default=0)
