@@ -29,7 +29,7 @@ class FitTask:
     signs: tuple[int, ...]
     """For each column, 1 or -1 if it may only raise or only lower the prediction, else 0."""
     drifting: Bools
-    """The columns whose level moves with time, so that a slope in them would be extrapolated."""
+    """The parts of dates that move with time, in which later rows lie beyond these."""
     loss: str
     """What to minimise: `log_loss`, `rmse` or `mae`."""
     seed: int

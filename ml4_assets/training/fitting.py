@@ -33,7 +33,7 @@ class Job:
 def fit_member(fold: FoldRows, job: Job) -> tuple[Member, int | None]:
     """Return the member and its best round. Raises ``TimeoutError`` if it cannot finish."""
     candidate, family = job.candidate, job.candidate.family
-    kinds = view(fold.recipe, candidate)
+    kinds = view(fold, candidate)
     features = tuple(kinds)
     codes = tuple(i for i, name in enumerate(features) if kinds[name] is Kind.CODE)
     origins, y_origin = fold.train.columns.origins(features), fold.train.y.origin

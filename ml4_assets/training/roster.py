@@ -12,7 +12,7 @@ from ml4_assets.steps.target import Target
 from ml4_assets.training.families import family_named
 from ml4_assets.training.family import ModelFamily, Params
 
-_OPTIONS = ("native_categories", "twins", "rising_twins", "log_target")
+_OPTIONS = ("native_categories", "twins", "rising_twins", "clock", "log_target")
 _LEAST_SKEW = 1
 
 
@@ -31,6 +31,9 @@ class Candidate:
     """Whether it reads the twins (target and count encodings) that `view` deems spare."""
     rising_twins: bool = False
     """Whether a higher twin of a many-levelled category may only raise its prediction."""
+    clock: bool = True
+    """Whether it reads the parts of dates that move with time. Without them it must find what
+    causes a season, and does not carry the last one into the next."""
     log_target: bool = False
     """Whether it learns the logarithm of the target, in which effects multiply."""
 

@@ -14,10 +14,13 @@ from ml4_assets.training.roster import Candidate
 _FEW_LEVELS = 30
 
 
-def view(recipe: FeatureRecipe, candidate: Candidate) -> dict[str, Kind]:
+def view(fold: FoldRows, candidate: Candidate) -> dict[str, Kind]:
     """Return the columns that the member reads: all, if its options would leave it none."""
+    recipe = fold.recipe
     every = recipe.features(candidate.family_name)
     unread = set() if candidate.twins else _spare_twins(recipe, candidate.family_name)
+    if not candidate.clock:
+        unread |= fold.drifting
     if not candidate.native_categories:
         unread |= {name for name, kind in every.items() if kind is Kind.CODE}
     return {name: kind for name, kind in every.items() if name not in unread} or every

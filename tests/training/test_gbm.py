@@ -81,13 +81,28 @@ def test_a_refund_among_the_latest_rows_does_not_break_a_log_member():
     assert error(model, frame) < frame["y"].std() / 2
 
 
-def test_the_linear_start_has_no_slope_in_what_moves_with_time():
+def test_the_linear_start_follows_a_trend_to_its_end_and_no_further():
     frame = dated(orders(problem="regression"))
-    frame["serial"] = frame["day"].rank() + frame["noise"]
-    frame["y"] += frame["serial"] / 100
-    [member] = fit(frame, {"split": {"time_column": "day"}}, linear_start=True).members
+    frame["y"] += frame["day"].dt.dayofyear / 10
+    model = fit(frame, {"split": {"time_column": "day"}}, linear_start=True)
+    [member] = model.members
     slopes = dict(zip(member.features, member.scorer.linear.coefficients[0], strict=True))
-    assert slopes["serial"] == slopes["day_DAYS_SINCE"] == 0 < slopes["price"]
+    assert slopes["day_DAYS_SINCE"] > 0
+    later = frame.assign(day=pd.Timestamp("2034-04-28"))
+    assert model.predict(later).mean() == pytest.approx(12, abs=1.5)
+
+
+@pytest.mark.parametrize("time", ["day", "step"])
+def test_a_member_without_the_clock_reads_the_season_from_its_cause(time):
+    rng, steps = np.random.default_rng(0), np.arange(900) // 3
+    season = 10 * np.sin(steps / 30)
+    frame = pd.DataFrame({"heat": season + rng.normal(0, 2, 900), "y": season})
+    frame[time] = pd.to_datetime(steps, unit="D") if time == "day" else steps
+    past, future = frame[:720], frame[720:]
+    models = [fit(past, {"split": {"time_column": time}}, clock=clock) for clock in (False, True)]
+    blind, clocked = (np.abs(model.predict(future) - future["y"]).mean() for model in models)
+    assert not {"step", "day_DAYS_SINCE", "day_MONTH"} & set(models[0].members[0].features)
+    assert blind < 0.75 * clocked
 
 
 @pytest.mark.parametrize("problem", ["binary", "skewed"])

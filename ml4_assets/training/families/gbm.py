@@ -104,8 +104,8 @@ class LightGBMFamily(AutoGluonFamily):
 
 def _linear_start(task: FitTask) -> tuple[Scaler, Linear] | None:
     rows, classifies = task.train, bool(task.train.y.n_classes)
-    # A slope in time would be extrapolated, and one in a constrained column may be wrong.
-    usable = ~task.drifting & np.equal(task.signs, 0)
+    # A slope in a constrained column may be wrong. One in time stops where the scaler clips it.
+    usable = np.equal(task.signs, 0)
     usable[list(rows.codes)] = False
     if not usable.any():
         return None
