@@ -35,17 +35,12 @@ def add_leaves(
     sums: _Array,
     starts: _Array,
     slots: _Array,
-    children: _Array,
-    columns: _Array,
-    thresholds: _Array,
-    missing_right: _Array,
-    code_starts: _Array,
+    nodes: _Array,
     codes: _Array,
     values: _Array,
 ) -> None:
-    """Score a range of rows. The arrays from ``starts`` on are the fields of `Trees`."""
+    """Score a range of rows. The arrays from ``starts`` on come from `Trees`."""
     n_trees, width = len(slots), values.shape[1]
-    splits = children, columns, thresholds, missing_right, code_starts, codes
     block = np.empty((len(by_column), _BLOCK), np.float32)
     totals = np.empty((sums.shape[1], _BLOCK))
     at, scratch = np.empty(_BLOCK, np.uint32), np.empty((2, _BLOCK), np.uint32)
@@ -60,10 +55,10 @@ def add_leaves(
         while tree < n_trees:
             if starts[tree + 1] - starts[tree] <= _SWEPT_NODES_A_ROW * n_rows:
                 n_taken = 1
-                _sweep(block, at, starts[tree], starts[tree + 1], *splits)
+                _sweep(block, at, starts[tree], starts[tree + 1], nodes, codes)
             else:
                 n_taken = min(_BLOCK // n_rows, n_trees - tree)
-                _walk(block, at, scratch, n_rows, starts[tree : tree + n_taken], *splits)
+                _walk(block, at, scratch, n_rows, starts[tree : tree + n_taken], nodes, codes)
             for taken in range(n_taken):
                 for slot in range(width):
                     to, first = np.uint64(slots[tree + taken] + slot), np.uint64(taken * n_rows)
@@ -81,11 +76,7 @@ def _sweep(
     at: _Array,
     root: int,
     end: int,
-    children: _Array,
-    columns: _Array,
-    thresholds: _Array,
-    missing_right: _Array,
-    code_starts: _Array,
+    nodes: _Array,
     codes: _Array,
 ) -> None:
     """Put every split of a tree to every row of the block, and move the rows that stand at it.
@@ -95,14 +86,14 @@ def _sweep(
     for row in range(_BLOCK):
         at[row] = root
     for position in range(root, end):
-        node, left, right = np.uint32(position), children[position, 0], children[position, 1]
+        node, split = np.uint32(position), nodes[position]
+        left, right = split.children[0], split.children[1]
         if left == node:
             continue
-        column, threshold = columns[node], thresholds[node]
-        first, last = code_starts[node], code_starts[position + 1]
-        if first < last:
-            for word in range(first, last):
-                bits, low = codes[word], np.int32(32 * (word - first))
+        column, threshold = split.column, split.threshold
+        if split.n_words:
+            for word in range(split.n_words):
+                bits, low = codes[split.first_word + word], np.int32(32 * word)
                 for row in range(_BLOCK if bits else 0):
                     x = block[column, row]
                     bit = np.uint32(np.int32(x if (x > -1) & (x < _MOST_CODES) else _NO_CODE) - low)
@@ -110,7 +101,7 @@ def _sweep(
                     at[row] = left if (at[row] == node) & listed else at[row]
             for row in range(_BLOCK):
                 at[row] = right if at[row] == node else at[row]
-        elif missing_right[node]:
+        elif split.missing_right:
             for row in range(_BLOCK):
                 child = left if block[column, row] <= threshold else right
                 at[row] = child if at[row] == node else at[row]
@@ -127,11 +118,7 @@ def _walk(
     scratch: _Array,
     n_rows: int,
     roots: _Array,
-    children: _Array,
-    columns: _Array,
-    thresholds: _Array,
-    missing_right: _Array,
-    code_starts: _Array,
+    nodes: _Array,
     codes: _Array,
 ) -> None:
     """Walk each row down each tree, taking turns so that the waits for memory overlap."""
@@ -144,14 +131,17 @@ def _walk(
         n_left = np.uint64(0)
         for turn in range(n_walks):
             walk = scratch[0, turn]
-            node = at[walk]
-            x = block[columns[node], scratch[1, walk]]
-            right = (x > thresholds[node]) | ((x != x) & missing_right[node])
-            if len(codes) > 0 and code_starts[node] < code_starts[node + 1]:
-                known = (x > -1) & (x < 32 * (code_starts[node + 1] - code_starts[node]))
+            split = nodes[at[walk]]
+            x = block[split.column, scratch[1, walk]]
+            right = (x > split.threshold) | ((x != x) & split.missing_right)
+            if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
+                known = (x > -1) & (x < 32 * split.n_words)
                 code = np.uint32(x if known else 0)
-                right = not known & (codes[code_starts[node] + (code >> 5)] >> (code & 31) & 1)
-            at[walk] = child = children[node, np.uint32(right)]
+                word = codes[np.uint32(split.first_word + (code >> 5)) * np.uint32(known)]
+                listed = known & (word >> (code & 31) & 1 != 0)
+                right = not listed if split.n_words else right
+            child = split.children[np.uint32(right)]
             scratch[0, n_left] = walk
-            n_left += np.uint64(children[child, 0] != child)
+            n_left += np.uint64(child != at[walk])
+            at[walk] = child
         n_walks = n_left

@@ -1,7 +1,7 @@
 """Decision trees as plain arrays, which score with no tree library and from any thread."""
 
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
 from importlib.util import find_spec
@@ -23,6 +23,17 @@ _WORTH_A_THREAD = 10_000_000
 _PAIRS_AT_ONCE = 30_000
 _LEAST_ROWS = 32
 """What a call costs NumPy, however few its rows."""
+_NODE = np.dtype(
+    [
+        ("children", np.uint32, 2),
+        ("column", np.uint32),
+        ("threshold", np.float32),
+        ("first_word", np.uint32),
+        ("n_words", np.uint32),
+        ("missing_right", np.bool_),
+    ],
+    align=True,
+)
 
 _work_done = 0
 
@@ -93,7 +104,12 @@ class Trees:
 
     @cached_property
     def _arrays(self) -> tuple[Any, ...]:
-        return tuple(getattr(self, field.name) for field in fields(self))
+        """What the kernel takes. A node's fields lie together, so a lone row waits for fewer."""
+        nodes = np.empty(len(self.values), _NODE)
+        nodes["children"], nodes["column"] = self.children, self.columns
+        nodes["threshold"], nodes["missing_right"] = self.thresholds, self.missing_right
+        nodes["first_word"], nodes["n_words"] = self.code_starts[:-1], np.diff(self.code_starts)
+        return self.starts, self.slots, nodes, self.codes, self.values
 
 
 def rounded_down(thresholds: Floats) -> NDArray[np.float32]:
@@ -128,7 +144,7 @@ def spread(
     kernel: Any, arrays: tuple[Any, ...], n_trees: int, matrix: Matrix, sums: Floats
 ) -> None:
     """Run a kernel, giving each of a few threads its share of a large batch's rows."""
-    by_column = np.require(matrix.T, np.float32, ["C", "W"])
+    by_column = np.ascontiguousarray(matrix.T, np.float32)
     n_threads = len(matrix) * n_trees // _WORTH_A_THREAD
     if n_threads < 2 or (n_threads := min(n_threads, allowed_threads())) < 2:
         kernel(by_column, 0, len(matrix), sums, *arrays)

@@ -1,9 +1,12 @@
 """The levels that a step saw when fitted: the keys of its lookup tables."""
 
+import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import repeat
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +14,9 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Ints, Levels
 from ml4_assets.columns.casing import usual_spellings
 from ml4_assets.columns.cells import ungrouped
+from ml4_assets.columns.distinct import FEW_CELLS
 
+_GROUP_OF_DIGITS = re.compile(r"[,.' ]\d{3}")
 _PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
@@ -61,7 +66,7 @@ class Vocabulary:
             return self._positions.take(column.codes)
         # The None stands last, where a missing row's code of -1 points.
         values = [*column.values.tolist(), None]
-        return np.array(list(map(self._index.__getitem__, values))).take(column.codes)
+        return self._index.find(values).take(column.codes)
 
     @cached_property
     def _index(self) -> "_Index":
@@ -76,6 +81,16 @@ class _Index(dict[str | None, int]):
         super().__init__(zip([*self._keys, None], range(self._unseen), strict=True))
         self.update(vocabulary.aliases.items())
 
+    def find(self, levels: list[Any]) -> Ints:
+        """Look many levels up. A joint category has thousands that are new in every batch."""
+        if len(levels) <= FEW_CELLS:
+            return np.array(list(map(self.__getitem__, levels)))
+        positions = np.fromiter(map(self.get, levels, repeat(-1)), np.intp, len(levels))
+        new = np.flatnonzero(positions < 0)
+        folded = fold_all([levels[at] for at in new.tolist()])
+        positions[new] = list(map(self._folded.get, folded, repeat(self._unseen)))
+        return positions
+
     def __missing__(self, level: str) -> int:
         return self._folded.get(fold(level), self._unseen)
 
@@ -84,6 +99,14 @@ class _Index(dict[str | None, int]):
         """Empty if training levels differ only in spelling, since then spelling has meaning."""
         folded = {fold(key): position for position, key in enumerate(self._keys)}
         return folded if len(folded) == len(self._keys) else {}
+
+
+def fold_all(levels: list[str]) -> Iterable[str]:
+    """`fold` each level, sparing plain ones the calls that would not change them."""
+    text = "".join(levels)
+    if not text.isascii() or _GROUP_OF_DIGITS.search(text):
+        return map(fold, levels)
+    return map(str.lower, levels)
 
 
 def fold(level: str) -> str:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import Produced
+from ml4_assets.steps.base import Produced, by_name
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.text.bags import Sparse
@@ -48,12 +48,13 @@ class TextLinear(RelativeStep):
             self.degrade("no two texts have words in common")
 
     def transform(self, columns: Columns) -> Produced:
-        scores = np.tile(self.intercepts_, (columns.n_rows, 1))
+        scores = self.intercepts_[:, np.newaxis].repeat(columns.n_rows, axis=1)
         for (name, tfidf), weights in zip(self.tfidfs_.items(), self.coefficients_, strict=True):
-            vectors, codes = tfidf.weigh(columns.levels(name))
-            present = codes >= 0
-            scores[present] += (vectors @ weights)[codes[present]]
-        return dict(zip(self._names(), scores.T.copy(), strict=True))
+            column = columns.levels(name)
+            if len(products := tfidf.products(column, weights).T):
+                codes = column.compact().codes
+                scores += products.take(codes, axis=0).T * (codes >= 0)
+        return dict(by_name(self._names(), scores))
 
     def _names(self) -> list[str]:
         first, *others = self.columns

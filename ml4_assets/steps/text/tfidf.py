@@ -1,6 +1,9 @@
 """The terms that some rows share, and each one's weight."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Ints, Levels
@@ -40,6 +43,20 @@ class TfIdf:
         """Return a vector of unit length per value held, and each row's vector (-1 if missing)."""
         from scipy.sparse import csr_array
 
+        weights, terms, starts = self._entries(column)
+        vectors = csr_array((weights, terms, starts), shape=(len(starts) - 1, self.size))
+        return vectors, column.compact().codes
+
+    def products(self, column: Levels, coefficients: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Multiply `weigh`'s vectors by a column per slot, with no SciPy: slots by values."""
+        weights, terms, starts = self._entries(column)
+        owners = runs.owners(starts)
+        sums = np.zeros((coefficients.shape[1], len(starts) - 1), np.float32)
+        for slot, of_terms in enumerate(coefficients.take(terms, axis=0).T):
+            np.add.at(sums[slot], owners, weights * of_terms)
+        return sums
+
+    def _entries(self, column: Levels) -> tuple[NDArray[Any], Ints, Ints]:
         terms = terms_of(column.values, self.unit, self.keeps_marks).held_by(column)
         found = self.keys.searchsorted(terms.keys)
         idf = self.idf[found] * (self.keys[found] == terms.keys)
@@ -47,7 +64,4 @@ class TfIdf:
         owners = runs.owners(terms.starts)
         lengths = np.sqrt(np.bincount(owners, weights * weights, len(terms)))
         weights /= np.maximum(lengths, 1).astype(np.float32)[owners]
-        vectors = csr_array(
-            (weights, found[terms.columns], terms.starts), shape=(len(terms), self.size)
-        )
-        return vectors, column.compact().codes
+        return weights, found[terms.columns], terms.starts
