@@ -1,7 +1,6 @@
 """Find the distinct cells of any array, so that each is parsed once however many rows hold it."""
 
 from importlib.util import find_spec
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ FEW_CELLS = 64
 
 _ROWS = np.arange(FEW_CELLS)
 _ROWS.flags.writeable = False
+_PROBED_ROWS = 4096
 
 
 def distinct(raw: Raw) -> tuple[Ints, list[Any]]:
@@ -58,25 +58,24 @@ def _of_text(text: Raw) -> tuple[Ints, list[Any]]:
 
 
 def _of_objects(objects: Raw) -> tuple[Ints, list[Any]]:
-    """Merge strings ourselves: pandas would take True for 1, and end a string at its first NUL."""
     rows, unshared = _unshared(objects)
-    present = np.flatnonzero(pd.notna(unshared))
-    texts = unshared[present].tolist()
-    if not set(map(type, texts)) <= {str}:
+    if pd.api.types.infer_dtype(unshared) != "string":  # pandas would take True for 1
         return rows, unshared.tolist()
-    places = dict(zip(dict.fromkeys(texts), count()))
-    codes = np.full(len(unshared), -1)
-    codes[present] = np.fromiter(map(places.__getitem__, texts), np.intp, len(texts))
-    return codes.take(rows), [*places, None]
+    # Given only strings, pandas would end each at its first NUL.
+    codes, texts = pd.factorize(np.append(unshared, np.array([None])))
+    return codes.take(rows), [*texts.tolist(), None]
 
 
 def _unshared(objects: Raw) -> tuple[Ints, Raw]:
     """Return each row's position among the array's objects, each listed once, and that list.
 
     The readers of pandas and Arrow give equal cells one string object, and hashing its address
-    is ten times as quick as looking up its text.
+    is four times as quick as pandas' look-up of its text.
     """
-    rows, addresses = pd.factorize(np.frombuffer(objects, dtype=np.intp))
+    addresses = np.frombuffer(objects, dtype=np.intp)
+    if len(pd.unique(addresses[:_PROBED_ROWS])) > 0.95 * _PROBED_ROWS:
+        return np.arange(len(objects)), objects
+    rows, addresses = pd.factorize(addresses)
     unshared = np.empty(len(addresses), dtype=np.intp)
     unshared[rows] = np.arange(len(rows))
     return rows, objects[unshared]

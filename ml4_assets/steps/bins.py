@@ -1,4 +1,4 @@
-"""Numbers to numbered buckets."""
+"""Numbers to numbered buckets, and to sketches that bound the cost of fitting those."""
 
 from functools import cache
 
@@ -20,6 +20,17 @@ def bucket(numbers: Floats, edges: Floats) -> Levels:
     codes = edges.searchsorted(numbers)
     codes[np.isnan(numbers)] = -1
     return Levels(codes, _names(len(edges) + 1))
+
+
+def ordered_numbers(numbers: Floats) -> Floats:
+    return np.sort(numbers[~np.isnan(numbers)])
+
+
+def sketch_of(ordered: Floats, size: int) -> Floats:
+    """Return at most ``size`` evenly spaced order statistics."""
+    if len(ordered) <= size:
+        return ordered
+    return ordered.take(np.arange(1, 2 * size, 2) * len(ordered) // (2 * size))
 
 
 @cache

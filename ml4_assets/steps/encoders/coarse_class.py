@@ -8,8 +8,8 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
+from ml4_assets.steps.bins import ordered_numbers, sketch_of
 from ml4_assets.steps.encoders.estimators import WOE_MIN_ROWS, weight_of_evidence
-from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
 from ml4_assets.steps.target import Target, slot_names
 
 _PRE_BINS = 100

@@ -1,5 +1,8 @@
 """category_encoders' estimators, driven on integer positions and frozen into tables.
 
+This is the only module that uses private names of that library. Tests hold each table to the
+library's public `fit`, so an upgrade that changes one is noticed.
+
 Each function takes the training rows' positions in a `Vocabulary`, and returns one value per
 entry of it. Entries that no row holds get the estimator's value for an unknown level.
 """

@@ -9,8 +9,7 @@ from ml4_assets.columns import Column, Columns, Floats, finite
 from ml4_assets.config.stateful import BinningMethod
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.bins import bucket
-from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
+from ml4_assets.steps.bins import bucket, ordered_numbers, sketch_of
 
 # Places an edge to a tenth of a percent of the rows. The silhouette is quadratic in it.
 _SKETCH = 1000

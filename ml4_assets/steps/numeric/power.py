@@ -7,7 +7,7 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.numeric.sketch import ordered_numbers, sketch_of
+from ml4_assets.steps.bins import ordered_numbers, sketch_of
 
 _SKETCH = 10_000
 

@@ -8,11 +8,16 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ml4_assets.columns import Columns, Ints, Levels
+from ml4_assets.columns import Columns, Floats, Ints, Levels
 from ml4_assets.recipe import Leakage, Output
+from ml4_assets.steps import runs
 from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.text.bags import Sparse
 
 Vectors = NDArray[np.floating[Any]]
+
+_ITERATIONS = 30
+_CHUNK = 512
 
 
 @dataclass(kw_only=True)
@@ -44,6 +49,22 @@ class BlockStep(LabelFreeStep):
     @cached_property
     def _names(self) -> list[str]:
         return [f"{self.column}_{self.suffix}_{number}" for number in range(self.width)]
+
+
+def activations(counts: Sparse, topics: Floats, shape: float = 1, rate: float = 0) -> Floats:
+    """Fit Poisson counts as mixtures of ``topics`` (columns that sum to 1), under a gamma prior.
+
+    The libraries that learn the topics start and stop by looking at the whole batch, or loop over
+    rows in Python. Here a row gets the same values whatever its company.
+    """
+    mixtures = np.ones((counts.shape[0], topics.shape[1]))
+    for first in range(0, len(mixtures), _CHUNK):
+        mixture, ratios = mixtures[first : first + _CHUNK], counts[first : first + _CHUNK]
+        seen, rows, shares = ratios.data, runs.owners(ratios.indptr), topics[ratios.indices]
+        for _ in range(_ITERATIONS):
+            ratios.data = seen / (np.einsum("ij,ij->i", mixture[rows], shares) + 1e-10)
+            mixture[:] = (mixture * (ratios @ topics) + (shape - 1)) / (1 + rate)
+    return mixtures
 
 
 def some_values(column: Levels, most: int) -> Levels:

@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Columns, Levels
-from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
-from ml4_assets.steps.text.mixtures import activations
+from ml4_assets.steps.text.block import BlockStep, Vectors, activations, some_values
 
 _FITTED_VALUES = 3_000
 _RUN_LENGTHS = (2, 4)

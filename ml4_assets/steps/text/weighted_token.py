@@ -7,8 +7,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.bags import Bags, Sparse
-from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
-from ml4_assets.steps.text.mixtures import activations
+from ml4_assets.steps.text.block import BlockStep, Vectors, activations, some_values
 from ml4_assets.steps.text.tokens import as_levels, tokens_of
 from ml4_assets.steps.vocabulary import Vocabulary
 
