@@ -15,6 +15,7 @@ _COMMANDS = {
     "serve": "Score rows over HTTP.",
     "export": "Write an MLflow model folder, with a Dockerfile.",
     "evaluate": "Say how good the model is, in total and by segment.",
+    "compare": "Say which of several models is better, and where.",
     "inspect": "Show how a file is read, and the role of each column.",
     "explain": "Print a recipe, or compare two.",
     "report": "Write one HTML page about a model and its partitions.",

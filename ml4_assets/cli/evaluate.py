@@ -4,19 +4,17 @@ import json
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import click
-import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.cli.tables import as_text
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
 from ml4_assets.model.files import restore
-from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
@@ -34,7 +32,9 @@ from ml4_assets.store.record import model_id
 @click.option("--by", metavar="COL", help="Also judge each segment. It need not be a feature.")
 @click.option("--top", "k", type=click.IntRange(1), metavar="K", help="Judge the K likeliest rows.")
 @click.option("--holdout", is_flag=True, help="Use the holdout even if later rows have labels.")
-@click.option("--model", "key", metavar="KEY", help="Judge this model, on DATA or its holdout.")
+@click.option(
+    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @table_options
 @home_option
@@ -60,7 +60,7 @@ def command(
         found = _on_file(experiment, experiment.cfg.source.at(data, table, query), key, by)
     else:
         found = evaluation.on_store(experiment, key, by, holdout)
-    scored, metric = found.scored, metric_name(experiment.cfg)
+    scored, metric = found.scored, found.metric
     spans = scored.intervals()
     metrics = [{"metric": n, "value": v, **spans.get(n, {})} for n, v in scored.metrics().items()]
     tables = {"metrics": pd.DataFrame(metrics), "totals": segments.totals(scored)}
@@ -72,7 +72,12 @@ def command(
     if not scored.data.classes:
         tables = {n: t.drop(columns="class", errors="ignore") for n, t in tables.items()}
     if as_json:
-        document = {"on": found.title, "rows": len(scored.data), "left_out": found.left_out}
+        document = {
+            "on": found.title,
+            "model_id": found.model_id,
+            "rows": len(scored.data),
+            "left_out": found.left_out,
+        }
         figures = {n: json.loads(t.to_json(orient="records")) for n, t in tables.items()}
         click.echo(json.dumps(document | figures, indent=1))
     else:
@@ -88,8 +93,7 @@ def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | 
         if cfg.target not in frame:
             frame = with_labels(frame, replace(experiment, cfg=cfg))
         model.intake.typed(frame_columns(frame, model.input_names))
-    title = f"{data}, scored by {model_id(window, artifact.manifest)}"
-    found = evaluation.on_file(model, frame, by, title)
+    found = evaluation.on_file(model, model_id(window, artifact.manifest), frame, by, str(data))
     judged = frame.take(found.scored.data.origin)
     if n_learned := evaluation.n_learned(experiment, artifact, judged, cfg):
         say(
@@ -112,10 +116,4 @@ def _lines(
         "segments": f"By {by}",
     }
     for title, table in tables.items():
-        yield from ("", headings[title], table.map(_cell).to_string(index=False))
-
-
-def _cell(value: Any) -> str:
-    if not isinstance(value, float):
-        return "".join(c if c.isprintable() else " " for c in str(value))
-    return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+        yield from ("", headings[title], as_text(table))

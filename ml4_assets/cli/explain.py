@@ -9,7 +9,7 @@ from ml4_assets.cli.options import home_option
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.champion import chosen_model, load_model
+from ml4_assets.operations.champion import as_id, chosen_model, load_model
 from ml4_assets.operations.experiment import CHAMPION, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
@@ -17,8 +17,10 @@ from ml4_assets.recipe import FeatureRecipe
 
 @click.command()
 @click.argument("name")
-@click.option("--model", "key", metavar="KEY", help="This partition's recipe, not the champion's.")
-@click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two partitions' recipes.")
+@click.option(
+    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
+)
+@click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two models' recipes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the recipe as JSON.")
 @click.option(
     "--points",
@@ -52,8 +54,8 @@ def command(
 
 
 def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
-    if "@" in key:
-        cited: FeatureRecipe = restore(experiment.record.model(key).files).recipe
+    if as_id(experiment, key):
+        cited: FeatureRecipe = restore(chosen_model(experiment, key)[0].files).recipe
         return cited
     slot = experiment.slot(RECIPE, parse_key(experiment.training_windows, key))
     artifact = slot.load()

@@ -8,8 +8,9 @@ from ml4_assets.cli.driver import exclusive, run_task
 from ml4_assets.cli.options import home_option
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building.schedule import Task
-from ml4_assets.operations.champion import chosen_slot, pin
+from ml4_assets.operations.champion import chosen_model
 from ml4_assets.operations.experiment import CHAMPION, Experiment
+from ml4_assets.operations.models.succession import promote
 from ml4_assets.store.slot import WHOLE
 
 
@@ -19,7 +20,11 @@ from ml4_assets.store.slot import WHOLE
 @click.option("--unpin", is_flag=True, help="Let the newest good model be the champion again.")
 @home_option
 def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
-    """Make partition KEY's model the champion, and keep it so. Without partitions, KEY is `all`."""
+    """Make a model the champion. KEY is its id, or its partition (without partitions, `all`).
+
+    It stays so until --unpin. A challenger that was refused is not pinned: a later model may
+    replace it as usual.
+    """
     if unpin == (key is not None):
         raise click.UsageError("Give either a KEY or --unpin.")
     experiment = Experiment.named(home, name)
@@ -27,13 +32,14 @@ def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
         if unpin:
             experiment.pin.unlink(missing_ok=True)
         else:
-            pin(experiment, chosen_slot(experiment, key))
+            promote(experiment, *chosen_model(experiment, key))
         # The run puts the change on Dagster's record, and after --unpin makes it.
         faults = run_task(experiment, Task("promote", WHOLE, (CHAMPION,))).faults
     if faults:
         raise Ml4Error(faults[0].message)
     champion = experiment.slot(CHAMPION).require()
     state = "pinned" if experiment.holds_champion() else "not pinned"
-    click.echo(
-        champion.skipped or f"The champion is the model of {champion.inputs['model']}, {state}."
-    )
+    which = f"the model of {champion.inputs.get('model')}, {state}: {experiment.champion_id()}"
+    click.echo(champion.skipped or f"The champion is {which}.")
+    for finding in (found for found in champion.findings if found.failed):
+        click.echo(finding.message)

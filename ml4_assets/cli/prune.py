@@ -7,7 +7,7 @@ import click
 from ml4_assets.cli.driver import exclusive
 from ml4_assets.cli.options import home_option
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.pruning import leftover_files, prunable
+from ml4_assets.operations.pruning import leftover_files, old_models, prunable
 
 
 @click.command()
@@ -25,7 +25,8 @@ def command(name: str, keep: int, dry_run: bool, home: Path) -> None:
     """Remove old fitted models. The champion stays, and so does any model that a score cites."""
     experiment = Experiment.named(home, name)
     with exclusive(experiment):
-        slots, leftovers = prunable(experiment, keep), leftover_files(experiment)
+        slots = prunable(experiment, keep)
+        leftovers = [*old_models(experiment, keep, slots), *leftover_files(experiment)]
         for item in (*slots, *leftovers):
             click.echo(f"{'Would remove' if dry_run else 'Removing'} {item}")
         if dry_run:

@@ -14,6 +14,7 @@ from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Expe
 from ml4_assets.operations.redaction import redact
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.record import model_id
 from ml4_assets.store.slot import WHOLE, Slot
 
 _SHOWN = {
@@ -35,7 +36,10 @@ def summarise(experiment: Experiment, scope: Scope) -> None:
     measured = [
         slot for slot, found in built.items() if slot.asset == MEASURES and not found.skipped
     ]
-    lines = ["", *(_model(measured[-1]) if measured else _no_model(built)), *_checks(built)]
+    lines = ["", *(_model(measured[-1]) if measured else _no_model(built))]
+    if measured and (trained := experiment.slot(PREDICTOR, measured[-1].partition).usable()):
+        lines.append(f"Model id: {model_id(measured[-1].partition, trained)}")
+    lines += _checks(built)
     champion = experiment.slot(CHAMPION).usable()
     if champion is None or champion.skipped:
         lines.append(f"Champion: none. {why_no_champion(experiment)}")
@@ -45,7 +49,8 @@ def summarise(experiment: Experiment, scope: Scope) -> None:
         which = "this model" if newest else "an earlier model"
         if slot.partition != WHOLE:
             which = f"{'the' if newest else 'an earlier'} model of {slot.partition}"
-        lines.append(f"Champion: {which}{', chosen by hand' * experiment.holds_champion()}.")
+        by_hand = ", chosen by hand" * experiment.holds_champion()
+        lines.append(f"Champion: {which}{by_hand}. Its id is {experiment.champion_id()}.")
         lines.append(f"Score a file with `ml4 predict {experiment.name} DATA -o scores.csv`.")
     click.echo(redact("\n".join(lines)))
 

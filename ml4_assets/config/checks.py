@@ -16,6 +16,11 @@ class ChecksConfig(Section):
     """`prune_cost` warns when a prune that was kept lost more of the skill than this."""
     max_duplicate_share: Share = 0.05
     """`split_duplicates` warns when more holdout rows than this have a twin in training."""
+    max_challenger_loss: NonNegativeFloat = 0.05
+    """`challenger` keeps the champion when a new model's error is surely higher, and by this share.
+
+    With the champion's own settings it takes five times as much.
+    """
     max_drift: NonNegativeFloat = 0.25
     """`drift` warns above this population stability index, weighted by importance."""
     max_decay: NonNegativeFloat = 0.15

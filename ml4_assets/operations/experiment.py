@@ -17,7 +17,8 @@ from ml4_assets.pipeline import stages
 from ml4_assets.pipeline.asset import Asset
 from ml4_assets.store.catalogue import STORE
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import Record
+from ml4_assets.store.models import ModelStore
+from ml4_assets.store.record import Record, model_id
 from ml4_assets.store.slot import WHOLE, Slot
 
 # The store knows an asset by its name.
@@ -126,6 +127,14 @@ class Experiment:
     @property
     def record(self) -> Record:
         return Record(self.home, self.name)
+
+    @property
+    def models(self) -> ModelStore:
+        return ModelStore(self.home, self.name)
+
+    def champion_id(self) -> str | None:
+        found = self.slot(CHAMPION).usable()
+        return model_id(found.inputs["model"], found) if found and not found.skipped else None
 
     def stored_keys(self, asset: str) -> list[str]:
         """Return the keys that have a file, oldest first."""

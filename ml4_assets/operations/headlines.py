@@ -11,6 +11,7 @@ from ml4_assets.operations.home import config_path
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.record import model_id
 from ml4_assets.store.slot import WHOLE, Slot
 
 _MOST_FIGURES = 4
@@ -84,7 +85,8 @@ def _champion(experiment: Experiment, champion: Manifest) -> str:
     window = champion.inputs["model"]
     which = "Trained on all rows" if window == WHOLE else f"The model of {window}"
     how = "chosen by hand" if experiment.holds_champion() else "champion"
-    return f"{which}, {how} since {_moment(champion.created)} UTC."
+    since = datetime.fromisoformat(champion.facts.get("since") or champion.created.isoformat())
+    return f"{which}, {how} since {_moment(since)} UTC: {model_id(window, champion)}."
 
 
 def _figures(manifest: Manifest) -> str:

@@ -11,8 +11,9 @@ from ml4_assets.operations.experiment import (
     Experiment,
 )
 from ml4_assets.operations.windows import now
-from ml4_assets.store.catalogue import SCORES, SCORING_MODELS
+from ml4_assets.store.catalogue import UNPARTITIONED
 from ml4_assets.store.disk import abandoned
+from ml4_assets.store.record import model_id
 from ml4_assets.store.slot import WHOLE, Slot
 
 _MODELS = (EVALUATION_MODEL, PREDICTOR)
@@ -32,6 +33,19 @@ def prunable(experiment: Experiment, keep: int) -> list[Slot]:
     return [slot for slot in slots if (found := slot.usable()) and found.file_hashes]
 
 
+def old_models(experiment: Experiment, keep: int, pruned: list[Slot]) -> list[Path]:
+    """Return all models but the newest ``keep``, the champion, and the predictors that stay."""
+    spared = {
+        model_id(slot.partition, found)
+        for slot, found in experiment.built(PREDICTOR)
+        if slot not in pruned
+    }
+    gone = {model_id(slot.partition, slot.require()) for slot in pruned}
+    models = [model for model in experiment.models.newest_first() if model.id not in gone]
+    spared |= {experiment.champion_id() or "", *(model.id for model in models[:keep])}
+    return [model.path for model in experiment.models.newest_first() if model.id not in spared]
+
+
 def leftover_files(experiment: Experiment) -> list[Path]:
     """Return the files that killed writers left behind, and those that were retired."""
     return [*abandoned(experiment.folder), *experiment.folder.glob(f"*/*{_RETIRED}")]
@@ -41,7 +55,7 @@ def retire_old_partitions(experiment: Experiment) -> None:
     """Set aside files whose keys are no partitions any more, since SQL would count them twice."""
     known = cache(lambda windows: set(windows.up_to(now())) if windows else {WHOLE})
     for path in experiment.folder.glob("[!.]*/*.duckdb"):
-        if path.parent.name in (SCORES, SCORING_MODELS):
+        if path.parent.name in UNPARTITIONED:
             continue
         asset, _, key = path.stem.rpartition(".")  # verdicts are named for their asset
         if key not in known(experiment.windows(asset or path.parent.name)):

@@ -244,9 +244,16 @@ PREDICTOR: "Stage[Model]" = Stage(
 CHAMPION = Asset(
     "champion",
     "The model that `ml4 predict` uses: the newest that passed its checks and beat the baseline, "
-    "unless one is pinned.",
+    "unless it is clearly worse than the last, or one is pinned.",
     job="promote",
     inputs=(PREDICTOR, MEASURES),
+    checks=(
+        Check(
+            "challenger",
+            "The newest model is not clearly worse than the champion, on rows new to both.",
+            settings=("checks.max_challenger_loss",),
+        ),
+    ),
 )
 _DRIFT: Check[Any] = Check(
     "drift", "The columns that matter look as they did in training.", settings=("checks.max_drift",)

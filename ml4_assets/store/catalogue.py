@@ -14,6 +14,9 @@ from ml4_assets.store.disk import locked, write_text
 STORE = "store"
 FILE = "catalogue.duckdb"
 SCORES, SCORING_MODELS = "scores", "scoring_models"
+MODELS, COMPARISONS, DIFFERING_SETTINGS = "models", "comparisons", "differing_settings"
+UNPARTITIONED = (SCORES, SCORING_MODELS, MODELS, COMPARISONS, DIFFERING_SETTINGS)
+"""The folders whose files are not named for partitions."""
 _LABELS = "labels.json"
 
 
@@ -68,6 +71,14 @@ def _views(home: Path, root: str) -> dict[tuple[str, str], str]:
         scores, rows = views.get((name, SCORES)), views.get((name, "cleaned_frame"))
         if labels and scores and rows:
             views[name, "outcomes"] = _outcomes(scores, rows, *labels)
+    for experiment in [schema for schema, view in views if view == MODELS]:
+        # A champion that is absent, or from an earlier release, has no such column.
+        champion = filter(None, ["SELECT '' AS model_id", views.get((experiment, "champion"))])
+        ids = f"SELECT model_id FROM ({' UNION ALL BY NAME '.join(champion)}) WHERE model_id <> ''"
+        views[experiment, MODELS] = (
+            f"SELECT model_id, model_id IN ({ids}) AS is_champion, * EXCLUDE model_id "
+            f"{views[experiment, MODELS]} ORDER BY trained_at DESC"
+        )
     return views
 
 

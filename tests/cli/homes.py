@@ -13,6 +13,7 @@ from click.testing import CliRunner
 from ml4_assets.cli import main
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.store.catalogue import UNPARTITIONED
 
 CHEAP = {
     "feature_selection": {"fs_rankers": ["lgbm"], "fs_noise_probe": False},
@@ -82,7 +83,7 @@ class Home:
     def files(self):
         """Tell each published file's version, to see what a command rebuilt."""
         paths = self.path.glob("store/orders/[!.]*/*.duckdb")
-        others = ("checks", "scores", "scoring_models")
+        others = ("checks", *UNPARTITIONED)
         return {
             (p.parent.name, p.stem): p.read_bytes() for p in paths if p.parent.name not in others
         }

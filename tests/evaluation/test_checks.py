@@ -40,6 +40,20 @@ def test_schema_contract_tolerates_ordinary_change():
     assert not checks.schema_contract(stray, cfg.updated(checks={"max_unreadable_share": 0})).passed
 
 
+@pytest.mark.parametrize("spelled", [lambda cells: cells, lambda cells: cells.astype(str)])
+def test_schema_contract_warns_of_infinities_and_of_integers_that_are_rounded(spelled):
+    frame = orders()
+    cfg = resolve(frame, quick())
+    for cells, warning in [
+        (frame["price"].mask(frame.index < 3, -np.inf), "'price' is infinite in 3 cells"),
+        (pd.Series(frame.index + 2**53), "'price' holds integers past 2^53"),
+    ]:
+        verdict = checks.schema_contract(frame.assign(price=spelled(cells)), cfg)
+        assert (verdict.passed, verdict.warning, verdict.columns) == (True, True, ("price",))
+        assert warning in verdict.message
+    assert not checks.schema_contract(frame.assign(price=frame["price"] * 1e20), cfg).warning
+
+
 def test_schema_contract_fails_on_a_vanished_or_changed_column():
     frame = orders()
     cfg = resolve(frame, quick())

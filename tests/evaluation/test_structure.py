@@ -97,5 +97,12 @@ def test_entities_and_dates_that_make_no_difference_are_quiet(problem):
     assert checks.independent_rows(fit(frame, None)).passed
 
 
+def test_a_time_of_day_is_no_calendar():
+    seconds = np.random.default_rng(0).integers(3_600, 86_400, 700)
+    clock = pd.to_datetime(seconds, unit="s").strftime("%H:%M:%S")
+    y = ((seconds > 30_000) & (seconds < 75_000)) ^ (np.arange(700) % 20 == 0)
+    fit(pd.DataFrame({"t": clock, "y": y}), None)
+
+
 def test_with_few_rows_it_does_not_run():
     assert checks.independent_rows(fit(orders(60), None)).passed is None

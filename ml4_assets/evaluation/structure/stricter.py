@@ -73,9 +73,11 @@ def _refitted(model: Model, data: Dataset, suspect: Suspect) -> Scored | None:
 
 
 def _is_worse(scored: Scored, holdout: Scored) -> bool:
-    """A modest model's log loss is near a coin's, so a loss of all its skill shows only in AUC."""
-    classifies = bool(scored.data.y.n_classes)
-    loss, auc = METRICS["log_loss" if classifies else "rmse"], METRICS["roc_auc"]
-    if scored.value(loss) > (1 + _RISE) * holdout.value(loss):
-        return True
-    return classifies and scored.value(auc) < holdout.value(auc) - _AUC_FALL
+    def rises(metric: str) -> bool:
+        return scored.value(METRICS[metric]) > (1 + _RISE) * holdout.value(METRICS[metric])
+
+    if not scored.data.y.n_classes:
+        return rises("rmse")
+    # A modest model's log loss is near a coin's, so a loss of all its skill shows only in AUC.
+    now, then = scored.value(METRICS["roc_auc"]), holdout.value(METRICS["roc_auc"])
+    return then - now > _AUC_FALL or (rises("log_loss") and 1 - now > (1 + _RISE) * (1 - then))

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, factorize, is_missing
+from ml4_assets.columns.durations import CLOCK_FORMATS
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.structure.copies import families, pairs_within
 from ml4_assets.planning.dataset import Dataset
@@ -67,7 +68,8 @@ def time_suspects(data: Dataset, cfg: Ml4Config) -> Iterator[Suspect]:
     found = []
     for name, column in data.columns.items():
         words, dated = set(name_words(name)), name in cfg.data.date_columns
-        if isinstance(column, Levels) or not (dated or words & _TIME_WORDS):
+        is_span = cfg.data.decimal_marks.get(name) in CLOCK_FORMATS  # or a time of day
+        if isinstance(column, Levels) or is_span or not (dated or words & _TIME_WORDS):
             continue
         times = as_numbers(column)
         missing = np.isnan(times)

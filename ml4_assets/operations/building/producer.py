@@ -13,10 +13,12 @@ from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.building.build_keys import REVISED
 from ml4_assets.operations.building.products import Product, value_of
 from ml4_assets.operations.building.state import NotReadyError, StoreState
-from ml4_assets.operations.champion import champion_product, why_no_champion
+from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import (
     CHAMPION,
     CLEANED,
+    EVALUATION_MODEL,
+    HOLDOUT,
     MEASURES,
     PLANNING,
     PREDICTIONS,
@@ -25,9 +27,11 @@ from ml4_assets.operations.experiment import (
     RECIPE,
     Experiment,
 )
+from ml4_assets.operations.models.keeping import Evidence, keep
+from ml4_assets.operations.models.succession import as_it_stands, succession
 from ml4_assets.operations.scoring.forward import score_partition
 from ml4_assets.operations.scoring.open_rows import score_open_rows
-from ml4_assets.operations.source.faulty_files import naming_files
+from ml4_assets.operations.source.faulty_files import labelled_files, lost_labels, naming_files
 from ml4_assets.operations.source.overlap import snapshot_overlap
 from ml4_assets.pipeline.asset import Stage
 from ml4_assets.pipeline.cleaning import clean_frame
@@ -61,7 +65,7 @@ class Producer:
         if slot.asset == self._experiment.forward:
             return self._forward(state, slot.partition, inputs)
         if slot.asset == CHAMPION:
-            return self._champion(inputs)
+            return self._champion(state, inputs)
         stage = self._experiment.assets[slot.asset]
         assert isinstance(stage, Stage)
         return self._stage(state, stage, slot.partition, inputs, stored)
@@ -76,10 +80,16 @@ class Producer:
         schema = schema_contract(rows, self._cfg)
         if self._experiment.data_windows or self._cfg.data.id_column:  # files were read apart
             schema = naming_files(schema, state.source.holding(partition), partition, self._cfg)
-        if not schema.passed:
+        sizes = state.source.sizes(partition)
+        schema = lost_labels(schema, rows, sizes, self._experiment.slot(RAW, partition), self._cfg)
+        if schema.failed:
             return Product(rows, verdicts=(schema,))
-        overlap = snapshot_overlap(rows, state.source.sizes(partition), self._cfg)
-        return Product(rows, verdicts=(schema, overlap))
+        overlap = snapshot_overlap(rows, sizes, self._cfg)
+        facts = {
+            "target": self._cfg.target,
+            "labelled_files": labelled_files(rows, sizes, self._cfg),
+        }
+        return Product(rows, verdicts=(schema, overlap), facts=facts)
 
     def _cleaned(self, raw: Artifact) -> Product:
         if raw.manifest.skipped:
@@ -119,7 +129,18 @@ class Producer:
         value = self._value(state, stage, partition, run, _changed(stored, inputs))
         verdicts = tuple(check.judge(run, value) for check in stage.checks if check.judge)
         facts = _facts(stage.name, value, upstream, run)
-        return Product(stage.rows(value), pack(value), verdicts, facts)
+        product = Product(stage.rows(value), pack(value), verdicts, facts)
+        if stage.name == PREDICTOR and not any(verdict.failed for verdict in verdicts):
+            holdout = value_of(self._input(state, HOLDOUT, partition))
+            evidence = Evidence.of(run, run.results[EVALUATION_MODEL], holdout)
+            slot = self._experiment.slot(PREDICTOR, partition)
+            keep(
+                self._experiment,
+                product.artifact(self._experiment, slot, inputs),
+                partition,
+                evidence,
+            )
+        return product
 
     def _value(
         self, state: StoreState, stage: Stage[Any], partition: str, run: Run, changed: set[str]
@@ -161,14 +182,16 @@ class Producer:
             as_of = state.labels_as_of(partition)
             return score_partition(cleaned.rows, partition, model, issue, self._cfg, as_of)
 
-    def _champion(self, inputs: dict[str, str]) -> Product:
+    def _champion(self, state: StoreState, inputs: dict[str, str]) -> Product:
         if "model" not in inputs:
             return Product.skipping(why_no_champion(self._experiment))
+        slot = self._experiment.slot(CHAMPION)
+        reigning = slot.load() if (found := slot.manifest()) and not found.skipped else None
         # A forced run keeps the reigning model, whose predictor may since have been rebuilt.
-        reigning = self._experiment.slot(CHAMPION)
-        kept = (found := reigning.manifest()) and found.inputs == inputs
-        return champion_product(
-            reigning.load() if kept else self._predictor(inputs), inputs["model"]
+        if reigning and reigning.manifest.inputs == inputs:
+            return as_it_stands(reigning)
+        return succession(
+            self._experiment, reigning, self._predictor(inputs), state.refusal(inputs)
         )
 
     def _frame(self, state: StoreState, partition: str) -> pd.DataFrame:

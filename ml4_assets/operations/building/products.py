@@ -47,6 +47,8 @@ class Product:
     verdicts: tuple[Verdict, ...] = ()
     facts: Mapping[str, Any] = field(default_factory=dict)
     skipped: str | None = None
+    inputs: dict[str, str] | None = None
+    """What it was made from, if a check kept it from being made from what was asked."""
 
     @classmethod
     def skipping(cls, reason: str) -> Self:
@@ -62,7 +64,7 @@ class Product:
             self.rows,
             self.files,
             slot=slot.name,
-            inputs=inputs,
+            inputs=self.inputs or inputs,
             skipped=self.skipped,
             findings=self.findings(experiment.assets[slot.asset]),
             facts={**self.facts, "overrides": overrides} if overrides else self.facts,

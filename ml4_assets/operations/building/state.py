@@ -22,7 +22,7 @@ from ml4_assets.operations.source.opening import NotReceivedError, source_of
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.store.artifact import BrokenChainError
-from ml4_assets.store.manifest import Manifest, digest
+from ml4_assets.store.manifest import LIMITS, Manifest, digest
 from ml4_assets.store.slot import WHOLE, Slot
 
 STAGE = {stage.name: stage for stage in STAGES}
@@ -115,7 +115,7 @@ class StoreState:
     def interim(self, model_key: str, partition: str) -> dict[str, Manifest]:
         """Describe the partitions between a model and the one it scores, for its look-backs."""
         data, training = self.experiment.data_windows, self.experiment.training_windows
-        if not (data and training and self.experiment.cfg.temporal.enabled):
+        if not (data and training and self.experiment.cfg.temporal.enabled is not False):
             return {}
         since = data.key(training.end(model_key))
         between = {k: self.current(CLEANED, k) for k in data.up_to(partition)[:-1] if k >= since}
@@ -138,6 +138,14 @@ class StoreState:
         )
         return next(able, None)
 
+    def refusal(self, challenger: dict[str, str]) -> str:
+        """Name a challenger, and the limit under which it lost.
+
+        The champion that it lost to keeps this among its inputs, outside its build key. So it is
+        current until either changes, and nothing downstream becomes stale.
+        """
+        return digest([challenger, self.experiment.cfg.checks.max_challenger_loss])
+
     def _rows_to_score(self) -> dict[str, str]:
         if not (location := self.experiment.cfg.score).is_set:
             return self._versions(WHOLE, RAW)
@@ -158,7 +166,10 @@ class StoreState:
     def _champion_inputs(self) -> dict[str, str]:
         contender = None if self.experiment.holds_champion() else self.contender()
         reigning = self.experiment.slot(CHAMPION).usable()
-        return reigning.inputs if reigning and not contender else predictor_inputs(contender)
+        wanted = predictor_inputs(contender)
+        if reigning and (not contender or reigning.inputs.get(LIMITS) == self.refusal(wanted)):
+            return reigning.inputs
+        return wanted
 
     def _versions(self, partition: str, *assets: str) -> dict[str, str]:
         return {

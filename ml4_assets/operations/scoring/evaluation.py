@@ -13,9 +13,10 @@ from ml4_assets.errors import InputError, TooFewRowsError
 from ml4_assets.evaluation.drift import score_labelled
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
+from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.champion import chosen_slot, load_model
+from ml4_assets.operations.champion import chosen_id, load_model
 from ml4_assets.operations.experiment import (
     CLEANED,
     EVALUATION_MODEL,
@@ -24,12 +25,15 @@ from ml4_assets.operations.experiment import (
     RAW,
     Experiment,
 )
+from ml4_assets.operations.models.keeping import Evidence
+from ml4_assets.operations.models.unseen_rows import raw_rows
 from ml4_assets.operations.scoring.issued_scores import IssuedScores, first_scores
-from ml4_assets.operations.source.row_ids import row_hashes
+from ml4_assets.operations.source.row_ids import row_hashes, row_keys
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import labelled, row_times
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import PARTITION_COLUMN, stack
+from ml4_assets.store.record import model_id
 from ml4_assets.store.slot import WHOLE
 
 
@@ -40,26 +44,50 @@ class Evaluation:
     segments: pd.Series | None
     """For each scored row, its cell in the column that was asked for."""
     left_out: dict[str, int]
+    metric: str
+    model_id: str | None = None
+    """``None`` for issued scores, which come from several models."""
 
 
 def on_store(experiment: Experiment, key: str | None, by: str | None, holdout: bool) -> Evaluation:
-    """Use the holdout of the window ``key``, else later partitions, else the champion's holdout."""
-    newest = StoreState(experiment).contender()
-    newest = newest or next((slot for slot, _ in experiment.built(PREDICTOR)), None)
-    if newest is None:
-        raise InputError(f"{experiment.name} has no model yet. Run `ml4 run {experiment.name}`.")
-    if key:
-        return _on_holdout(experiment, chosen_slot(experiment, key).partition, by)
-    if not holdout and _scored_partitions(experiment):
+    """Use the holdout of the model ``key``, else later partitions, else the champion's holdout."""
+    identity = chosen_id(experiment, key)
+    if not (key or holdout) and _scored_partitions(experiment):
         with suppress(TooFewRowsError):
             return _on_later_partitions(experiment, by)
-    champion = chosen_slot(experiment, None).usable()
-    window = champion.inputs.get("model") if champion else None
-    return _on_holdout(experiment, window or newest.partition, by)
+    stored = experiment.models.get(identity)
+    if stored is None or (evidence := Evidence.kept_with(stored)) is None:
+        return _on_stored_split(experiment, identity, by)
+    cfg, cells = evidence.model.config, None
+    if by is not None:
+        cells = _held_out_cells(experiment, identity, evidence, by)
+    title = f"the holdout of {identity}, scored by its evaluation model"
+    return Evaluation(title, evidence.holdout, cells, {}, metric_name(cfg), identity)
 
 
-def _on_holdout(experiment: Experiment, key: str, by: str | None) -> Evaluation:
-    state = StoreState(experiment)
+def _held_out_cells(experiment: Experiment, identity: str, kept: Evidence, by: str) -> pd.Series:
+    """Find a model's holdout among the rows as they are now."""
+    cfg, keys = kept.model.config, experiment.feeding(identity.partition("@")[0])
+    raw = raw_rows(experiment, keys)
+    cleaned = clean_frame(raw, cfg)
+    positions = pd.Series(np.arange(len(raw)), row_keys(cleaned, cfg))
+    rows = positions[~positions.index.duplicated(keep="last")].reindex(kept.held_out)
+    if rows.isna().any():
+        raise InputError(
+            f"The rows have changed since {identity} was trained, so its holdout cannot be split "
+            f"by {by!r}. Leave out --by, or give labelled rows as DATA."
+        )
+    if by == PARTITION_COLUMN and (windows := experiment.data_windows):
+        return cleaned[cfg.split.time_column].take(rows.astype(int)).map(windows.key)
+    cells = cleaned[by] if by in cleaned else pd.Series(frame_columns(raw, [by])[by])
+    return cells.take(rows.astype(int))
+
+
+def _on_stored_split(experiment: Experiment, identity: str, by: str | None) -> Evaluation:
+    """Score the holdout again, for a model that an earlier release trained."""
+    state, key = StoreState(experiment), identity.partition("@")[0]
+    if not (found := experiment.slot(PREDICTOR, key).usable()) or model_id(key, found) != identity:
+        raise InputError(f"The holdout of {identity} was not kept. Give labelled rows as DATA.")
     slot, split = experiment.slot(EVALUATION_MODEL, key), experiment.slot(HOLDOUT, key).load()
     model, inputs = load_model(slot), slot.require().inputs
     is_current = inputs[CLEANED] == state.inputs(HOLDOUT, key)[CLEANED]
@@ -71,8 +99,8 @@ def _on_holdout(experiment: Experiment, key: str, by: str | None) -> Evaluation:
     as_of = None if inputs["as_of"] == "None" else datetime.fromisoformat(inputs["as_of"])
     held = labelled(cleaned, model.config, as_of).take(value_of(split).fold.valid)
     scored = Scored(held, model.predict_columns(held.columns), model.decision)
-    title = f"the holdout, which {slot} never saw"
-    return Evaluation(title, scored, _pick(cells, cleaned, scored), {})
+    title, metric = f"the holdout, which {slot} never saw", metric_name(model.config)
+    return Evaluation(title, scored, _pick(cells, cleaned, scored), {}, metric, identity)
 
 
 def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
@@ -84,7 +112,8 @@ def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
     classes = load_model(next(experiment.built(PREDICTOR))[0]).recipe.classes
     scored = IssuedScores.of(labelled(cleaned, cfg, cfg.operations.as_of, classes), issued, cfg)
     title = f"scores issued for the partitions {keys[0]} to {keys[-1]}"
-    return Evaluation(title, scored, _pick(cells, cleaned, scored), scored.data.left_out)
+    segments = _pick(cells, cleaned, scored)
+    return Evaluation(title, scored, segments, scored.data.left_out, metric_name(cfg))
 
 
 def _scored_partitions(experiment: Experiment) -> list[str]:
@@ -99,11 +128,15 @@ def _scored_partitions(experiment: Experiment) -> list[str]:
     ]
 
 
-def on_file(model: Model, frame: pd.DataFrame, by: str | None, title: str) -> Evaluation:
+def on_file(
+    model: Model, identity: str, frame: pd.DataFrame, by: str | None, data: str
+) -> Evaluation:
     if (scored := score_labelled(model, frame)) is None:
         raise InputError(f"No row has a final label in {model.config.target!r}. Add some that do.")
     cells = None if by is None else pd.Series(frame_columns(frame, [by])[by], frame.index)
-    return Evaluation(title, scored, _pick(cells, frame, scored), scored.data.left_out)
+    title, segments = f"{data}, scored by {identity}", _pick(cells, frame, scored)
+    left_out, metric = scored.data.left_out, metric_name(model.config)
+    return Evaluation(title, scored, segments, left_out, metric, identity)
 
 
 def n_learned(experiment: Experiment, model: Artifact, rows: pd.DataFrame, cfg: Ml4Config) -> int:

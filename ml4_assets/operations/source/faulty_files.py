@@ -1,14 +1,20 @@
 """Traces a partition's `schema_contract` finding to the files that the user must mend."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.checks import schema_contract
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.source.copies import Copy
+from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.slot import Slot, cached_manifest
 
 
 def naming_files(
@@ -28,3 +34,40 @@ def naming_files(
     if others:
         message += f" See also {quoted((Path(other.source).name for other, _ in others), most=3)}."
     return replace(schema, message=message)
+
+
+def labelled_files(rows: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config) -> list[str]:
+    """Name the files that give a partition labels, as far as its rows can be traced to files."""
+    if cfg.target not in rows:
+        return []
+    present = rows[cfg.target].notna().to_numpy()
+    if cfg.data.id_column or sum(sizes.values()) != len(rows):
+        return list(sizes) if present.any() else []
+    parts = np.split(present, np.cumsum(list(sizes.values()))[:-1])
+    return [name for name, part in zip(sizes, parts, strict=True) if part.any()]
+
+
+def lost_labels(
+    schema: Verdict, rows: pd.DataFrame, sizes: Mapping[str, int], slot: Slot, cfg: Ml4Config
+) -> Verdict:
+    """Tell labels that have gone, since a partition was last published, from those yet to come."""
+    before, target = list[str](), cfg.target
+    with suppress(FileNotFoundError, BrokenChainError):
+        facts = cached_manifest(slot.path).facts
+        before = facts["labelled_files"] if facts.get("target") == target else []
+    if schema.failed or not before:
+        return schema
+    if target not in rows:
+        message = (
+            f"In {quoted(Path(name).name for name in sizes)}: the column {target!r} is gone, and "
+            "these rows had labels. Restore it or, to withdraw the labels, leave it blank."
+        )
+        return Verdict(schema.name, False, message, (target,))
+    lost = sorted(set(before) & set(sizes) - set(labelled_files(rows, sizes, cfg)))
+    if not lost:
+        return schema
+    message = (
+        f"In {quoted(Path(name).name for name in lost)}: the column {target!r} is now absent or "
+        f"blank, so those rows are no longer learned from. {schema.message * schema.warning}"
+    )
+    return Verdict(schema.name, True, message.strip(), (target, *schema.columns), warning=True)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from ml4_assets.columns import Strings
+from ml4_assets.columns import Ints, Strings
 from ml4_assets.columns.values import to_levels
 from ml4_assets.config import Ml4Config
 
@@ -32,3 +32,14 @@ def row_hashes(cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.Series:
     # NaN has many bit patterns.
     cells = cells.fillna(dict.fromkeys(cells.select_dtypes(float), np.inf))
     return pd.util.hash_pandas_object(cells, index=False).reset_index(drop=True)
+
+
+def row_keys(cleaned: pd.DataFrame, cfg: Ml4Config) -> Ints:
+    """Tell rows apart as `row_ids` does, in eight bytes each."""
+    cells = row_hashes(cleaned, cfg)
+    keys = pd.util.hash_array(cells.to_numpy() + cells.groupby(cells).cumcount().to_numpy("uint64"))
+    if cfg.data.id_column:
+        ids = to_levels(cleaned[cfg.data.id_column].array)
+        named = ids.codes >= 0
+        keys[named] = pd.util.hash_array(ids.values, categorize=False)[ids.codes[named]]
+    return np.asarray(keys)
