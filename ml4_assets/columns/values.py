@@ -35,6 +35,10 @@ def to_levels(raw: Raw) -> Levels:
     """Read cells as trimmed strings, so that ``1``, ``1.0`` and ``" 1"`` are one level."""
     if isinstance(raw, Levels):
         return raw
+    if _kind(raw) in "iu" and len(raw) > FEW_CELLS and not isinstance(raw.dtype, pd.ArrowDtype):
+        # Whole numbers have one spelling each, and keys come by the million.
+        codes, numbers = pd.factorize(raw)
+        return Levels(codes.astype(np.int32), np.array([*map(str, numbers.tolist())], dtype=object))
     codes, cells = distinct(raw)
     levels = Levels.of(map(level, cells))
     return Levels(levels.codes.take(codes), levels.values)

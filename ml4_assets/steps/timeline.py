@@ -32,15 +32,16 @@ def clock(column: NDArray[Any]) -> Floats:
 
 def in_order(entities: Ints, times: Floats) -> Ints:
     """Return the events that have an entity (not -1) and a time, by entity and then by time."""
-    order = np.flatnonzero((entities >= 0) & ~np.isnan(times))
-    order = order[np.argsort(times[order], kind="stable")]
+    order = np.argsort(times, kind="stable")
+    if not (placed := (entities >= 0) & ~np.isnan(times)).all():
+        order = order[placed[order]]
     # Sorting plain integers, with the position in their low half, is several times quicker.
-    keys = entities[order].astype(np.int64)
+    keys = entities.take(order).astype(np.int64)
     keys <<= 32
     keys |= np.arange(len(order), dtype=np.uint32)
     keys.sort()
     keys &= 2**32 - 1
-    return order[keys]
+    return order.take(keys)
 
 
 def changes(ordered: NDArray[Any]) -> Bools:
@@ -90,7 +91,17 @@ class Timeline:
 
     def total(self, values: Floats | Bools | None = None) -> Floats:
         """Sum the events' values at each position. Without values, count the events."""
+        if values is None or (values.dtype == bool and values.all()):
+            return self._counts
         return np.bincount(self.positions, values, len(self)).astype(np.float64, copy=False)
+
+    @cached_property
+    def _counts(self) -> Floats:
+        return np.bincount(self.positions, minlength=len(self)).astype(np.float64)
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        return np.flatnonzero(changes(self.positions))
 
     def mean(self, values: Floats) -> Floats:
         """Average the values present at each position."""
@@ -101,8 +112,10 @@ class Timeline:
     def greatest(self, values: Floats) -> Floats:
         """Return the greatest value present at each position."""
         peaks = np.full(len(self), np.nan)
-        firsts = np.flatnonzero(changes(self.positions))
-        peaks[self.positions[firsts]] = np.fmax.reduceat(values, firsts)
+        if len(self._firsts) == len(values):
+            peaks[self.positions] = values
+        else:
+            peaks[self.positions[self._firsts]] = np.fmax.reduceat(values, self._firsts)
         return peaks
 
     def accumulate(self, table: Floats) -> None:

@@ -15,7 +15,7 @@ from ml4_assets.columns.frames import frame_columns, named
 from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.steps.timeline import SECOND, clock, in_order
-from ml4_assets.steps.vocabulary import Vocabulary
+from ml4_assets.steps.vocabulary import fold
 
 ALWAYS = -1e300
 """When a row with no time of its own became known."""
@@ -62,23 +62,27 @@ class Keys:
                 f"{quoted(repeated, 3)}. Keep one row for each key, or remove the key and give the "
                 "table a time_column."
             )
-        rows = np.flatnonzero(keys.codes >= 0)
-        self._keys, self.n_rows = keys[rows], len(keys)
-        self._rows = dict(zip(self._keys.strings().tolist(), rows.tolist(), strict=True))
-
-    def row(self, key: str) -> int:
-        """Return the key's row, or -1."""
-        if (row := self._rows.get(key)) is not None:
-            return row
-        [at] = self._vocabulary.locate(Levels.of([key]))
-        return self._rows[self._vocabulary.keys[at]] if at < self._vocabulary.missing else -1
+        rows, self.n_rows = np.flatnonzero(keys.codes >= 0), len(keys)
+        self._rows = dict(zip(keys[rows].strings().tolist(), rows.tolist(), strict=True))
 
     def rows(self, keys: Levels) -> Ints:
-        return _numbered(keys, self.row)
+        """Return each key's row, or -1."""
+        return _numbered(keys, self.rows_of)
+
+    def rows_of(self, keys: list[str]) -> list[int]:
+        rows = list(map(self._rows.get, keys))
+        return [
+            self._folded.get(fold(key), -1) if row is None else row
+            for key, row in zip(keys, rows, strict=True)
+        ]
 
     @cached_property
-    def _vocabulary(self) -> Vocabulary:
-        return Vocabulary(self._keys)
+    def _folded(self) -> dict[str, int]:
+        """Empty if keys differ only in spelling, since then spelling has meaning."""
+        if all(map(str.isdigit, self._rows)):
+            return self._rows
+        folded = {fold(key): row for key, row in self._rows.items()}
+        return folded if len(folded) == len(self._rows) else {}
 
 
 class Events:
@@ -89,33 +93,37 @@ class Events:
     """
 
     def __init__(self, parent: Keys, keys: Levels, times: Floats) -> None:
+        rows = np.array([*parent.rows_of(keys.values.tolist()), -1], dtype=np.int32)
+        orphans = np.flatnonzero(rows[:-1] < 0)
+        rows[orphans] = parent.n_rows + np.arange(len(orphans))
         self._parent = parent
-        orphans = [key for key in keys.values.tolist() if parent.row(key) < 0]
-        self._orphans = {key: at for at, key in enumerate(orphans, parent.n_rows)}
+        self._orphans = dict(zip(keys.values[orphans], rows[orphans].tolist(), strict=True))
         self.n_entities = parent.n_rows + len(orphans) + 1
-        entities = self.entities(keys)
+        entities = rows.take(keys.codes)
         self.rows: Ints = in_order(entities, times).astype(np.uint32)
-        self.times: Floats = times[self.rows]
-        self.starts: Ints = entities[self.rows].searchsorted(
+        self.times: Floats = times.take(self.rows)
+        self.starts: Ints = entities.take(self.rows).searchsorted(
             np.arange(self.n_entities + 1, dtype=entities.dtype)
         )
+        self.most = int(np.diff(self.starts).max())
+        """The events of the entity that has the most."""
         self.newest = float(self.times.max(initial=-np.inf))
 
     def entities(self, keys: Levels) -> Ints:
         """Return each key's entity, or -1 where the key is missing."""
-        return _numbered(keys, self._entity)
+        return _numbered(keys, self._entities_of)
 
-    def _entity(self, key: str) -> int:
-        if (orphan := self._orphans.get(key)) is not None:
-            return orphan
-        row = self._parent.row(key)
-        return row if row >= 0 else self.n_entities - 1
+    def _entities_of(self, keys: list[str]) -> list[int]:
+        return [
+            row if row >= 0 else self._orphans.get(key, self.n_entities - 1)
+            for key, row in zip(keys, self._parent.rows_of(keys), strict=True)
+        ]
 
 
-def _numbered(keys: Levels, number: Callable[[str], int]) -> Ints:
+def _numbered(keys: Levels, number: Callable[[list[str]], list[int]]) -> Ints:
     if len(keys) < len(keys.values):
         keys = keys.compact()
-    return np.array([*map(number, keys.values.tolist()), -1], dtype=np.int32).take(keys.codes)
+    return np.array([*number(keys.values.tolist()), -1], dtype=np.int32).take(keys.codes)
 
 
 class Database:

@@ -73,17 +73,27 @@ class Reader:
         route: tuple[Link, ...],
         joins: Sequence[Link],
         terms: Sequence[Term],
+        keeps: bool = True,
     ) -> None:
+        """With ``keeps``, running totals that are small enough stay in memory for single rows."""
         self.database, self.table, self.layout = database, table, Layout(terms)
         self.joins = {link.column: link for link in joins}
         self.events = database.events(table, route)
+        self._keeps = keeps and len(self.events.rows) * self.layout.width <= _KEPT_CELLS
+        self._halves: list[Reader] = []
+        # One entity's events are never split, so where they are very many the terms are.
+        if len(terms) > 1 and self.events.most * self.layout.width > _KEPT_CELLS:
+            halves = (terms[: len(terms) // 2], terms[len(terms) // 2 :])
+            self._halves = [Reader(database, table, route, joins, half, False) for half in halves]
 
     def read(self, keys: Levels, cutoffs: Floats) -> Floats:
         """Return terms by rows. A row with no key or no cutoff gets missing values."""
+        if self._halves:
+            return np.concatenate([half.read(keys, cutoffs) for half in self._halves])
         entities, events = self.events.entities(keys), self.events
         rows = ((entities >= 0) & ~np.isnan(cutoffs)).nonzero()[0]
         answers = np.full((self.layout.n_terms, len(keys)), np.nan)
-        if 0 < len(rows) <= _FEW_ROWS and len(events.rows) * self.layout.width <= _KEPT_CELLS:
+        if 0 < len(rows) <= _FEW_ROWS and self._keeps:
             answers[:, rows] = self._whole.read(entities[rows], cutoffs[rows])
             return answers
         rows = rows[np.lexsort((cutoffs[rows], entities[rows]))]

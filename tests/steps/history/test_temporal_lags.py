@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.history.temporal_lags import TemporalLags
 
+pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
+
 DAY = 86_400
 STEP = TemporalLags(
     time="when",

@@ -170,6 +170,7 @@ def test_a_row_is_the_same_to_the_bit_alone_in_a_batch_and_in_shards(seed, monke
     alone = features(frames, asked.take(np.array([5])))
     pd.testing.assert_frame_equal(alone, batch[5:6].reset_index(drop=True), check_exact=True)
     monkeypatch.setattr(summary, "_SHARD_CELLS", 500)
+    monkeypatch.setattr(summary, "_KEPT_CELLS", 1_500)
     monkeypatch.setattr(summary, "_BLOCK_ROWS", 16)
     pd.testing.assert_frame_equal(features(frames, asked), batch, check_exact=True)
 
