@@ -19,5 +19,5 @@ def relayed_warnings() -> Iterator[None]:
     """Print Python's warnings at the end, as plain sentences."""
     with warnings.catch_warnings(record=True) as notes:
         yield
-    for note in notes:
-        say(f"Warning: {note.message}")
+    for message in dict.fromkeys(str(note.message) for note in notes):
+        say(f"Warning: {message}")

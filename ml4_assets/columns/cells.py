@@ -5,7 +5,6 @@ import math
 import re
 import unicodedata
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from functools import lru_cache
@@ -62,7 +61,7 @@ _MICROSECOND = timedelta(microseconds=1)
 _GROUPED_CODE = re.compile(r"[1-9]\d{0,2}([,.' \u202f])\d{3}(?:\1\d{3})*")
 _ISO = re.compile(r"\d{4}(?:-\d\d-\d\d|\d{4})(?:[T ]|$)")
 # A quarter or a week, as pandas writes them.
-_PERIOD = re.compile(r"\d{4}[- ]?Q[1-4]|\d{4}-\d\d-\d\d/\d{4}-\d\d-\d\d")
+_PERIOD = re.compile(r"(\d{4})[- ]?Q([1-4])|(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d")
 _ZONE_NAME = re.compile(rf" ({'|'.join(ABBREVIATIONS)})$|(?<=\d|Z)\[[\w/+-]+\]$")
 # A time of day at the end of a cell, with or without seconds, AM or PM, and a zone.
 _CLOCK = re.compile(
@@ -89,7 +88,7 @@ def text_of(cell: Any) -> str | None:
         return "true" if cell else "false"
     if isinstance(cell, Mapping):
         return json.dumps(cell, default=text_of, ensure_ascii=False)
-    if isinstance(cell, list | tuple | set | frozenset | np.ndarray):
+    if pd.api.types.is_list_like(cell):
         items = cell.tolist() if isinstance(cell, np.ndarray) and cell.dtype.kind in "iuf" else cell
         tokens = [text_of(item) or "" for item in items]
         return "|".join(sorted(tokens) if isinstance(cell, set | frozenset) else tokens)
@@ -207,9 +206,9 @@ def _parse_time(text: str, date_format: str | None) -> datetime | None:
             return datetime.fromisoformat(text)
         except ValueError:
             pass
-    if _PERIOD.fullmatch(text):
-        with suppress(ValueError):
-            return written_time(pd.Period(text.replace(" ", "")), None)
+    if period := _PERIOD.fullmatch(text):
+        year, quarter, first_day = period.groups()
+        return _strptime(first_day or f"{year}-{3 * int(quarter) - 2}-1", "%Y-%m-%d")
     clock = _CLOCK.search(text)
     day = _strptime(text[: clock.start()] if clock else text, "%Y-%m-%d")
     return _at(day, clock) if day and clock else day

@@ -37,7 +37,7 @@ def to_levels(raw: Raw) -> Levels:
         return raw
     if _kind(raw) in "iu" and len(raw) > FEW_CELLS and not isinstance(raw.dtype, pd.ArrowDtype):
         # Whole numbers have one spelling each, and keys come by the million.
-        codes, numbers = pd.factorize(raw)
+        codes, numbers = pd.Series(raw, copy=False).factorize()
         return Levels(codes.astype(np.int32), np.array([*map(str, numbers.tolist())], dtype=object))
     codes, cells = distinct(raw)
     levels = Levels.of(map(level, cells))

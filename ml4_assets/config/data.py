@@ -15,12 +15,12 @@ Label = bool | int | float | str
 
 
 def _known_zone(zone: str) -> str:
-    if not re.fullmatch(r"mixed|[-+][01]\d:[0-5]\d", zone) and zone not in _zone_names():
+    if not re.fullmatch(r"mixed|[-+][01]\d:[0-5]\d", zone) and zone not in zone_names():
         raise ValueError("write a name such as Europe/Paris, an offset such as '+01:00', or mixed")
     return zone
 
 
-_zone_names = cache(available_timezones)
+zone_names = cache(available_timezones)
 TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 

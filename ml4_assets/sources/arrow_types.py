@@ -25,7 +25,7 @@ def typed_blocks(
 ) -> Iterator[Block]:
     batches, row = iter(batches), 1
     # A table with no rows still gives one block, for its column names.
-    first = next(batches, pa.record_batch([pa.nulls(0, f.type) for f in schema], schema=schema))
+    first = next(batches, pa.record_batch([pa.nulls(0, f.type) for f in schema], schema.names))
     given = first.schema.names
     # pandas writes an index that has no name under this one.
     kept = [at for at, name in enumerate(given) if not name.startswith("__index_level_")]

@@ -131,13 +131,13 @@ def test_numbers_drawn_as_in_training_are_no_news_and_a_thousand_times_them_are(
     assert usual.change(later * 1_000)
 
 
-@pytest.mark.parametrize("command", ["predict", "evaluate"])
+@pytest.mark.parametrize("command", [["predict", "--reasons", 1], ["evaluate"]])
 def test_the_command_line_says_so_of_a_few_rows(tmp_path_factory, command):
     home, rows = trained(tmp_path_factory, monthly=False), shop_orders(4, n_rows=12)
     with warnings.catch_warnings(action="default"):
-        quiet = home.ml4(command, "orders", home.save("same", rows))
+        quiet = home.ml4(*command, "orders", home.save("same", rows))
         loud = home.ml4(
-            command, "orders", home.save("cents", rows.assign(price=rows["price"] * 100))
+            *command, "orders", home.save("cents", rows.assign(price=rows["price"] * 100))
         )
     assert "Warning" not in quiet.stderr
     assert loud.stderr.count("'price' is about") == 1

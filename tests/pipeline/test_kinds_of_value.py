@@ -4,6 +4,7 @@ import io
 import warnings
 from datetime import time
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +33,7 @@ VECTORS = RNG.normal(size=(N, 3)).round(6)
 RANKS = RNG.integers(150, size=N)
 GRADES = [f"g{code}" for code in RNG.permutation(150)]
 QUARTERS = pd.PeriodIndex(INSTANTS.tz_localize(None), freq="Q")
+WEEKS = pd.PeriodIndex(INSTANTS.tz_localize(None), freq="W")
 
 # Each column, the feature that it must give, and that feature's values.
 KINDS = {
@@ -44,6 +46,7 @@ KINDS = {
     "mass": ([f"{s / 100}kg" for s in SECONDS], "mass_NUMBER", SECONDS / 100),
     "object": ([{"k": "u", "in": {"n": int(s)}} for s in SECONDS], "object.in.n", SECONDS),
     "quarter": (QUARTERS, "quarter_MONTH", QUARTERS.start_time.month),
+    "week": (WEEKS, "week_DAY", WEEKS.start_time.day),
     "clock": ([time(s // 3600, s // 60 % 60, s % 60) for s in SECONDS], "clock", SECONDS),
     "took": (pd.to_timedelta(SECONDS * 3, unit="s"), "took", SECONDS * 3),
     "arrays": (list(VECTORS), "arrays_2", VECTORS[:, 2]),
@@ -164,3 +167,19 @@ def test_large_close_numbers_are_learned_as_without_their_offset(family):
     predicted = restore(pack(model)).predict(far)
     assert (predicted + 1.7e9 - near.predict(frame)).abs().mean() < 0.2 * frame["y"].std()
     np.testing.assert_allclose(model.reasons(far, base=True).sum(axis=1), predicted, 0, 1e-3)
+
+
+def test_a_duckdb_table_gives_its_enums_times_intervals_arrays_and_structs(tmp_path):
+    with duckdb.connect(tmp_path / "rows.duckdb") as database:
+        database.execute(
+            "CREATE TABLE t AS SELECT ['a', 'b'][i % 2 + 1]::ENUM('a', 'b') AS kind, "
+            "TIME '00:00' + to_seconds(i) AS clock, to_seconds(i) AS took, "
+            "[i, 0.5]::FLOAT[2] AS pair, {'n': i} AS object FROM range(60) r(i)"
+        )
+    rows = ml4.read_table(tmp_path / "rows.duckdb")
+    features = ml4.RecipeTransformer(CONFIG.updated(checks={"allow_leaks": []})).fit_transform(
+        rows, FRAME["y"][:60]
+    )
+    for name in ("clock", "took", "pair_0", "object.n"):
+        assert features[name].tolist() == list(range(60))
+    assert rows["kind"].tolist() == ["a", "b"] * 30

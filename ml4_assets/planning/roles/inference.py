@@ -115,7 +115,7 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
         return ["cat_features"]
     if pd.api.types.is_bool_dtype(raw) or pd.isna(raw).all():
         return ["cat_features"]
-    if not is_time and (roles := vector_roles(_sample(raw))):
+    if not is_time and (roles := vector_roles(name, _sample(raw))):
         return roles
     if _is_date(name, raw, data, expected=is_time):
         return ["date_columns"]
@@ -130,7 +130,8 @@ def _infer(name: str, raw: Raw, data: dict[str, Any], cfg: Ml4Config, is_time: b
     if _order(raw):
         return ["cat_features"]
     sample = _sample(raw)
-    numeric = not isinstance(raw.dtype, pd.CategoricalDtype) and _is_number(name, raw, data)
+    categorical = isinstance(raw.dtype, pd.CategoricalDtype) and not clock_format(raw)
+    numeric = not categorical and _is_number(name, raw, data)
     if numeric:
         numbers = to_numbers(sample, data["decimal_marks"].get(name, "."))
         numbers = numbers[~np.isnan(numbers)]

@@ -13,6 +13,8 @@ from ml4_assets.columns.cells import COUNTED_TIMES, is_placeholder, level
 from ml4_assets.columns.durations import CLOCK, duration, is_duration
 from ml4_assets.columns.values import Raw, each_number, to_levels, to_times, utc_offsets
 from ml4_assets.columns.zones import MIXED, spelled_offset
+from ml4_assets.config.data import zone_names
+from ml4_assets.errors import InputError
 from ml4_assets.planning.roles.text import text_roles, twins_role
 from ml4_assets.steps.numeric.vector import vectors_of
 from ml4_assets.steps.stateless.fields import objects_of
@@ -24,7 +26,9 @@ _NEARLY_ALL = 0.95
 _FEW_LEVELS = 20
 _SHORT_VECTOR = 4
 # Bare, a comma or a space may be grouping digits. `(0, 5]` is an interval.
-_LIST = re.compile(r"\[.*\]|\w*\(.*\)|\{.*\}|.*[|;].*|.*\..*,.*\..*|.*,.*,.*|.*, .*", re.DOTALL)
+_LIST = re.compile(
+    r"\[.*\]|\w*\(.*\)|\{.*\}|.*[|;].*|.*\d\.\d+[, ]+-?\d+\.\d.*|.*,.*,.*|.*, .*", re.DOTALL
+)
 _INTERVAL = re.compile(r"\([^,]*,[^,]*\]|\[[^,]*,[^,]*\)")
 
 
@@ -42,7 +46,7 @@ def clock_format(raw: Raw) -> str | None:
     return "m:ss" if any(int(c["first"]) > 24 and not c["third"] for c in clocks) else "h:mm"
 
 
-def vector_roles(raw: Raw) -> list[str]:
+def vector_roles(name: str, raw: Raw) -> list[str]:
     """Return the lists of ``DataConfig`` that a column belongs in, if its cells hold vectors."""
     if getattr(raw.dtype, "kind", "O") in "biufmM":
         return []
@@ -53,6 +57,11 @@ def vector_roles(raw: Raw) -> list[str]:
     vectors = vectors_of(np.array([text for text in texts if text.strip("[]{}")], dtype=object))
     if not vectors or np.mean([len(vector) > 0 for vector in vectors]) < _NEARLY_ALL:
         return []
+    if any(" ... " in " ".join(text.split()) for text in listed):
+        raise InputError(
+            f"The lists in column {name!r} were cut short with '...' when they were written. "
+            "Save them with .tolist() or as Parquet, or list the column in data.drop_columns."
+        )
     if np.any(np.concatenate(vectors) % 1 > 0):
         # A short one, such as a place, may recur.
         short = max(map(len, vectors)) <= _SHORT_VECTOR
@@ -90,10 +99,10 @@ def time_zone(raw: Raw, date_format: str | None) -> tuple[str | None, bool]:
     offsets = utc_offsets(raw, date_format)
     if not (found := Counter(offsets[~np.isnan(offsets)].tolist())):
         return None, True
-    kind = getattr(raw.dtype, "pyarrow_dtype", raw.dtype)
-    # A name has a slash, and dateutil's is the path of the zone's file.
-    if name := re.search(r"(?!.*zoneinfo/)[A-Z][\w/+-]*/[\w+-]+", str(getattr(kind, "tz", ""))):
-        return name[0], False
+    zone = str(getattr(getattr(raw.dtype, "pyarrow_dtype", raw.dtype), "tz", ""))
+    # dateutil writes the path of the zone's file.
+    if (name := zone.rpartition("zoneinfo/")[2].removesuffix("')")) in zone_names():
+        return name, False
     unstated = bool(found.total() < np.count_nonzero(~np.isnat(to_times(raw, date_format))))
     usual = found.most_common(1)[0][0]
     if len(found) == 1:

@@ -65,7 +65,7 @@ class DuckDB(Engine):
         )
         rows = self._connection.sql(f"SELECT {', '.join(cells)} FROM {relation} WHERE {where}")
         reader = rows.to_arrow_reader(BATCH_ROWS)
-        yield pa.RecordBatch.from_pylist([], reader.schema)
+        yield pa.record_batch([pa.nulls(0, f.type) for f in reader.schema], reader.schema.names)
         yield from reader
 
     def day(self, relation: str, column: str) -> str | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Strings, finite
-from ml4_assets.columns.cells import is_placeholder
+from ml4_assets.columns.cells import is_placeholder, number
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.text.bags import once_per_column
@@ -65,10 +65,9 @@ def _numbers_in(text: str) -> Floats:
     try:
         return np.array(items, dtype=np.float64)
     except ValueError:
-        try:
-            return np.array([np.nan if is_placeholder(item) else float(item) for item in items])
-        except ValueError:
-            return np.empty(0)
+        numbers = np.array(list(map(number, items)))
+        gaps = (items[at] for at in np.flatnonzero(np.isnan(numbers)))
+        return numbers if all(map(is_placeholder, gaps)) else np.empty(0)
 
 
 def _summary(vector: Floats) -> list[float]:

@@ -1,10 +1,13 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from ml4_assets.columns.values import to_levels
+from ml4_assets.errors import InputError
 from ml4_assets.planning.families.contents import plan_contents
-from ml4_assets.planning.roles.shapes import holds_quantities
+from ml4_assets.planning.roles.shapes import holds_quantities, vector_roles
 from ml4_assets.steps.numeric.vector import vectors_of
 from ml4_assets.steps.stateless.quantity import quantity
 from tests.drafts import draft_of
@@ -41,6 +44,18 @@ def test_codes_are_no_quantities(form):
 )  # fmt: skip
 def test_a_vector_reads_the_same_however_it_is_written(text):
     np.testing.assert_array_equal(vectors_of(np.array([text], dtype=object)), [[1, -2.5, np.nan]])
+
+
+@pytest.mark.parametrize("cell", [pd.Series([1, 0.0]), [True, False], range(1, -1, -1), "1.0 0.0"])
+def test_any_sequence_of_numbers_or_flags_is_a_vector(cell):
+    raw = pd.Series(np.fromiter([cell] * 3, dtype=object)).array
+    assert "vector_domain" in vector_roles("v", raw)
+    assert vectors_of(to_levels(raw).values)[0].tolist() == [1, 0]
+
+
+def test_vectors_that_numpy_cut_short_are_refused():
+    with pytest.raises(InputError, match="'v' were cut short"):
+        vector_roles("v", pd.array([str(np.arange(2_000) / 3)], dtype=object))
 
 
 def test_fields_that_vary_become_columns_and_account_numbers_do_not():
