@@ -20,6 +20,7 @@ from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
 from ml4_assets.operations.scoring.evaluation import Evaluation
 from ml4_assets.operations.scoring.segment_names import segment_names
+from ml4_assets.operations.scoring.tables import newest_tables
 from ml4_assets.operations.source.labels import with_labels
 from ml4_assets.sources.reader import read_batches
 from ml4_assets.splits.left_out import rows_left_out
@@ -87,6 +88,7 @@ def command(
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
+    model = model.with_tables(newest_tables(model, experiment)) if model.tables_needed else model
     cfg = reading_config(model, experiment)
     with relayed_warnings():
         frame = pd.concat(read_batches(data, cfg))

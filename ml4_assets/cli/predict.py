@@ -23,8 +23,11 @@ from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.operations.scoring.reasons import top_reasons
-from ml4_assets.operations.source.row_ids import id_strings
+from ml4_assets.operations.scoring.tables import newest_tables
+from ml4_assets.operations.source.row_ids import given_ids
+from ml4_assets.operations.source.tables import table_location
 from ml4_assets.operations.windows import now
+from ml4_assets.planning.related.question import DATE, Question
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.files import find_files
 from ml4_assets.sources.opening import open_source
@@ -44,7 +47,7 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
 
 @click.command()
 @click.argument("name")
-@click.argument("data")
+@click.argument("data", required=False)
 @click.option(
     "-o",
     "--output",
@@ -70,7 +73,7 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
 @home_option
 def command(
     name: str,
-    data: str,
+    data: str | None,
     output: Path | None,
     into: str | None,
     append: bool,
@@ -85,11 +88,16 @@ def command(
     query: str | None,
     home: Path,
 ) -> None:
-    """Score the rows of DATA, in their order. Scores of rows that have an id go on record."""
+    """Score the rows of DATA, in their order. Scores of rows that have an id go on record.
+
+    A question needs no DATA: every active entity is scored, as of the newest event.
+    """
     if (into and output) or (append and not into):
         raise click.UsageError("Give either --output, or --into with or without --append.")
     experiment = Experiment.named(home, name)
-    rows = experiment.cfg.source.at(data, table, query)
+    if data is None and not experiment.cfg.question.is_asked:
+        raise click.UsageError(f"Name the DATA to score: {experiment.name} asks no question.")
+    rows = experiment.cfg.source.at(data, table, query) if data else Location()
     database = _database(experiment, rows) if into else None
     paths = [rows.path, history and experiment.cfg.source.at(history).path]
     inputs = [file for path in filter(None, paths) for file in find_files(path)]
@@ -99,15 +107,23 @@ def command(
     model = restore(artifact.files)
     model = replace(model, config=(cfg := reading_config(model, experiment)))
     ids = [cfg.data.id_column] if cfg.data.id_column else []
-    keep = [*ids, *keep] if into else keep  # or the scores could not be joined to their rows
+    ids = ids or [*cfg.related.links, DATE] * cfg.question.is_asked
+    # Without these, the scores could not be joined to their rows.
+    keep = [*ids, *keep] if into or not data else keep
     with relayed_warnings(), experiment.record.issuing(artifact, window) as issue:
         if history:
             model = model.with_history(pd.concat(read_batches(history, cfg)))
-        batches = _watched(read_batches(rows, cfg, [*model.input_names, *ids, *keep]), model)
+        tables = newest_tables(model, experiment)
+        model = model.with_tables(tables) if model.tables_needed else model
+        if data:
+            batches = read_batches(rows, cfg, [*model.input_names, *ids, *keep])
+        else:
+            batches = iter([Question(cfg, tables).newest_rows()])
+        batches = _watched(batches, model)
         if model.reads_history:  # a row's lags may come from anywhere in the file
             batches = iter([pd.concat(batches)])
         pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty, quantiles)
-        if cfg.data.id_column and not no_record:
+        if ids and not no_record:
             pairs = _recorded(pairs, issue, cfg, at_once=not (output or into))
         scores = (scored for _, scored in pairs)
         if database and into:
@@ -120,11 +136,14 @@ def command(
 
 def _database(experiment: Experiment, rows: Location) -> Database:
     """Return the database that the rows are in, or else the one that the experiment learns from."""
-    for location, start in ((rows, Path()), (experiment.cfg.source, experiment.home)):
-        if not location.asset and isinstance(source := open_source(location, start), Database):
+    entities = experiment.cfg.question.for_each
+    own = table_location(experiment, entities) if entities else experiment.cfg.source
+    for location, start in ((rows, Path()), (own, experiment.home)):
+        is_openable = location.path or location.url_env
+        if is_openable and isinstance(source := open_source(location, start), Database):
             return source
     raise InputError(
-        f"--into needs a database, and neither {rows} nor the source of {experiment.name} is one. "
+        f"--into needs a database, and neither DATA nor the source of {experiment.name} is one. "
         "Write a file with --output."
     )
 
@@ -166,10 +185,10 @@ def _scored(
 
 def _recorded(pairs: Pairs, issue: Issue, cfg: Ml4Config, at_once: bool) -> Pairs:
     """Put scores on record before anyone can see them: a batch at a time, or a file's together."""
-    moment, name, n_nameless = now(), cfg.data.id_column, 0
+    moment, name, n_nameless = now(), cfg.data.id_column or DATE, 0
     try:
         for batch, table in pairs:
-            ids = id_strings(batch[name]) if name in batch else np.full(len(batch), None)
+            ids = given_ids(batch, cfg)
             n_nameless += int(pd.isna(ids).sum())
             note_scores(issue, ids, table.loc[:, "prediction":], cfg, moment=moment)
             if at_once:

@@ -25,6 +25,15 @@ from ml4_assets.operations.home import config_path
 @click.option(
     "--group", metavar="COL", help="Keep rows that share a value on one side of every split."
 )
+@click.option("--for-each", metavar="TABLE", help="Ask a question of each row of this table.")
+@click.option(
+    "--predict", metavar="WHAT", help='Such as "sum(sales.amount)" or "count(sales) = 0".'
+)
+@click.option("--over", metavar="SPAN", help="How far ahead the question reaches, such as 28d.")
+@click.option("--every", metavar="SPAN", help="How often it is asked. Default: as --over.")
+@click.option(
+    "--active-within", metavar="SPAN", help="Ask only of those with an event this recent."
+)
 @click.option("--drop", metavar="COL", multiple=True, help="Never learn from this column.")
 @click.option("--partition", type=click.Choice(get_args(Cadence)), help="Cut the rows by --time.")
 @click.option("--preset", type=click.Choice(list(PRESETS)), help="Start from these settings.")
@@ -65,6 +74,9 @@ def start(home: Path, request: Request) -> Experiment:
         for role, names in changes.get("data", {}).items():
             if names and isinstance(names, list):
                 say(f"  {role}: {quoted(names)}")
+        for name in changes.get("related", {}).get("tables", ()):
+            table = experiment.cfg.related.tables[name]
+            say(f"  table {name!r}: {table.model_dump(mode='json', exclude_defaults=True)}")
     return experiment
 
 

@@ -129,6 +129,11 @@ class Ml4Config(Section):
         return cls(**{str(name): keys for name, keys in document.items()})
 
     @property
+    def has_source(self) -> bool:
+        """Whether the rows can be found: a question needs only its tables."""
+        return self.source.is_set or bool(self.question.is_asked and self.related.tables)
+
+    @property
     def target(self) -> str:
         if self.data.target_column is None:
             raise InputError("No target is named. Set data.target_column.")

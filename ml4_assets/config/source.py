@@ -49,6 +49,10 @@ class Location(Section):
         except ValidationError as error:
             raise InputError(f"Cannot read DATA. {error.errors()[0]['msg']}.") from None
 
+    def sibling_asset(self, name: str) -> "Location | None":
+        """Locate the asset of this name under the same prefix, if this is an asset."""
+        return Location(asset="/".join([*self.asset.split("/")[:-1], name])) if self.asset else None
+
     def __str__(self) -> str:
         place = self.path or self.asset or f"env:{self.url_env}"
         return f"{self.table} in {place}" if self.table and not self.query else place

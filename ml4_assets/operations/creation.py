@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.config.presets import PRESETS
 from ml4_assets.config.root import Sections
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
@@ -26,6 +25,11 @@ class Request:
     target: str | None = None
     time: str | None = None
     group: str | None = None
+    for_each: str | None = None
+    predict: str | None = None
+    over: str | None = None
+    every: str | None = None
+    active_within: str | None = None
     drop: Sequence[str] = ()
     partition: str | None = None
     preset: str | None = None
@@ -34,7 +38,7 @@ class Request:
     settings: Sequence[str] = ()
     """Any other setting, as `section.key=YAML`."""
 
-    def over(self, cfg: Ml4Config) -> Ml4Config:
+    def laid_over(self, cfg: Ml4Config) -> Ml4Config:
         """Lay the flags that were given over a config."""
         flags: Sections = {
             "data": {
@@ -42,13 +46,17 @@ class Request:
                 "drop_columns": list(dict.fromkeys([*cfg.data.drop_columns, *self.drop])),
             },
             "split": {"time_column": self.time, "group_column": self.group},
+            "question": {
+                key: getattr(self, key)
+                for key in ("for_each", "predict", "over", "every", "active_within")
+            },
             "training": {"time_limit": self.time_limit},
             "operations": {"partition": self.partition, "as_of": self.as_of},
         }
         given = {name: {k: v for k, v in keys.items() if v} for name, keys in flags.items()}
         if self.table or self.query:  # either replaces the other
             given["source"] = {"table": self.table, "query": self.query}
-        cfg = cfg.updated(**PRESETS[self.preset or "default"]).updated(**given)
+        cfg = (cfg.with_preset(self.preset) if self.preset else cfg).updated(**given)
         for setting in self.settings:
             cfg = cfg.with_setting(setting)
         return cfg
@@ -56,18 +64,22 @@ class Request:
 
 def open_experiment(home: Path, request: Request) -> tuple[Experiment, Sections]:
     """Return the experiment that a request means, and what was just written to its YAML file."""
-    if request.target is None:
+    if request.target and (request.for_each or request.predict or request.over):
+        raise InputError("A question makes its own target. Give either --target or --for-each.")
+    if request.target is None and request.for_each is None:
         place = Location().at(request.data)
         if not find(home, request.data) and (place.url_env or Path(request.data).exists()):
-            raise InputError("Name the column to predict with --target.")
+            raise InputError(
+                "Name the column to predict with --target, or ask a question with --for-each."
+            )
         name = require(home, request.data)
         saved = read_config(home, name)
     else:
         name, saved = _starting_point(home, request)
-    cfg = request.over(saved)
+    cfg = request.laid_over(saved)
     has_run = is_settled(saved) and Experiment(home, name, saved).has_run
     # `--as-of` comes with every export, and is no reason to read the whole source again.
-    if not has_run or replace(request, as_of=None).over(saved) != saved:
+    if not has_run or replace(request, as_of=None).laid_over(saved) != saved:
         # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
         columns = saved.named_columns() | cfg.named_columns() if has_run else None
         try:
@@ -91,9 +103,14 @@ def _starting_point(home: Path, request: Request) -> tuple[str, Ml4Config]:
         return safe_name(wanted), Ml4Config().updated(source={"path": path, "url_env": variable})
     saved = read_config(home, name)
     same = (saved.source.path, saved.source.url_env) == (path, variable)
-    if not same or saved.data.target_column != request.target:
+    question = saved.question
+    predicted = question.predict or saved.data.target_column
+    if not same or (question.for_each, predicted) != (
+        request.for_each,
+        request.predict or request.target,
+    ):
         raise InputError(
-            f"The experiment {name} predicts {saved.data.target_column!r} from "
+            f"The experiment {name} predicts {predicted!r} from "
             f"{saved.source}. Choose another --name, or edit {config_path(home, name)}."
         )
     return name, saved

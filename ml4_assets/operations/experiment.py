@@ -15,6 +15,7 @@ from ml4_assets.operations.home import checked_name, config_path, require
 from ml4_assets.operations.windows import Windows
 from ml4_assets.pipeline import stages
 from ml4_assets.pipeline.asset import Asset
+from ml4_assets.pipeline.tables import TableAsset
 from ml4_assets.store.catalogue import STORE
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.models import ModelStore
@@ -34,16 +35,25 @@ PLANNING = (SELECTION, PAIRS, RECIPE)
 def read_config(home: Path, name: str) -> Ml4Config:
     path = config_path(home, checked_name(name))
     try:
-        return Ml4Config.from_yaml(path.read_text(encoding="utf-8-sig"))
+        return implied(Ml4Config.from_yaml(path.read_text(encoding="utf-8-sig")))
     except (InputError, OSError, UnicodeDecodeError) as error:
         raise InputError(f"Cannot use {path}. {error}") from error
+
+
+def implied(cfg: Ml4Config) -> Ml4Config:
+    """Add what follows from a question, once its tables are known. An edit to it changes that."""
+    if not (cfg.question.is_asked and cfg.related.tables):
+        return cfg
+    from ml4_assets.planning.related.question import posed
+
+    return posed(cfg)
 
 
 def is_settled(cfg: Ml4Config) -> bool:
     """Tell whether what `ml4 run` decides once has been decided."""
     operations = cfg.operations
     dated = not operations.partition or (operations.first_partition and cfg.split.time_column)
-    return bool(cfg.source.is_set and cfg.data.problem_type and cfg.input_columns() and dated)
+    return bool(cfg.has_source and cfg.data.problem_type and cfg.input_columns() and dated)
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,11 @@ class Experiment:
     @cached_property
     def assets(self) -> dict[str, Asset]:
         return stages.assets_of(self.cfg)
+
+    @cached_property
+    def tables(self) -> dict[str, str]:
+        """The asset of each related table."""
+        return {a.table: a.name for a in self.assets.values() if isinstance(a, TableAsset)}
 
     @cached_property
     def jobs(self) -> dict[str, tuple[str, ...]]:

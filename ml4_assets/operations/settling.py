@@ -1,5 +1,6 @@
 """Decides once what a config leaves open, such as column roles, and keeps it in the YAML file."""
 
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -14,14 +15,14 @@ from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment, is_settled, read_config
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.source.labels import with_labels
-from ml4_assets.operations.source.opening import source_of
+from ml4_assets.operations.source.questions import asked, rows_source
 from ml4_assets.operations.windows import Windows, now
 from ml4_assets.sources.reader import read
 from ml4_assets.store.disk import locked, write_text
 
 EDITABLE = "# Edit freely: `ml4 run {name}` rebuilds what your changes make stale.\n"
 _GENERATED = "# Written from your Dagster definitions, with what they leave open. Edit those.\n"
-_DECISIVE = {"source", "data", "split", "temporal"}
+_DECISIVE = {"source", "data", "split", "temporal", "related", "question"}
 """An edit to these sections may contradict what was decided."""
 
 
@@ -66,10 +67,10 @@ def settled(experiment: Experiment, columns: set[str] | None = None) -> Ml4Confi
     """Fill in from the source what the config leaves undecided, about ``columns`` or about all."""
     from ml4_assets.planning.roles import resolve  # loading definitions decides nothing
 
-    cfg = experiment.cfg
-    if not cfg.source.is_set:
+    experiment = replace(experiment, cfg=(cfg := asked(experiment)))
+    if not cfg.has_source:
         raise InputError(f"Name the data of {experiment.name} as source.path, url_env or asset.")
-    reading = read(source_of(experiment), cfg)
+    reading = read(rows_source(experiment), cfg)
     frame = with_labels(reading.frame(keep_unreadable=True), experiment)
     cfg = resolve(frame, reading.freeze(cfg), columns)
     if not cfg.input_columns():

@@ -9,9 +9,9 @@ from typing import Any
 
 from ml4_assets.columns.frames import Frame, named
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import CheckFailedError, InputError, Ml4Error, Ml4Warning, quoted
+from ml4_assets.errors import CheckFailedError, InputError, Ml4Warning, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
-from ml4_assets.evaluation.related import links_contract, table_contract
+from ml4_assets.evaluation.related import table_contract
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.model.own_labels import OwnLabels
@@ -64,8 +64,6 @@ def fit(
             quoted(identifiers),
         )
     _heed(schema_contract(frame, cfg), blocking=True)
-    if database:
-        _heed(links_contract(frame, database, cfg), blocking=True, error=InputError)
     run = Run(cfg, clean_frame(frame, cfg), as_of, tables=database)
     _heed(target_leak(run.data, cfg), blocking=True)
     for stage in stages_of(cfg):
@@ -100,12 +98,14 @@ def _checked(tables: Mapping[str, Any] | None, cfg: Ml4Config) -> Database | Non
         )
     database = Database(tables)
     for name in cfg.related.tables:
-        _heed(table_contract(name, database, cfg), blocking=True, error=InputError)
+        _heed(table_contract(name, database, cfg), blocking=True)
     return database
 
 
-def _heed(verdict: Verdict, blocking: bool, error: type[Ml4Error] = CheckFailedError) -> None:
+def _heed(verdict: Verdict, blocking: bool) -> None:
     if blocking and verdict.failed:
+        # A table that cannot be used is bad input, and no finding about a model.
+        error = InputError if verdict.name == "table_contract" else CheckFailedError
         raise error(f"{verdict.name} failed. {verdict.message}")
     if verdict.warning or verdict.failed:
         warnings.warn(f"{verdict.name}: {verdict.message}", Ml4Warning, stacklevel=3)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.pipeline.asset import Asset, Check, Revision, Stage
+from ml4_assets.pipeline.tables import table_assets
 
 
 class _OnDemand:
@@ -24,7 +25,7 @@ class _OnDemand:
 
 
 if TYPE_CHECKING:
-    from ml4_assets.evaluation import checks
+    from ml4_assets.evaluation import checks, related
     from ml4_assets.evaluation.measures import Measures
     from ml4_assets.model import Model
     from ml4_assets.pipeline import views, work
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from ml4_assets.splits.holdout import Holdout
 else:
     checks, views, work = map(_OnDemand, ("evaluation.checks", "pipeline.views", "pipeline.work"))
+    related = _OnDemand("evaluation.related")
 
 UNREAD = (
     "source.path",
@@ -51,6 +53,7 @@ _TYPING = (
     "data",
     "temporal",
     "related.links",
+    "question",
     "split.time_column",
     "split.group_column",
     "split.fold_column",
@@ -275,7 +278,7 @@ BACKTEST = Asset(
 )
 PREDICTIONS = Asset(
     "predictions",
-    "The rows of `score`, or else those with no label yet, scored by the champion.",
+    "The rows of `score`, a question's entities or the unlabelled rows, scored by the champion.",
     job="predict",
     inputs=(CHAMPION,),
     settings=("score", "data.id_column"),
@@ -294,6 +297,12 @@ STAGES: tuple[Stage[Any], ...] = (
 
 
 _RELATED_CHECKS: dict[str, Check[Any]] = {
+    HOLDOUT_SPLIT.name: Check(
+        "table_contract",
+        "The rows' keys and times match those of the related tables.",
+        lambda run, _: related.links_contract(run.frame, run.database, run.cfg),
+        blocking=True,
+    ),
     SELECTION_SURVIVORS.name: Check(
         "target_leak",
         "No single feature of a related table all but is the label.",
@@ -321,15 +330,20 @@ def stages_of(cfg: Ml4Config) -> list[Stage[Any]]:
 
 def assets_of(cfg: Ml4Config) -> dict[str, Asset]:
     """Return an experiment's assets by name, each after those that it reads."""
-    raw = replace(RAW_FRAME, reads=(cfg.source, *filter(None, [cfg.source.labels])))
-    assets, stages = [raw, CLEANED_FRAME], stages_of(cfg)
+    tables, stages = tuple(table_assets(cfg)), stages_of(cfg)
+    own_rows = () if cfg.question.is_asked else (cfg.source, *filter(None, [cfg.source.labels]))
+    raw = replace(RAW_FRAME, inputs=tables, reads=own_rows)
     scored = [CHAMPION, replace(PREDICTIONS, inputs=(RAW_FRAME, CHAMPION))]
     if cfg.score.is_set:
         scored = [CHAMPION, replace(PREDICTIONS, reads=(cfg.score,))]
     if cfg.operations.partition:
         # Partitions too small to show a leak may show it together.
-        stages[0] = replace(HOLDOUT_SPLIT, checks=(*HOLDOUT_SPLIT.checks, _TARGET_LEAK))
+        stages[0] = replace(stages[0], checks=(*stages[0].checks, _TARGET_LEAK))
         # With no other rows to score, each partition's own are the predictions.
         own = [replace(BACKTEST, name=PREDICTIONS.name), CHAMPION]
         scored = [BACKTEST, *scored] if cfg.score.is_set else own
-    return {asset.name: asset for asset in (*assets, *stages, *scored)}
+    later = [
+        asset if asset is CHAMPION else replace(asset, inputs=(*asset.inputs, *tables))
+        for asset in (*stages, *scored)
+    ]
+    return {asset.name: asset for asset in (*tables, raw, CLEANED_FRAME, *later)}

@@ -19,6 +19,8 @@ def label_maturity(
     frame: pd.DataFrame, data: Dataset, cfg: Ml4Config, as_of: datetime | None
 ) -> Verdict:
     """Compare the newest twentieth of the rows that count as mature with each earlier one."""
+    if cfg.question.is_asked:
+        return Verdict("label_maturity", True, "A question labels only the spans that have ended.")
     times = row_times(frame, cfg)
     if times is None or data.origin is None or len(data) < _MIN_ROWS:
         return Verdict.not_run("label_maturity", "Without times or enough rows there is no trend.")

@@ -10,6 +10,7 @@ from ml4_assets.operations.experiment import CLEANED, RAW
 from ml4_assets.operations.windows import now
 from ml4_assets.pipeline.asset import Settings, Stage
 from ml4_assets.pipeline.stages import DECIDING, UNREAD, assets_of
+from ml4_assets.pipeline.tables import TABLE_PREFIX
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
 
 REVISED = "revised"
@@ -47,7 +48,8 @@ def code_version() -> str:
 
 def data_version(asset: str, manifest: Manifest) -> str:
     """Frames are known by their rows, so that an equal rebuild makes nothing else stale."""
-    return manifest.content_hash if asset in (RAW, CLEANED) else manifest.build_key
+    is_frame = asset in (RAW, CLEANED) or asset.startswith(TABLE_PREFIX)
+    return manifest.content_hash if is_frame else manifest.build_key
 
 
 def as_of(cfg: Ml4Config, frames: Iterable[Manifest], end: datetime | None) -> datetime | None:

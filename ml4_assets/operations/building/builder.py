@@ -58,15 +58,18 @@ class Builder:
             return Attempt(slot, broken, None, _incident(self._slot_at(error.path), {}))
 
     def catch_up(self, asset: str, partition: str) -> Iterator[Attempt]:
-        """Ingest and publish the partitions that an asset reads and no run has ingested yet."""
+        """Ingest and publish the tables and partitions that an asset reads, unless a run has."""
         is_forward = asset == self.experiment.forward
-        if partition == WHOLE or not (is_forward or asset == HOLDOUT):
+        if not (is_forward or asset == HOLDOUT):
             return
-        scan(self.experiment)
+        if partition != WHOLE:
+            scan(self.experiment)
         state = StoreState(self.experiment)
-        for key in [partition] if is_forward else state.feeding(partition):
-            for frame in [name for name in (RAW, CLEANED) if not state.current(name, key)]:
-                attempt = self.build(frame, key)
+        keys = [] if partition == WHOLE else [partition] if is_forward else state.feeding(partition)
+        tables = [(name, WHOLE) for name in self.experiment.tables.values()]
+        for place in [*tables, *((frame, key) for key in keys for frame in (RAW, CLEANED))]:
+            if not state.current(*place):
+                attempt = self.build(*place)
                 attempt.publish()
                 yield attempt
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -9,10 +10,11 @@ import pandas as pd
 from ml4_assets.archive import pack
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.evaluation.checks import schema_contract, target_leak
+from ml4_assets.evaluation.related import table_contract
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.building.build_keys import REVISED
 from ml4_assets.operations.building.products import Product, value_of
-from ml4_assets.operations.building.state import NotReadyError, StoreState
+from ml4_assets.operations.building.state import TABLES, NotReadyError, StoreState
 from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import (
     CHAMPION,
@@ -31,12 +33,16 @@ from ml4_assets.operations.models.keeping import Evidence, keep
 from ml4_assets.operations.models.succession import as_it_stands, succession
 from ml4_assets.operations.scoring.forward import score_partition
 from ml4_assets.operations.scoring.open_rows import score_open_rows
+from ml4_assets.operations.scoring.tables import with_stored_tables
 from ml4_assets.operations.source.faulty_files import labelled_files, lost_labels, naming_files
 from ml4_assets.operations.source.overlap import snapshot_overlap
+from ml4_assets.operations.source.tables import copied_tables, stored_tables
 from ml4_assets.pipeline.asset import Stage
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.pipeline.run import Run
+from ml4_assets.pipeline.tables import TableAsset
 from ml4_assets.planning.labelled import labelled
+from ml4_assets.steps.related.database import Database
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
 from ml4_assets.store.manifest import LIMITS, Manifest
@@ -50,12 +56,16 @@ class Producer:
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment, self._cfg = experiment, experiment.cfg
-        self._runs: dict[tuple[str, str], Run] = {}
+        self._runs: dict[tuple[str | None, ...], Run] = {}
 
     def make(
         self, state: StoreState, slot: Slot, inputs: dict[str, str], stored: Manifest | None
     ) -> Product:
         """Compute an asset. ``stored`` describes its last value, which a stage may build on."""
+        if isinstance(asset := self._experiment.assets[slot.asset], TableAsset):
+            copies = Database(copied_tables(self._experiment))
+            verdict = table_contract(asset.table, copies, self._cfg)
+            return Product(copies.frame(asset.table), verdicts=(verdict,))
         if slot.asset == RAW:
             return self._raw(state, slot.partition)
         if slot.asset == CLEANED:
@@ -66,9 +76,8 @@ class Producer:
             return self._forward(state, slot.partition, inputs)
         if slot.asset == CHAMPION:
             return self._champion(state, inputs)
-        stage = self._experiment.assets[slot.asset]
-        assert isinstance(stage, Stage)
-        return self._stage(state, stage, slot.partition, inputs, stored)
+        assert isinstance(asset, Stage)
+        return self._stage(state, asset, slot.partition, inputs, stored)
 
     def _raw(self, state: StoreState, partition: str) -> Product:
         if self._experiment.excludes(partition):
@@ -119,11 +128,10 @@ class Producer:
             found.manifest.skipped for found in upstream.values() if found.manifest.skipped
         ]:
             return Product.skipping(reasons[0])
-        rows_key = (inputs[CLEANED], inputs["as_of"])
+        rows_key = (inputs[CLEANED], inputs["as_of"], inputs.get(TABLES))
         if rows_key not in self._runs:
-            self._runs = {
-                rows_key: Run(self._cfg, self._frame(state, partition), state.as_of(partition))
-            }
+            frame, tables = self._frame(state, partition), Database(stored_tables(self._experiment))
+            self._runs = {rows_key: Run(self._cfg, frame, state.as_of(partition), tables=tables)}
         run = self._runs[rows_key]
         run.results = {name: value_of(artifact) for name, artifact in upstream.items()}
         value = self._value(state, stage, partition, run, _changed(stored, inputs))
@@ -180,7 +188,8 @@ class Producer:
             model = model.with_history(rows[rows[self._cfg.split.time_column] >= windows.end(key)])
         with self._experiment.record.issuing(predictor, key) as issue:
             as_of = state.labels_as_of(partition)
-            return score_partition(cleaned.rows, partition, model, issue, self._cfg, as_of)
+            reading = partial(with_stored_tables, experiment=self._experiment)
+            return score_partition(cleaned.rows, partition, model, issue, self._cfg, as_of, reading)
 
     def _champion(self, state: StoreState, inputs: dict[str, str]) -> Product:
         if "model" not in inputs:

@@ -5,6 +5,7 @@ An asset is current when the inputs in its manifest are those that it would be b
 
 from contextlib import suppress
 from datetime import datetime
+from functools import cached_property
 
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
@@ -19,13 +20,18 @@ from ml4_assets.operations.experiment import (
     Experiment,
 )
 from ml4_assets.operations.source.opening import NotReceivedError, source_of
+from ml4_assets.operations.source.reach import Reach, noted_reach
 from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.operations.source.tables import copy_versions
 from ml4_assets.pipeline.stages import STAGES
+from ml4_assets.pipeline.tables import TableAsset, ancestry
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
 from ml4_assets.store.slot import WHOLE, Slot
 
 STAGE = {stage.name: stage for stage in STAGES}
+TABLES = "tables"
+"""Among an asset's inputs, the related tables."""
 
 
 class NotReadyError(Ml4Error):
@@ -55,16 +61,21 @@ class StoreState:
     def inputs(self, asset: str, partition: str) -> dict[str, str]:
         """Return the versions that an asset would be built from. Those upstream must be current."""
         own = build_keys.settings(self.experiment.cfg, asset)
+        if isinstance(table := self.experiment.assets[asset], TableAsset):
+            # Its check reads the keys of the tables that it points to.
+            read = ancestry(self.experiment.cfg, table.table)
+            return own | {"source": digest(copy_versions(self.experiment, read))}
         if asset == RAW:
             return own | {"source": digest(self.source.hashes(partition))}
         if asset == CLEANED:
             return own | self._versions(partition, RAW)
+        if asset == CHAMPION:
+            return self._champion_inputs()
+        own |= self._tables(asset, partition)
         if asset == PREDICTIONS and partition == WHOLE:
             return own | self._versions(WHOLE, CHAMPION) | self._rows_to_score()
         if asset == self.experiment.forward:
             return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
-        if asset == CHAMPION:
-            return self._champion_inputs()
         if frozen := self.experiment.planned_by(partition):
             plan = self.require(RECIPE, frozen)  # so that no stage starts before there is one
             own |= {"frozen": plan.build_key} if asset in PLANNING else {}
@@ -145,6 +156,24 @@ class StoreState:
         current until either changes, and nothing downstream becomes stale.
         """
         return digest([challenger, self.experiment.cfg.checks.max_challenger_loss])
+
+    def _tables(self, asset: str, partition: str) -> dict[str, str]:
+        """Return the version of as much of the related tables as a window's rows can read."""
+        experiment = self.experiment
+        if not experiment.tables:
+            return {}
+        held = {table: self.require(name, WHOLE) for table, name in experiment.tables.items()}
+        versions = {table: manifest.content_hash for table, manifest in held.items()}
+        if partition == WHOLE:
+            return {TABLES: digest(versions)}
+        if self._reach.tables != versions:
+            raise NotReadyError.because_of(experiment.slot(RAW, partition))
+        last = partition if asset == experiment.forward else experiment.feeding(partition)[-1]
+        return {TABLES: self._reach.up_to(last)}
+
+    @cached_property
+    def _reach(self) -> Reach:
+        return noted_reach(self.experiment)
 
     def _rows_to_score(self) -> dict[str, str]:
         if not (location := self.experiment.cfg.score).is_set:

@@ -14,6 +14,7 @@ from ml4_assets.model import Model
 from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.models.keeping import Evidence
+from ml4_assets.operations.scoring.tables import with_stored_tables
 from ml4_assets.operations.source.row_ids import row_keys
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.dataset import Dataset
@@ -47,9 +48,11 @@ class Rival:
                 f"{name} is from an earlier release, which did not record the rows that it learned "
                 "from. Judge it on newer rows with `ml4 evaluate NAME DATA --model ID`."
             )
-        if final:
-            return cls(name, experiment, restore(stored.predictor().files), evidence.labelled)
-        return cls(name, experiment, evidence.model, evidence.trained_on)
+        model = restore(stored.predictor().files) if final else evidence.model
+        if not model.tables_needed.keys() <= experiment.tables.keys():
+            raise NotComparableError(f"{name} reads a table that the config no longer names.")
+        learned = evidence.labelled if final else evidence.trained_on
+        return cls(name, experiment, with_stored_tables(model, experiment), learned)
 
 
 def raw_rows(experiment: Experiment, keys: Sequence[str] | None = None) -> pd.DataFrame:

@@ -9,6 +9,7 @@ from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import CHAMPION, CLEANED, Experiment
 from ml4_assets.operations.home import config_path
+from ml4_assets.operations.scoring.tables import newest_tables, tables_stamp
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
 
@@ -20,12 +21,14 @@ class Current(NamedTuple):
 
 
 def current_model(experiment: Experiment, key: str | None = None) -> Current:
-    """Load the champion, or the model that ``key`` names, with the history since its training."""
+    """Load the champion, or the model that ``key`` names, with the newest history and tables."""
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=reading_config(model, experiment))
     if model.reads_history:
         model = _with_stored_history(model, experiment, window)
+    if model.tables_needed:
+        model = model.with_tables(newest_tables(model, experiment))
     return Current(model, artifact, window)
 
 
@@ -37,7 +40,7 @@ def current_stamp(experiment: Experiment) -> Hashable:
     if experiment.cfg.temporal.enabled is not False:
         paths += sorted(verdicts.parent.glob(f"{CLEANED}.*.duckdb"))
     found = [path.stat() for path in paths if path.exists()]
-    return tuple((file.st_ino, file.st_mtime_ns) for file in found)
+    return tables_stamp(experiment), *((file.st_ino, file.st_mtime_ns) for file in found)
 
 
 def _with_stored_history(model: Model, experiment: Experiment, window: str) -> Model:

@@ -1,5 +1,6 @@
 """Scores a partition with a model that never saw it: the true forward performance."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -29,14 +30,18 @@ def score_partition(
     issue: Issue,
     cfg: Ml4Config,
     as_of: datetime | None,
+    reading: Callable[[Model], Model],
 ) -> Product:
-    """Score the rows that have no score on record, and measure all by the score that they have."""
+    """Score the rows that have no score on record, and measure all by the score that they have.
+
+    ``reading`` gives a model its related tables.
+    """
     if gone := [name for name in model.input_names if name not in cleaned]:
         return Product.skipping(
             f"The model of {issue.key} reads {quoted(gone)}, which the config no longer has. "
             "A backfill trains it anew."
         )
-    issued = first_scores(issue.record, cleaned, cfg)
+    model, issued = reading(model), first_scores(issue.record, cleaned, cfg)
     if len(new := cleaned.index.difference(issued.index)):
         # Look-backs read the other rows too.
         scores = model.score(cleaned).take(new)
@@ -49,7 +54,7 @@ def score_partition(
     }
     # The scores are judged against the model that issued most of them, if these rows still suit it.
     if (issuer := issued["model_id"].mode()[0]) != issue.model_id:
-        earlier = value_of(issue.record.model(issuer))
+        earlier = reading(value_of(issue.record.model(issuer)))
         model = earlier if set(earlier.input_names) <= set(cleaned) else model
     # Limits are today's, not those that the model was trained under.
     model = replace(model, config=model.config.model_copy(update={"checks": cfg.checks}))
@@ -71,6 +76,7 @@ def score_partition(
     facts["column_drift"] = shifts.to_dict("records")
     provenance = ["model", "model_id", "issued_at"]
     scores = issued.drop(columns=["row_id", "issued_by", *provenance])
-    carried = [name for name in (cfg.data.id_column, cfg.split.time_column, cfg.target) if name]
+    named = (cfg.data.id_column, *cfg.related.links, cfg.split.time_column, cfg.target)
+    carried = list(dict.fromkeys(filter(None, named)))
     rows = pd.concat([cleaned[carried], scores, issued[provenance]], axis=1)
     return Product(rows, verdicts=(drift(model, cleaned), decay), facts=facts)

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Ints, Strings
-from ml4_assets.columns.values import to_levels
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.columns.values import to_levels, to_times
 from ml4_assets.config import Ml4Config
 
 
@@ -13,11 +14,21 @@ def id_strings(ids: pd.Series) -> Strings:
     return to_levels(ids.array).strings()
 
 
+def given_ids(rows: pd.DataFrame, cfg: Ml4Config) -> Strings:
+    """Return each row's id, or ``None``. That of a question's row is its key and its date."""
+    if cfg.data.id_column in rows:
+        return id_strings(rows[cfg.data.id_column])
+    if cfg.question.is_asked:
+        key, date = frame_columns(rows, [*cfg.related.links, str(cfg.split.time_column)]).values()
+        dates = pd.Series(to_times(date).astype("datetime64[s]").astype(str))
+        named = pd.Series(to_levels(key).strings()).str.cat(dates, " at ")
+        return np.asarray(named.where(named.notna(), None))
+    return np.full(len(rows), None, dtype=object)
+
+
 def row_ids(cleaned: pd.DataFrame, cfg: Ml4Config) -> Strings:
     """Name each row by its id, else by its cells and its place among rows with the same."""
-    ids = np.full(len(cleaned), None, dtype=object)
-    if cfg.data.id_column:
-        ids = id_strings(cleaned[cfg.data.id_column])
+    ids = given_ids(cleaned, cfg)
     if len(nameless := np.flatnonzero(pd.isna(ids))):
         cells = row_hashes(cleaned.take(nameless), cfg)
         pairs = zip(cells.tolist(), cells.groupby(cells).cumcount().tolist(), strict=True)
@@ -27,7 +38,8 @@ def row_ids(cleaned: pd.DataFrame, cfg: Ml4Config) -> Strings:
 
 def row_hashes(cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.Series:
     """Hash what describes a row. Its label is left out, since that may come later or change."""
-    names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column} - {cfg.target}
+    names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column}
+    names = (names | cfg.related.links.keys()) - {cfg.target}
     cells = cleaned[sorted(name for name in names if name and name in cleaned)]
     # NaN has many bit patterns.
     cells = cells.fillna(dict.fromkeys(cells.select_dtypes(float), np.inf))

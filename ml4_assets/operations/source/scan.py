@@ -29,9 +29,11 @@ from ml4_assets.operations.source.copies import (
 )
 from ml4_assets.operations.source.labels import label_source, read_label_part
 from ml4_assets.operations.source.latest_rows import find_latest
-from ml4_assets.operations.source.opening import source_of
 from ml4_assets.operations.source.polling import poll, polled_version
+from ml4_assets.operations.source.questions import rows_source
+from ml4_assets.operations.source.reach import note_reach
 from ml4_assets.operations.source.reading import Export, read_source
+from ml4_assets.operations.source.tables import copy_tables, table_source
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
 from ml4_assets.sources.source import Cut, Source
@@ -48,8 +50,10 @@ class UnsettledError(Ml4Error):
 
 def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
     """Bring the copies up to date. The daemon gives ``settle_seconds``, and so waits for quiet."""
-    source, labels, cfg = source_of(experiment), label_source(experiment), experiment.cfg
-    sources, folder = [source, *filter(None, [labels])], copies_folder(experiment)
+    source, labels, cfg = rows_source(experiment), label_source(experiment), experiment.cfg
+    tables = [table_source(experiment, name) for name in cfg.related.tables]
+    sources, folder = [*tables, *filter(None, [labels])], copies_folder(experiment)
+    sources += [] if cfg.question.is_asked else [source]
     written = [each.changed_at() for each in sources]
     if settle_seconds and max(at or 0 for at in written) > time.time() - settle_seconds:
         raise UnsettledError("The source changed a moment ago. Waiting for it to settle.")
@@ -75,6 +79,7 @@ def _copy(experiment: Experiment, source: Source, labels: Source | None) -> str:
         experiment.data_windows,
         experiment.cfg.data.id_column,
     )
+    copy_tables(experiment, experiment.cfg.related.tables)
     # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
     parts = source.parts(_cut(experiment), apart=bool(windows or has_ids))
     copies = _mirror(experiment, parts, read_source, folder, windows)
@@ -84,6 +89,8 @@ def _copy(experiment: Experiment, source: Source, labels: Source | None) -> str:
         _note_latest_rows(experiment, copies, label_copies)
     else:
         (folder / LATEST_ROWS).unlink(missing_ok=True)
+    if windows and experiment.cfg.related.tables:
+        note_reach(experiment, windows, copies)
     return _held(experiment)
 
 
@@ -95,7 +102,8 @@ def _reading(experiment: Experiment) -> str:
 def _held(experiment: Experiment) -> str:
     """Return a version that changes if a copy is lost, or would now be made otherwise."""
     copies = sorted(map(str, copies_folder(experiment).rglob("*.duckdb")))
-    return digest([_reading(experiment), copies])
+    asking = experiment.cfg.model_dump(mode="json", include={"related", "question"})
+    return digest([_reading(experiment), copies, asking])
 
 
 def _mirror(

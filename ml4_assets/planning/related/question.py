@@ -54,7 +54,7 @@ def posed(cfg: Ml4Config) -> Ml4Config:
     if entities.key in (DATE, OUTCOME):
         raise InputError(f"A question makes its own column {entities.key!r}. Rename that key.")
     prediction = Prediction.parse(question.predict)
-    delay = question.over + cfg.related.tables[_subject(cfg, prediction)[0]].known_after
+    delay = question.over + cfg.related.tables[predicted_column(cfg)[0]].known_after
     problem = "binary" if prediction.comparison else "regression"
     return cfg.updated(
         data={"target_column": OUTCOME, "problem_type": problem},
@@ -190,7 +190,7 @@ class Question:
     def _predicted(
         self, schema: Schema, routes: list[tuple[Table, tuple[Link, ...]]]
     ) -> tuple[Table, tuple[Link, ...], Term]:
-        name, column = _subject(self._cfg, self._prediction)
+        name, column = predicted_column(self._cfg)
         ways = [route for table, route in routes if table.name == name]
         chosen = [route for route in ways if self._settings.link in (None, route[0].column)]
         if not ways:
@@ -219,8 +219,9 @@ class Question:
         return table, chosen[0], Term(statistic, (column,) if column else (), seconds=seconds)
 
 
-def _subject(cfg: Ml4Config, prediction: Prediction) -> tuple[str, str | None]:
-    """Split `TABLE.COLUMN`, either of which may hold a point."""
+def predicted_column(cfg: Ml4Config) -> tuple[str, str | None]:
+    """Split the question's `TABLE.COLUMN`, either of which may hold a point."""
+    prediction = Prediction.parse(str(cfg.question.predict))
     subject, names = prediction.subject, sorted(cfg.related.tables, key=len, reverse=True)
     if prediction.statistic == "count" and subject in names:
         return subject, None
