@@ -9,15 +9,20 @@ from pathlib import Path
 from urllib.parse import quote
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
+import ml4_assets as ml4
 from ml4_assets.config import Ml4Config
+from ml4_assets.defs.launch import instance_of
 from ml4_assets.errors import InputError
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.databases.writing import write_rows
 from ml4_assets.sources.opening import list_tables
 from ml4_assets.sources.reader import read_batches, read_table
+from tests.cli.homes import FEBRUARY, Home, orders
+from tests.defs.launching import materialise, run_until_idle
 from tests.services.cluster import free_ports, postgres_program
 from tests.sources.databases import ADDRESS, AnyDatabase, Db, amounts, scores, told
 
@@ -148,3 +153,30 @@ def test_a_connection_that_is_lost_midway_is_an_error_and_no_shorter_table(db):
     with pytest.raises(InputError, match=r"Cannot read env:SHOP_URL.*connection") as caught:
         list(batches)
     assert "hunter" not in told(caught.value)
+
+
+def test_the_daemon_follows_a_table_and_its_events_show_no_secret(db, url, tmp_path, monkeypatch):
+    def add(month):
+        rows = pa.table(orders(month, 400).assign(id=range(1000 * month, 1000 * month + 400)))
+        write_rows(ADDRESS, "orders", rows.to_reader(), {}, append=True)
+        db.wait_for_counts(400 * month)
+
+    monkeypatch.delenv("ML4_ALERT_URLS", raising=False)
+    add(1)
+    home, source = Home(tmp_path), {"path": None, "url_env": "SHOP_URL", "table": "orders"}
+    operations = {"partition": "monthly", "settle_time": "0s"}
+    data, split = {"id_column": "id"}, {"time_column": "placed"}
+    home.configure(source=source, data=data, split=split, operations=operations)
+    home.ml4("run", "orders")
+    add(2)
+    launched = run_until_idle(ml4.build_definitions(tmp_path), instance_of(tmp_path))
+    assert [partition for job, partition in launched if job == "ingest"] == [FEBRUARY]
+    home.ml4("predict", "orders", "env:SHOP_URL", "--into", "scores", "--keep", "placed")
+    assert db.rows("SELECT count(*) FROM scores JOIN orders USING (id, placed)") == [(800,)]
+
+    monkeypatch.setenv("SHOP_URL", url.replace("hunter2", "hunter3"))
+    result = materialise(home, ["raw_frame"], FEBRUARY)
+    events = str(instance_of(tmp_path).all_logs(result.run_id))
+    assert (result.success, "authentication failed" in events) == (False, True)
+    assert "hunter" not in events
+    assert home.sql("SELECT count(*) FROM orders.raw_frame") == [("800",)]
