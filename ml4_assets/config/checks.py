@@ -17,10 +17,7 @@ class ChecksConfig(Section):
     max_duplicate_share: Share = 0.05
     """`split_duplicates` warns when more holdout rows than this have a twin in training."""
     max_challenger_loss: NonNegativeFloat = 0.05
-    """`challenger` keeps the champion when a new model's error is surely higher, and by this share.
-
-    With the champion's own settings it takes five times as much.
-    """
+    """`challenger` keeps the champion when a new model's error is surely higher by this share."""
     max_drift: NonNegativeFloat = 0.25
     """`drift` warns above this population stability index, weighted by importance."""
     max_decay: NonNegativeFloat = 0.15

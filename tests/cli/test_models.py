@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from ml4_assets.operations.models import comparison, succession
 from ml4_assets.operations.models.comparison import stored_comparisons
 from ml4_assets.operations.models.keeping import stored_models
+from ml4_assets.store.models import StoredModel
 from tests.cli.homes import FEBRUARY, Home, orders
 
 WORSE = ("run", "orders", "--drop", "price")
@@ -84,12 +86,6 @@ def test_every_model_keeps_its_id_settings_and_score_until_it_is_pruned(tried):
     scores = [tried.ml4("predict", "orders", file, "--model", i).stdout for i, *_ in listed]
     assert scores[0] != scores[1]
     assert "price" in tried.ml4("explain", "orders", "--diff", tried.bad, tried.good).output
-
-    tried.ml4("run", "orders", "--set", "data.drop_columns=[]")
-    assert challenger(tried)[0] == "true"
-    newest = tried.experiment.champion_id()
-    tried.ml4("prune", "orders", "--keep", 1)
-    assert tried.sql("SELECT model_id FROM orders.models") == [(newest,)]
     assert "no model" in tried.ml4("promote", "orders", "all@0123456789ab", status=2).output
 
 
@@ -118,14 +114,28 @@ def test_compare_on_a_file_leaves_out_what_the_final_models_learned(tried):
     assert "Only 0 labelled rows" in refusal
 
 
-def test_as_data_grows_a_worse_try_is_still_refused_and_a_retrain_takes_over(tried):
+def test_as_data_grows_a_worse_try_is_still_refused_and_a_retrain_takes_over(tried, webhook):
     tried.save(2, rows(2, 200))
     tried.ml4("run", "orders")
     assert tried.experiment.champion_id() == tried.good
     assert auc(tried)[0] == tried.good
+    [alert] = [alert for alert in webhook.alerts if "challenger" in alert["title"]]
+    assert "ml4 promote orders all@" in alert["message"]
     tried.ml4("run", "orders", "--set", "data.drop_columns=[]")
     assert tried.experiment.champion_id() not in (tried.good, tried.bad)
     assert challenger(tried)[0] == "true"
+    assert len(tried.sql("FROM orders.models")) == 4
+    tried.ml4("prune", "orders", "--keep", 1)
+    assert tried.sql("SELECT is_champion::INT FROM orders.models") == [("1",)]
+
+
+@pytest.mark.parametrize(("baseline", "passes"), [(-1, True), (0.7, False)])
+def test_a_retrain_may_lose_half_the_lead_over_the_baseline(tried, monkeypatch, baseline, passes):
+    monkeypatch.setattr(
+        comparison, "_settings", lambda _: pd.DataFrame(columns=["setting"], dtype="string")
+    )
+    monkeypatch.setattr(StoredModel, "figures", {"baseline": baseline})
+    assert succession._challenge(tried.experiment, tried.good, tried.bad).passed is passes
 
 
 def test_an_edit_to_the_limit_is_judged_again(tried):
@@ -151,12 +161,6 @@ def test_a_monthly_retrain_takes_over(monthly):
     assert champion.startswith("2024-04-01@")
     assert challenger(monthly)[1].startswith("On 160 rows that neither learned from")
     assert "on 160 rows" in monthly.ml4("compare", f"orders@{FEBRUARY}", "orders").output
-
-
-def test_a_worse_challenger_is_alerted(tried, webhook):
-    tried.ml4("run", "orders", "--set", "training.seed=1")
-    [alert] = [alert for alert in webhook.alerts if "challenger" in alert["title"]]
-    assert "ml4 promote orders all@" in alert["message"]
 
 
 def test_a_labelled_month_that_loses_its_target_column_is_refused(monthly):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ml4_assets.errors import CheckFailedError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.building.products import Product
@@ -16,8 +17,9 @@ from ml4_assets.store.manifest import LIMITS
 from ml4_assets.store.record import model_id
 
 NAME = "challenger"
-# Two fits of the same settings differ by chance too, and the newer has learned from newer rows.
-_RETRAIN_ALLOWANCE = 5
+# Of the champion's lead over the baseline. On real monthly data the error of the same settings
+# swings by a quarter from fit to fit, and the newer predictor has learned from newer rows.
+_RETRAIN_MAY_LOSE = 0.5
 
 
 def succession(
@@ -85,20 +87,22 @@ def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> 
         rivals = [Rival.of(experiment, old), Rival.of(experiment, new)]
         frame = raw_rows(experiment, experiment.feeding(new.window))
         comparison, [found] = compare(rivals, frame, None, metric_name(rivals[1].model.config))
-    except NotComparableError as error:
+    except (NotComparableError, CheckFailedError) as error:  # the latter: a damaged file
         return Verdict.not_run(NAME, str(error))
     comparison.save(experiment)
 
-    limit = experiment.cfg.checks.max_challenger_loss
-    limit *= _RETRAIN_ALLOWANCE if comparison.settings.empty else 1
     error_before = 1 - found.reference if found.higher_is_better else found.reference
+    tolerated = experiment.cfg.checks.max_challenger_loss * error_before
+    if comparison.settings.empty:
+        lead = abs(found.reference - new.figures["baseline"])
+        tolerated = max(tolerated, _RETRAIN_MAY_LOSE * lead)
     line, (low, high) = comparison.scores.iloc[0], found.interval()
     message = (
         f"On {line['rows']:,} rows that neither learned from, {line['metric']} is "
         f"{found.score:.4g} for {new.id} and {found.reference:.4g} for {old.id} "
         f"(95% interval of the difference: {low:+.3g} to {high:+.3g})."
     )
-    if not (found.surely_worse and -found.gain > limit * error_before):
+    if not (found.surely_worse and -found.gain > tolerated):
         return Verdict(NAME, True, message)
     remedy = (
         f"So {old.id} stays the champion. If the new model is right all the same, as after "

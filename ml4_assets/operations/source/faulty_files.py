@@ -40,11 +40,11 @@ def labelled_files(rows: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config)
     """Name the files that give a partition labels, as far as its rows can be traced to files."""
     if cfg.target not in rows:
         return []
-    present = rows[cfg.target].notna().to_numpy()
+    names, present = [Path(name).name for name in sizes], rows[cfg.target].notna().to_numpy()
     if cfg.data.id_column or sum(sizes.values()) != len(rows):
-        return list(sizes) if present.any() else []
+        return names if present.any() else []
     parts = np.split(present, np.cumsum(list(sizes.values()))[:-1])
-    return [name for name, part in zip(sizes, parts, strict=True) if part.any()]
+    return [name for name, part in zip(names, parts, strict=True) if part.any()]
 
 
 def lost_labels(
@@ -57,17 +57,18 @@ def lost_labels(
         before = facts["labelled_files"] if facts.get("target") == target else []
     if schema.failed or not before:
         return schema
+    names = [Path(name).name for name in sizes]
     if target not in rows:
         message = (
-            f"In {quoted(Path(name).name for name in sizes)}: the column {target!r} is gone, and "
+            f"In {quoted(names)}: the column {target!r} is gone, and "
             "these rows had labels. Restore it or, to withdraw the labels, leave it blank."
         )
         return Verdict(schema.name, False, message, (target,))
-    lost = sorted(set(before) & set(sizes) - set(labelled_files(rows, sizes, cfg)))
+    lost = sorted(set(before) & set(names) - set(labelled_files(rows, sizes, cfg)))
     if not lost:
         return schema
     message = (
-        f"In {quoted(Path(name).name for name in lost)}: the column {target!r} is now absent or "
+        f"In {quoted(lost)}: the column {target!r} is now absent or "
         f"blank, so those rows are no longer learned from. {schema.message * schema.warning}"
     )
     return Verdict(schema.name, True, message.strip(), (target, *schema.columns), warning=True)
