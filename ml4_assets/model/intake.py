@@ -23,6 +23,7 @@ from ml4_assets.steps.numeric.vector import Vector, vectors_of
 
 _STRAYS = 10
 _PROBED_CELLS = 16
+_SUMMER_TIME = 60
 _ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _CHECK = "Check where it comes from: these scores may be wrong."
 
@@ -135,6 +136,13 @@ class Intake:
         elif offsets and not any(offsets) and not in_utc and (zone == MIXED or zone[0] in "+-"):
             message = "is in UTC, and in training had local offsets, which gave it its hours."
             yield Change(name, f"{name!r} {message} Give each time its local offset.")
+        elif offsets and zone[0] in "+-" and name not in data.local_time_columns:
+            usual = utc_offset(f"2000-01-01 00:00{zone}")
+            if all(abs(offset - usual) > _SUMMER_TIME for offset in offsets):
+                message = (
+                    f"has another offset than training's {zone}, and is read on its own clock."
+                )
+                yield Change(name, f"{name!r} {message} If that is wrong, convert it.")
 
     def _stuck(self, typed: Columns, skipped: set[str]) -> Iterator[Change]:
         """Where most columns are constant, the rows are one case, varied on purpose."""

@@ -38,7 +38,9 @@ def signs(fold: FoldRows, candidate: Candidate) -> dict[str, int]:
         *_outputs(recipe, TextLinear),
     ]
     # A level's count (`_CN`) says nothing of which way the target goes.
-    return {o.name: 1 for o in rising if o.name != f"{o.sources[0]}_CN"} | recipe.monotone
+    return {
+        o.name: 1 for o in rising if o.name.rstrip("_") != f"{o.sources[0]}_CN"
+    } | recipe.monotone
 
 
 def _spare_twins(recipe: FeatureRecipe, family: str) -> set[str]:

@@ -113,6 +113,20 @@ def test_times_that_lost_a_named_zone_get_the_same_scores(model):
     pd.testing.assert_frame_equal(bare, model.predict_proba(LATER))
 
 
+def test_summer_time_is_no_news_and_another_country_is():
+    frame = payments(60)
+
+    def at(offset):
+        return pd.DataFrame({"at": frame["plain"].astype(str) + offset})
+
+    transformer = ml4.RecipeTransformer(CONFIG).fit(at("+01:00"), frame["y"])
+    assert transformer.transform(at("+02:00"))["at_HOUR"].equals(
+        frame["plain"].dt.hour.astype(float)
+    )
+    with pytest.warns(ml4.Ml4Warning, match="'at' has another offset"):
+        transformer.transform(at("-05:00"))
+
+
 def test_a_zone_declared_for_times_that_never_had_one_is_not_missed():
     cfg, frame = CONFIG.updated(data={"time_zones": {"plain": "Asia/Tokyo"}}), payments(60)
     transformer = ml4.RecipeTransformer(cfg).fit(frame[["plain"]], frame["y"])

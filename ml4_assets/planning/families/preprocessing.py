@@ -36,7 +36,8 @@ def _plan_cyclical(draft: Draft) -> None:
     for step in draft.steps:
         if cfg.add_cyclical and step.kind == Calendar.kind:
             for output in step.outputs:
-                if period := _PERIODS.get(output.name.removeprefix(f"{output.sources[0]}_")):
+                part = output.name.removeprefix(f"{output.sources[0]}_").rstrip("_")
+                if period := _PERIODS.get(part):
                     periods[output.name] = period
     if periods:
         draft.add(Cyclical(periods=periods), "The end of a cycle is next to its start.")
