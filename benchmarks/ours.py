@@ -33,8 +33,15 @@ def ours(task: Task, *, preset: str = "default", declare: bool = True, **section
     train, test = task.read("train"), task.read("test")
     labels = test.pop(task.target)
     cfg = config(task, preset, declare).updated(training={"num_cpus": 1}).updated(**sections)
-    import_module("ml4_assets.training.train")  # no system is charged for its imports
-    import_module("ml4_assets.pipeline.fit")
+    # No system is charged for its imports.
+    for module in (
+        "pipeline.fit",
+        "pipeline.work",
+        "training.train",
+        "training.families.gbm",
+        "training.families.cat",
+    ):
+        import_module(f"ml4_assets.{module}")
     started = time.process_time()
     with warnings.catch_warnings(action="ignore", category=ml4.Ml4Warning), cpu_clock():
         model = ml4.fit(train, cfg)

@@ -91,10 +91,10 @@ def autogluon(task: Task, *, vectorize: bool = False, **arguments: object) -> Ou
         return Outcome(task.error(labels, score(test)), reported, spent, cut_short)
 
 
-PEERS: dict[str, Callable[[Task], Outcome]] = {
+PEERS: dict[str, Callable[..., Outcome]] = {
     "stock": partial(autogluon, hyperparameters={"GBM": {}}),
     "skrub": partial(autogluon, hyperparameters={"GBM": {}}, vectorize=True),
     "gbm_prep": partial(autogluon, hyperparameters={"GBM_PREP": prep_features()}),
     "catboost": partial(autogluon, hyperparameters={"GBM": {}, "CAT": {}}),
-    "best_quality": partial(autogluon, presets="best_quality_v150", time_limit=300),
+    "best_quality": partial(autogluon, presets="best_quality_v150"),
 }

@@ -10,13 +10,15 @@ import pandas as pd
 import pytest
 
 import benchmarks
-from benchmarks import timing
+from benchmarks import accuracy, members, timing
+from benchmarks.peers import Outcome
 from benchmarks.speed import bags, commands, counted, size
 from benchmarks.speed.__main__ import main
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.processes import ML4, cost
 from benchmarks.speed.scoring import disagreement
 from benchmarks.tables import TARGET, generated, write_repeated
+from benchmarks.tasks import Task
 
 
 def test_every_benchmark_imports_and_finds_what_it_counts():
@@ -40,6 +42,50 @@ def test_the_speed_table_has_a_row_for_each_figure(tmp_path, monkeypatch, capsys
     assert [row.endswith("| yes |") for row in figures if "gap" in row] == [True, True]
     assert by_task[2].startswith("| made_up |")
     assert len(list(bags.CACHE.iterdir())) == 1
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """Two small tasks, on which a stand-in for stock has an error of 0.5."""
+    monkeypatch.setattr(accuracy, "CACHE", tmp_path / "cache")
+    monkeypatch.setitem(accuracy.PEERS, "stock", lambda task: Outcome(0.5, 0.5, 1))
+    rows = generated(300, 8).iloc[:, [0, 1, -1]]
+    for name in ("a", "b"):
+        (task := tmp_path / "made" / name).mkdir(parents=True)
+        rows[:200].to_parquet(task / "train.parquet")
+        rows[200:].to_parquet(task / "test.parquet")
+        (task / "task.json").write_text(json.dumps({"target": TARGET, "problem": "binary"}))
+    return tmp_path / "made"
+
+
+def test_a_further_split_deals_the_same_rows_anew(folder):
+    first, second = Task.find(folder)[0].splits(2)
+    old, new = (
+        pd.concat([t.read("train"), t.read("test")]).iloc[:, 0].fillna(0).tolist()
+        for t in (first, second)
+    )
+    assert old != new
+    assert sorted(old) == sorted(new)
+    assert len(second.read("test")) == 100
+
+
+def test_splits_are_averaged_and_held_out_tables_kept_apart(folder, monkeypatch, capsys):
+    errors = {"a.0": 0.1, "a.1": 0.4, "b.0": 0.45, "b.1": 0.45}
+    monkeypatch.setitem(accuracy.OURS, "ml4", lambda task: Outcome(errors[task.key], 1, 1))
+    accuracy.main([str(folder), "--splits", "2", "--held-out", "b"])
+    printed = capsys.readouterr().out
+    assert "| made, tuned on (1) | 0.400 |" in printed
+    assert "| made, held out (1) | 0.900 |" in printed
+    assert "| All (2) | **0.600** (0.003 to 103.6" in printed
+
+
+def test_a_second_blend_needs_no_fit(folder, monkeypatch, capsys):
+    arguments = [str(folder), "--only", "a", "--splits", "1", "--members", "{LR: [], KERNEL: []}"]
+    members.main(arguments)
+    alone = capsys.readouterr().out
+    monkeypatch.delattr(members, "fit_member")
+    members.main([*arguments, "--blends", "LR+KERNEL"])
+    assert capsys.readouterr().out.removeprefix(alone).startswith("| LR+KERNEL | 0.")
 
 
 def test_a_missed_target_is_marked():

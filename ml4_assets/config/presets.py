@@ -3,21 +3,7 @@
 from typing import Any
 
 _BOOSTER = {"ag.early_stop": 20, "feature_fraction": 0.5, "lambda_l2": 1, "max_bin": 127}
-_PATIENT = {**_BOOSTER, "ag.early_stop": 60, "feature_fraction": 0.35, "learning_rate": 0.03}
 _FAST_PLANNING = {"fs_rankers": ["lgbm"], "fs_noise_probe": False}
-
-
-def gbm_members(settings: dict[str, Any]) -> list[dict[str, Any]]:
-    """Give one set of LightGBM settings the views of the features that blend well."""
-    random = {**settings, "extra_trees": True}
-    return [
-        {**settings, "rising_twins": True, "num_leaves": 63},
-        {**random, "native_categories": True},
-        # Twins drift when the data does, and this member does without them where it can.
-        {**random, "native_categories": True, "twins": False, "linear_start": True},
-        {**random, "native_categories": True, "linear_start": True, "log_target": True},
-    ]
-
 
 PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -50,11 +36,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "high_accuracy": {
         "stateful_fe": {"add_tgi_feedback_round": True},
-        "training": {
-            "models": ["GBM", "LR", "XT", "CAT"],
-            "num_refits": 2,
-            "hyperparameters": {"GBM": gbm_members(_PATIENT)},
-        },
+        "training": {"portfolio": "extended", "num_refits": 3},
     },
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
     "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},

@@ -27,8 +27,11 @@ class Costs(Section):
 class TrainingConfig(Section):
     """Model families, the bag that tunes them, and what is fitted on its predictions."""
 
-    models: list[str] = Field(default=["GBM", "LR"], min_length=1)
-    """The families to train and blend: ours, `package.module:Class`, or an entry point's name."""
+    models: list[str] = []
+    """The families to blend: ours, `package.module:Class`, or an entry point's name. Default: a
+    portfolio that the planner picks for the table."""
+    portfolio: Literal["standard", "extended"] = "standard"
+    """`extended` has more members, which learn more slowly, and a network if PyTorch is there."""
     hyperparameters: dict[str, list[dict[str, JsonValue]]] = {}
     """Replaces a family's members: one set of hyperparameters for each."""
     eval_metric: Metric | None = None

@@ -22,6 +22,7 @@ _SCORERS = (
     "neighbours",
     "network",
     "symmetric_trees",
+    "tabm",
 )
 
 

@@ -1,6 +1,7 @@
 """A smooth function: a sum of bumps around centres that stand for the training rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,9 +31,13 @@ class Kernel(Scorer):
         scores = np.tile(self.intercepts, (len(matrix), 1))
         step = _PAIRS_AT_ONCE // len(self.centres) + 1
         for start in range(0, len(matrix), step):
-            apart = distances(points[start : start + step], self.centres)
+            apart = distances(points[start : start + step], self.centres, self._lengths)
             scores[start : start + step] += bumps(apart) @ self.heights
         return probabilities(scores) if self.logistic else scores
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return _squared_lengths(self.centres)
 
 
 def drawn_in(matrix: Matrix, medians: Floats, spreads: Floats) -> Floats:
@@ -40,13 +45,17 @@ def drawn_in(matrix: Matrix, medians: Floats, spreads: Floats) -> Floats:
     return np.asarray(np.arcsinh((matrix - medians) / spreads))
 
 
-def distances(points: Floats, centres: Floats) -> Floats:
+def distances(points: Floats, centres: Floats, lengths: Floats | None = None) -> Floats:
     squares = (-2 * points) @ centres.T
-    squares += np.einsum("ij,ij->i", points, points)[:, np.newaxis]
-    squares += np.einsum("ij,ij->i", centres, centres)
+    squares += _squared_lengths(points)[:, np.newaxis]
+    squares += _squared_lengths(centres) if lengths is None else lengths
     return np.asarray(np.sqrt(np.abs(squares, out=squares), out=squares))
 
 
 def bumps(apart: Floats) -> Floats:
     """The Matérn 3/2 kernel."""
     return np.asarray((1 + apart) * np.exp(-apart))
+
+
+def _squared_lengths(points: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", points, points))

@@ -1,5 +1,6 @@
 """What the stages share."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -30,6 +31,8 @@ class Run:
 
     tables: "Database | None" = None
     """The related tables, if the config names any."""
+    started: float = field(default_factory=lambda: time.monotonic())
+    """When `training.time_limit` began to run."""
     _views: dict[tuple[str, ...], "Dataset"] = field(default_factory=dict, init=False, repr=False)
 
     @property

@@ -1,5 +1,6 @@
 """What each stage computes."""
 
+import time
 import warnings
 from dataclasses import replace
 
@@ -59,7 +60,7 @@ def recipe(run: Run, selection: Selection, mined: Mined) -> FeatureRecipe:
 def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Model:
     from ml4_assets.training.train import train
 
-    model = train(run.train, planned, run.cfg)
+    model = train(run.train, planned, run.cfg, spent=time.monotonic() - run.started)
     times = run.data.isolation.times
     if times is None or not model.reads_history:
         return model

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
+from pydantic import JsonValue
+
 from ml4_assets.columns import Columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.planning.dataset import Dataset
@@ -30,6 +32,7 @@ class Draft:
         self.ranked_pairs: Sequence[tuple[str, str]] = ()
         """The miner's pairs, best first. Empty before mining, or with mining off."""
         self.monotone: dict[str, int] = {}
+        self.portfolio: dict[str, list[dict[str, JsonValue]]] = {}
         self._columns = self.data.columns
         self._pending: list[RecipeStep] = []
         """The GLOBAL steps that have not run on the sample yet."""
@@ -105,6 +108,7 @@ class Draft:
             steps=tuple(self.steps),
             dropped_features=tuple(sorted(set(self.cfg.input_columns()) - set(self.survivors))),
             monotone=self.monotone,
+            portfolio=self.portfolio,
         )
 
 

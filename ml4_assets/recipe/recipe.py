@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pydantic import ValidationError
+from pydantic import JsonValue, ValidationError
 
 from ml4_assets.archive import stored
 from ml4_assets.config.data import Label, ProblemType
@@ -37,16 +37,22 @@ class FeatureRecipe(Frozen):
     dropped_engineered_features: tuple[str, ...] = ()
     monotone: dict[str, int] = {}
     engineered_selection_probe: Probe | None = None
+    portfolio: dict[str, list[dict[str, JsonValue]]] = {}
+    """The members that the planner picked, by family. Empty if `training.models` named them."""
 
     @property
     def fingerprint(self) -> str:
         return self.compute_fingerprint()
 
     def compute_fingerprint(self) -> str:
-        """Hash the plan alone: its reasons and measurements are left out."""
+        """Hash the features alone: reasons, measurements and the portfolio are left out."""
         plan = self.model_dump(
             mode="json",
-            exclude={"steps": {"__all__": {"rationale"}}, "engineered_selection_probe": True},
+            exclude={
+                "steps": {"__all__": {"rationale"}},
+                "engineered_selection_probe": True,
+                "portfolio": True,
+            },
         )
         return "sha256:" + hashlib.sha256(json.dumps(plan, sort_keys=True).encode()).hexdigest()
 
@@ -141,6 +147,7 @@ class FeatureRecipe(Frozen):
         lines = [f"Recipe {self.fingerprint}", f"Problem: {self.problem_type}"]
         for title, names in {
             "Classes": self.classes,
+            "Portfolio": list(self.portfolio),
             "Dropped columns": self.dropped_features,
             "Dropped engineered columns": self.dropped_engineered_features,
             "Rising in": [name for name, sign in self.monotone.items() if sign > 0],

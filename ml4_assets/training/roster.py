@@ -49,15 +49,17 @@ class Candidate:
 
 def roster(cfg: Ml4Config, recipe: FeatureRecipe) -> list[Candidate]:
     """Return every member that the config asks for, or refuse one that could not be served."""
-    candidates = []
-    for family_name in cfg.families:
+    candidates, picked = [], {} if cfg.families else recipe.portfolio
+    # A recipe that was planned for named families, or by an earlier release, has no portfolio.
+    for family_name in cfg.families or picked or ("GBM", "LR"):
         family = family_named(family_name)
         if recipe.monotone and not family.monotone:
             raise InputError(
                 f"{family_name!r} cannot hold a monotone constraint. "
                 "Remove it from training.models, or remove the constraint."
             )
-        members = cfg.training.hyperparameters.get(family_name) or family.members
+        asked = cfg.training.hyperparameters.get(family_name)
+        members = asked or picked.get(family_name) or family.members
         for number, given in enumerate(members, start=1):
             name = f"{family_name}_{number}" if number > 1 else family_name
             options = {"native_categories": family_name != "GBM"}

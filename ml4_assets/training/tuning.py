@@ -7,7 +7,7 @@ from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.model.settings import Settings, Standing
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
-from ml4_assets.training.bag import Trial, run_bag
+from ml4_assets.training.bag import FoldResult, run_bag
 from ml4_assets.training.blending import blend
 from ml4_assets.training.calibration import fit_decision
 from ml4_assets.training.schedule import Schedule, affordable
@@ -27,7 +27,6 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
     predictions = [trial.predictions for trial in bag.trials]
     weights = blend(predictions, judged, cfg)
     n_boosters = np.count_nonzero(weights * [t.candidate.family.stops_early for t in bag.trials])
-    stretch = _BLENDED_ROUNDS if n_boosters > 1 and metric_name(cfg) != "log_loss" else 1
     blended = np.tensordot(weights, predictions, axes=1)
     telling = data.columns.only([] if recipe.classes else spread_inputs(recipe))
     decision = fit_decision(blended, judged.having(telling.take(validated)), cfg)
@@ -37,7 +36,7 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
                 name=trial.candidate.name,
                 weight=float(weight),
                 score=metric.score(judged.y, predicted, judged.weights, decision),
-                rounds=_rounds(trial, len(data), stretch),
+                rounds=final_rounds(trial.folds, len(data), cfg, blended=bool(n_boosters > 1)),
                 seconds=sum(fold.seconds for fold in trial.folds),
             )
             for trial, weight, predicted in zip(bag.trials, weights, predictions, strict=True)
@@ -52,7 +51,10 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
     return affordable(settings, bag, cfg, schedule.final_fits) if schedule else settings
 
 
-def _rounds(trial: Trial, n_rows: int, stretch: float) -> int | None:
+def final_rounds(
+    folds: list[FoldResult], n_rows: int, cfg: Ml4Config, *, blended: bool
+) -> int | None:
     """Average over folds: under a shift, one forward fold can stop after very few rounds."""
-    scaled = [Settings.scale_rounds(f.rounds, f.n_rows, n_rows) for f in trial.folds if f.rounds]
+    stretch = _BLENDED_ROUNDS if blended and metric_name(cfg) != "log_loss" else 1
+    scaled = [Settings.scale_rounds(f.rounds, f.n_rows, n_rows) for f in folds if f.rounds]
     return round(np.mean(scaled) * stretch) if scaled else None

@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import replace
-from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
@@ -19,9 +18,8 @@ from ml4_assets.steps.target import Target
 from ml4_assets.training.families import family_named
 from tests.tables import SMALL, dated, orders, quick
 
-NO_TORCH = pytest.mark.skipif(find_spec("torch") is None, reason="needs the nn extra")
 CONSTRAINABLE = ["GBM", "CAT", "XGB", "RF", "XT", "LR"]
-FAMILIES = [*CONSTRAINABLE, "KNN", pytest.param("NN", marks=NO_TORCH)]
+FAMILIES = [*CONSTRAINABLE, "KNN", pytest.param("NN", marks=pytest.mark.services)]
 pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
 
 
@@ -111,10 +109,11 @@ def test_a_model_that_fails_is_an_error():
         fit(orders(200), "RF", training={"hyperparameters": {"RF": [{"criterion": "nonsense"}]}})
 
 
-def test_the_network_names_its_extra_when_torch_is_absent(monkeypatch):
+@pytest.mark.parametrize("family", ["NN", "TABM"])
+def test_a_network_names_its_extra_when_torch_is_absent(monkeypatch, family):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ml4.InputError, match=r"\[nn\]"):
-        fit(orders(200), "NN")
+        fit(orders(200), family)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from ml4_assets.planning.families.sampling import plan_sampling
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.planning.families.text import plan_text
 from ml4_assets.planning.families.twins import plan_twins
+from ml4_assets.planning.portfolio import plan_portfolio
 
 Family = Callable[[Draft], None]
 
@@ -38,6 +39,7 @@ AFTER_MINING: tuple[Family, ...] = (
     plan_twins,
     plan_places,
     plan_aggregates,
+    plan_portfolio,
     plan_per_family,
     plan_sampling,
 )

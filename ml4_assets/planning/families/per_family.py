@@ -38,7 +38,7 @@ def plan_per_family(draft: Draft) -> None:
     for column in categoricals(draft):
         chosen = [
             (choice, family)
-            for family in draft.cfg.families
+            for family in draft.cfg.families or draft.portfolio
             for choice in _choices(column, family, draft.cfg.encoding)
         ]
         for choice in dict.fromkeys(choice for choice, _ in chosen):
@@ -55,7 +55,7 @@ def _choices(column: Categorical, family: str, cfg: EncodingConfig) -> Iterator[
     smoothing = float(chosen or usual)
     if cfg.strategy == "shared":
         if not column.twins:
-            plain: Encoding = "onehot" if family in ("LR", "KNN") else "label"
+            plain: Encoding = "label" if family in (*_TREES, "NN") else "onehot"
             yield Choice(plain, "With no twins, this is how a category reaches the model.")
         if column.name in cfg.ordinal_orders:
             yield Choice("ordinal", "The levels have a declared order.")

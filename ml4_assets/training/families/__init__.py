@@ -15,6 +15,7 @@ _OURS = {
     "LR": "linear:LinearFamily",
     "KERNEL": "kernel:KernelFamily",
     "KNN": "neighbours:NeighboursFamily",
+    "TABM": "tabm:TabMFamily",
     "NN": "network:NetworkFamily",
 }
 

@@ -9,11 +9,11 @@ from autogluon.tabular import models
 from lightgbm.basic import LightGBMError
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ml4_assets.config.presets import gbm_members
 from ml4_assets.model.boosters import LOG_OBJECTIVES, LightGBM, LinearThenLightGBM
 from ml4_assets.model.member import OUTLYING_TAIL, Scaler
 from ml4_assets.model.scorers import Linear, Scorer
 from ml4_assets.planning.instruments import least_leaf_rows
+from ml4_assets.planning.portfolio import BOOSTED, gbm_members
 from ml4_assets.steps.target import problem_type
 from ml4_assets.training.families.adapter import AsGiven, AutoGluonFamily, unless_among
 from ml4_assets.training.family import FitTask, Params
@@ -50,15 +50,7 @@ class GBM(AsGiven, models.LGBModel):  # type: ignore[misc]
 class LightGBMFamily(AutoGluonFamily):
     """Beyond LightGBM's own settings it takes `linear_start`, which follows smooth trends."""
 
-    members = gbm_members(
-        {
-            "ag.early_stop": 30,
-            "learning_rate": 0.07,
-            "feature_fraction": 0.4,
-            "max_bin": 127,
-            "lambda_l2": 1,
-        }
-    )
+    members = gbm_members(BOOSTED)
     stops_early = True
     model_class = GBM
     rounds_key = "num_boost_round"

@@ -6,6 +6,7 @@ import numpy as np
 from autogluon.tabular import models
 
 from ml4_assets.model.scorers import Linear, Scorer
+from ml4_assets.planning.portfolio import LINEAR
 from ml4_assets.training.families.adapter import AsGiven, AutoGluonFamily
 from ml4_assets.training.family import FitTask, Params
 
@@ -24,7 +25,7 @@ class LR(AsGiven, models.LinearModel):  # type: ignore[misc]
 
 
 class LinearFamily(AutoGluonFamily):
-    members = ({"C": 0.03, "max_iter": 100},)
+    members = (LINEAR,)
     scaled = True
     model_class = LR
 

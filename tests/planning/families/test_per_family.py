@@ -181,6 +181,7 @@ def test_crosses_buckets_and_constants_are_left_to_the_twins():
         {"a": levels(3), "b": ["same"] * 1200, "x": np.arange(1200.0)},
         data={"cat_features": ["a", "b"], "num_features": ["x"]},
         stateful_fe={"add_clustering_encoding": True},
+        training={"models": FAMILIES},
     )
     plan_clustering(draft)
     draft.add(Concat(pairs=(("a", "x_CL"),)), "")

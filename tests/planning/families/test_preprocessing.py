@@ -40,6 +40,7 @@ def test_the_filler_does_not_hide_a_scale():
         {"x": ["low", "high", None]},
         data={"cat_features": ["x"]},
         stateful_fe={"cat_impute": "constant"},
+        training={"models": ["GBM"]},
     )
     plan_preprocessing(draft)
     plan_per_family(draft)

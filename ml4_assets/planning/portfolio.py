@@ -1,0 +1,101 @@
+"""Which members to train, by the table's size and make-up."""
+
+from importlib.util import find_spec
+
+from pydantic import JsonValue
+
+from ml4_assets.planning.categoricals import categoricals
+from ml4_assets.planning.draft import Draft
+from ml4_assets.steps.text.linear import TextLinear
+
+Settings = dict[str, JsonValue]
+Portfolio = dict[str, list[Settings]]
+
+BOOSTED: Settings = {
+    "ag.early_stop": 30,
+    "learning_rate": 0.07,
+    "feature_fraction": 0.4,
+    "max_bin": 127,
+    "lambda_l2": 1,
+}
+LINEAR: Settings = {"C": 0.03, "max_iter": 100}
+_SMALL_ROWS, _LARGE_ROWS = 10_000, 100_000
+# Beyond this, levels say more through their twins than one by one.
+_MANY_LEVELS = 100
+_FOREST: Settings = {
+    "n_estimators": 40,
+    "min_samples_leaf": 2,
+    "max_leaf_nodes": 3_000,
+    "max_features": 0.5,
+}
+
+
+def plan_portfolio(draft: Draft) -> None:
+    """Choose the members, unless `training.models` names the families."""
+    if draft.cfg.families:
+        return
+    worded = any(step.kind == TextLinear.kind for step in draft.steps) or any(
+        column.most_levels(draft.n_rows) > _MANY_LEVELS for column in categoricals(draft)
+    )
+    extended = draft.cfg.training.portfolio == "extended"
+    portfolio = {"GBM": _lightgbm(draft, worded, extended), "LR": [LINEAR]}
+    if extended or draft.n_rows < _LARGE_ROWS:
+        portfolio["CAT"] = _catboost(draft, worded, extended)
+    if extended or (_SMALL_ROWS <= draft.n_rows < _LARGE_ROWS and not worded):
+        portfolio["XT"] = [_FOREST | {"n_estimators": 120} if extended else _FOREST]
+    # The smooth members cannot hold a constraint, so they step aside.
+    if not draft.monotone and extended:
+        portfolio["KERNEL"] = [{"twins": False, "centres": 1_200}, {"centres": 600}]
+        if find_spec("torch"):
+            portfolio["TABM"] = [{"twins": worded}]
+    elif not draft.monotone and draft.n_rows < (_SMALL_ROWS if worded else _LARGE_ROWS):
+        portfolio["KERNEL"] = [{"twins": False}]
+    draft.portfolio = portfolio
+
+
+def gbm_members(settings: Settings) -> list[Settings]:
+    """Give one set of LightGBM settings the views of the features that blend well."""
+    random: Settings = {**settings, "extra_trees": True}
+    return [
+        {**settings, "rising_twins": True, "num_leaves": 63},
+        {**random, "native_categories": True},
+        # Twins drift when the data does, and this member does without them where it can.
+        {**random, "native_categories": True, "twins": False, "linear_start": True},
+        {**random, "native_categories": True, "linear_start": True, "log_target": True},
+    ]
+
+
+def _lightgbm(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
+    """On a small table of numbers and few levels, LightGBM's views say little that is new."""
+    # A table that can be learned exactly would gain a little from every round, without end.
+    settings = BOOSTED | {"num_boost_round": min(max(draft.n_rows, 300), 10_000)}
+    if extended:
+        settings |= {"ag.early_stop": 50, "feature_fraction": 0.35, "learning_rate": 0.04}
+    plain, random, without_twins, logged = gbm_members(settings)
+    forward = draft.cfg.split.time_column is not None
+    members = [plain]
+    if worded or extended or draft.n_rows >= _SMALL_ROWS:
+        members += [random, without_twins]
+    elif forward:
+        members += [without_twins]
+    if forward:
+        members += [without_twins | {"clock": False}]
+    return members if draft.n_classes else [*members, logged]
+
+
+def _catboost(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
+    """Levels come one by one or as twins, never as CatBoost's statistics, which need CatBoost."""
+    small = draft.n_rows < _SMALL_ROWS
+    deep: Settings = {
+        "ag.early_stop": 50 if extended else 25,
+        "learning_rate": (0.1 if small else 0.15) / (2 if extended else 1),
+        "iterations": min(max(draft.n_rows // 2, 300), 800) * (3 if extended else 1),
+        "border_count": 128 if extended else 48,
+    }
+    if worded:
+        deep |= {"native_categories": False, "rsm": 0.3}
+    else:
+        deep |= {"twins": False, "one_hot_max_size": 255}
+    shallow = deep | {"depth": 4, "random_strength": 3}
+    forward = draft.cfg.split.time_column is not None
+    return [deep, shallow] if extended or (small and not worded and not forward) else [deep]
