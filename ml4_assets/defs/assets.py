@@ -86,6 +86,13 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
         output_required=False,
     )
     def build(context: dg.AssetExecutionContext, **frames: Any) -> Iterator[Any]:
+        try:
+            yield from steps(context, frames)
+        except dg.Failure as cause:
+            _show_cause(context, loaded, asset, cause)
+            raise
+
+    def steps(context: dg.AssetExecutionContext, frames: dict[str, Any]) -> Iterator[Any]:
         partition = context.partition_key if partitions else WHOLE
         options: RunOptions = getattr(context.resources, loaded.options_key)
         scanned = SCANNED_TAG in context.run.tags and not upstream
@@ -108,9 +115,22 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
             with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
                 output = dg.Output(attempt, data_version=data_version, metadata=described)
             yield output
-        yield from checks.results(context, attempt)
+        yield from checks.results(context, attempt, experiment)
+        checks.fail_if_refused(attempt)
 
     return _Waiting(**build.get_attributes_dict())
+
+
+def _show_cause(
+    context: dg.AssetExecutionContext, loaded: Loaded, asset: Asset, cause: dg.Failure
+) -> None:
+    """Put the cause on the page of each asset that now turns red, where Dagster has only a link."""
+    names, chosen = loaded.experiment.jobs[asset.job], context.run.asset_selection
+    partition = context.partition_key if context.assets_def.partitions_def else None
+    for key in map(loaded.key, names[names.index(asset.name) :]):
+        if not chosen or key in chosen:
+            shown = {"failed": cause.description}
+            context.log_event(dg.AssetObservation(key, cause.description, shown, partition))
 
 
 def _present(rows: Any) -> Any:

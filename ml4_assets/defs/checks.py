@@ -9,8 +9,11 @@ import dagster as dg
 from ml4_assets.defs.metadata import escaped
 from ml4_assets.operations.building.builder import Attempt
 from ml4_assets.operations.building.products import checks_of
+from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.headlines import worst_failures
 from ml4_assets.pipeline.asset import Asset
 from ml4_assets.store.manifest import Finding
+from ml4_assets.store.slot import Slot
 
 REFUSED = "refused_by"
 
@@ -33,23 +36,26 @@ def specs(
         ]
 
 
-def results(context: dg.AssetExecutionContext, attempt: Attempt) -> Iterator[Any]:
-    """Report each finding, then fail the step if the asset was refused."""
+def results(
+    context: dg.AssetExecutionContext, attempt: Attempt, experiment: Experiment
+) -> Iterator[Any]:
+    """Report each finding, and keep in sight what other windows have failed."""
     judged = {found.name: found for found in attempt.findings if found.passed is not None}
     for output, spec in context.assets_def.check_specs_by_output_name.items():
         if spec.name in judged:
-            yield dg.AssetCheckResult(**_fields(attempt, judged[spec.name]))
+            yield dg.AssetCheckResult(**_fields(judged[spec.name], attempt.incident))
         else:  # Dagster needs the output, and shows a check that has no result as skipped
             yield dg.Output(None, output)
-    fail_if_refused(attempt)
+    # The UI takes a check's message and icon from its last result, whichever window that was for.
+    for slot, finding in worst_failures(experiment, attempt.slot.asset):
+        if slot != attempt.slot:
+            context.instance.report_runless_asset_event(_evaluation(slot, finding, None))
 
 
-def evaluations(attempt: Attempt) -> Iterator[dg.AssetCheckEvaluation]:
+def evaluations(attempt: Attempt) -> list[dg.AssetCheckEvaluation]:
     """Report the findings on an asset that is not the running step's own."""
-    slot = attempt.slot
-    for finding in (found for found in attempt.findings if found.passed is not None):
-        key = dg.AssetKey([slot.experiment, slot.asset])
-        yield dg.AssetCheckEvaluation(key, partition=slot.partition, **_fields(attempt, finding))
+    judged = [finding for finding in attempt.findings if finding.passed is not None]
+    return [_evaluation(attempt.slot, finding, attempt.incident) for finding in judged]
 
 
 def fail_if_refused(attempt: Attempt) -> None:
@@ -62,15 +68,20 @@ def fail_if_refused(attempt: Attempt) -> None:
         )
 
 
-def _fields(attempt: Attempt, finding: Finding) -> dict[str, Any]:
+def _evaluation(slot: Slot, finding: Finding, incident: str | None) -> dg.AssetCheckEvaluation:
+    key = dg.AssetKey([slot.experiment, slot.asset])
+    return dg.AssetCheckEvaluation(key, partition=slot.partition, **_fields(finding, incident))
+
+
+def _fields(finding: Finding, incident: str | None) -> dict[str, Any]:
     return {
         "check_name": finding.name,
         "passed": finding.passed,
-        "severity": dg.AssetCheckSeverity.ERROR if finding.blocks else dg.AssetCheckSeverity.WARN,
+        "severity": dg.AssetCheckSeverity.ERROR if finding.blocking else dg.AssetCheckSeverity.WARN,
         "description": escaped(finding.message),
         "metadata": {
             "message": finding.message,
             "columns": list(finding.columns),
-            "incident": attempt.incident or "",
+            "incident": incident or "",
         },
     }

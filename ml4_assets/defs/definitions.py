@@ -80,5 +80,5 @@ def definitions_of(loaded: Loaded) -> dg.Definitions:
         )
         for job, assets in loaded.experiment.jobs.items()
     ]
-    sensors = [source_sensor(loaded).with_updated_jobs(jobs), alert_sensor(loaded)]
+    sensors = [source_sensor(loaded, jobs), alert_sensor(loaded)]
     return dg.Definitions(assets=assets_of(loaded), jobs=jobs, sensors=sensors)

@@ -39,7 +39,7 @@ def mapping_between(experiment: Experiment, asset: Asset, on: Asset) -> dg.Parti
     since_trained, last = math.ceil(_DAYS[training.cadence] / _DAYS[own.cadence]), 0
     if asset.windows == "data" and on.windows == "training":
         reach, last = since_trained, -1
-    elif asset.name == experiment.forward and experiment.cfg.temporal.enabled:
+    elif asset.name == experiment.forward and experiment.cfg.temporal.enabled is not False:
         reach = since_trained
     elif asset.windows == "training" and on.windows == "data":
         # A backfill grows by this reach too, so it goes no further than the rows do.

@@ -1,8 +1,9 @@
 """Watches what an experiment reads, and asks for the runs that are owed."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import dagster as dg
 
@@ -30,9 +31,10 @@ _PAUSE_MINUTES = (1, 10, 60, 360)
 Tick = dg.SkipReason | list[dg.RunRequest]
 
 
-def source_sensor(loaded: Loaded) -> dg.SensorDefinition:
+def source_sensor(loaded: Loaded, jobs: Sequence[Any]) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{loaded.name}_source",
+        jobs=jobs,
         minimum_interval_seconds=10,
         default_status=dg.DefaultSensorStatus.RUNNING,
         description="Rebuilds what new, late and corrected rows, or an edited config, make stale.",
@@ -120,12 +122,14 @@ class _Planner:
             assert record.asset_materialization
             if provenance := dg.DataProvenance.from_tags(record.asset_materialization.tags or {}):
                 seen, own = dict(provenance.input_storage_ids), record.storage_id
+        # An asset that Dagster only observes has no materialisations to have been seen.
+        marks = [(instance.fetch_materializations, seen), (instance.fetch_observations, {})]
         return [
             record.storage_id
             for parent in parents
-            for fetch in (instance.fetch_materializations, instance.fetch_observations)
+            for fetch, last in marks
             for record in fetch(parent, 1).records
-            if record.storage_id > (seen.get(parent, own) or 0)
+            if record.storage_id > (last.get(parent, own) or 0)
         ]
 
     def _must_wait(self, state: StoreState, task: Task) -> bool:

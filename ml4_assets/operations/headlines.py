@@ -10,11 +10,11 @@ from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW,
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.store.artifact import Artifact
-from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.manifest import Finding, Manifest
 from ml4_assets.store.record import model_id
 from ml4_assets.store.slot import WHOLE, Slot
 
-_MOST_FIGURES = 4
+_MOST_FIGURES, _RECENT_WINDOWS = 4, 100
 
 
 def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[str, str]:
@@ -46,14 +46,20 @@ def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[st
     return {label: line for label, line in lines.items() if line}
 
 
-def open_findings(experiment: Experiment, asset: str) -> dict[Slot, list[str]]:
-    """Return the names of the checks that each window fails or is warned by, newest first."""
-    paths = experiment.slot(asset).verdicts_path.parent.glob(f"{asset}.*.duckdb")
-    slots = [experiment.slot(asset, path.suffixes[0][1:]) for path in sorted(paths, reverse=True)]
-    found = {
-        slot: [f.name for f in v.findings if f.failed] for slot in slots if (v := slot.verdicts())
-    }
-    return {slot: names for slot, names in found.items() if names}
+def worst_failures(experiment: Experiment, asset: str) -> list[tuple[Slot, Finding]]:
+    """Return for each check that some recent window fails the worst such, and then the newest."""
+    pattern = experiment.slot(asset, "*").verdicts_path
+    paths = sorted(pattern.parent.glob(pattern.name))[-_RECENT_WINDOWS:]
+    slots = [experiment.slot(asset, path.stem.rpartition(".")[2]) for path in paths]
+    failures = [
+        (slot, finding)
+        for slot in slots
+        if (verdicts := slot.verdicts())
+        for finding in verdicts.findings
+        if finding.failed
+    ]
+    failures.sort(key=lambda failure: failure[1].blocks)
+    return list({finding.name: (slot, finding) for slot, finding in failures}.values())
 
 
 def _holdout(measures: Mapping[str, Any]) -> str:

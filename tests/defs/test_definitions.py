@@ -108,7 +108,8 @@ def test_what_is_current_is_reported_again_and_rebuilt_only_by_force(home):
     [event] = result.asset_materializations_for_node("orders__measures")
     assert event.tags["dagster/data_version"] == home.slot("measures").require().build_key
     assert 0.5 < event.metadata["holdout.roc_auc"].value <= 1
-    assert len(result.get_asset_check_evaluations()) == 4
+    judged = {f.name for f in home.slot("measures").require().findings if f.passed is not None}
+    assert {check.check_name for check in result.get_asset_check_evaluations()} == judged
     assert home.files() == before
     assert materialise(home, ["measures", "champion"], force=True).success
     assert home.rebuilt_since(before) == {("measures", "all"), ("champion", "all")}
