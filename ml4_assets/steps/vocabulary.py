@@ -1,12 +1,9 @@
 """The levels that a step saw when fitted: the keys of its lookup tables."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from itertools import repeat
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
@@ -14,9 +11,8 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Ints, Levels
 from ml4_assets.columns.casing import usual_spellings
 from ml4_assets.columns.cells import ungrouped
-from ml4_assets.columns.distinct import FEW_CELLS
+from ml4_assets.steps.joint import Joint, JointIndex
 
-_GROUP_OF_DIGITS = re.compile(r"[,.' ]\d{3}")
 _PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
@@ -62,11 +58,25 @@ class Vocabulary:
 
     def locate(self, column: Levels) -> Ints:
         """Return each row's position."""
+        if isinstance(column, Joint) and not column.is_spelled and self._joint_index:
+            index, positions = self._joint_index
+            return positions.take(index.find(column))
         if column.values is self._source:
             return self._positions.take(column.codes)
         # The None stands last, where a missing row's code of -1 points.
         values = [*column.values.tolist(), None]
-        return self._index.find(values).take(column.codes)
+        return np.array(list(map(self._index.__getitem__, values))).take(column.codes)
+
+    @cached_property
+    def _joint_index(self) -> tuple[JointIndex, Ints] | None:
+        """Matches as `_index` does. Its last position is for the rows that it does not find."""
+        keys = self.keys.tolist()
+        if not keys:
+            return None
+        if (index := JointIndex(keys, _fold_parts)).tells_apart:
+            return index, np.append(np.arange(len(keys)), self.unseen)
+        positions = np.array([*range(len(keys)), *self.aliases.values(), self.unseen])
+        return JointIndex([*keys, *self.aliases], iter), positions
 
     @cached_property
     def _index(self) -> "_Index":
@@ -81,16 +91,6 @@ class _Index(dict[str | None, int]):
         super().__init__(zip([*self._keys, None], range(self._unseen), strict=True))
         self.update(vocabulary.aliases.items())
 
-    def find(self, levels: list[Any]) -> Ints:
-        """Look many levels up. A joint category has thousands that are new in every batch."""
-        if len(levels) <= FEW_CELLS:
-            return np.array(list(map(self.__getitem__, levels)))
-        positions = np.fromiter(map(self.get, levels, repeat(-1)), np.intp, len(levels))
-        new = np.flatnonzero(positions < 0)
-        folded = fold_all([levels[at] for at in new.tolist()])
-        positions[new] = list(map(self._folded.get, folded, repeat(self._unseen)))
-        return positions
-
     def __missing__(self, level: str) -> int:
         return self._folded.get(fold(level), self._unseen)
 
@@ -101,16 +101,16 @@ class _Index(dict[str | None, int]):
         return folded if len(folded) == len(self._keys) else {}
 
 
-def fold_all(levels: list[str]) -> Iterable[str]:
-    """`fold` each level, sparing plain ones the calls that would not change them."""
-    text = "".join(levels)
-    if not text.isascii() or _GROUP_OF_DIGITS.search(text):
-        return map(fold, levels)
-    return map(str.lower, levels)
-
-
 def fold(level: str) -> str:
     """Reduce a level to what re-saving leaves alone."""
-    if not level.isascii():
-        level = unicodedata.normalize("NFKC", level).translate(_PLAIN)
-    return ungrouped(level.casefold())
+    return ungrouped(_fold_letters(level))
+
+
+def _fold_letters(text: str) -> str:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(_PLAIN)
+    return text.casefold()
+
+
+def _fold_parts(parts: list[str]) -> Iterable[str]:
+    return map(str.lower if "".join(parts).isascii() else _fold_letters, parts)
