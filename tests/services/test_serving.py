@@ -94,7 +94,9 @@ def test_no_answer_is_wrong_or_lost_through_a_promotion_and_a_killed_worker(tmp_
             finished.result()
 
     for model_id, at, [score] in answered.values():
-        assert score == pytest.approx(expected[model_id.partition("@")[0]][at], rel=1e-9)
+        right = expected[model_id.partition("@")[0]][at]
+        assert score["prediction"] == right["prediction"]
+        assert abs(score["proba_yes"] - right["proba_yes"]) < 1e-9
     assert max(Counter(broken).values()) == 1  # only what the killed worker held
     recorded = home.sql("SELECT row_id, model_id FROM orders.scores WHERE issued_by = 'serve'")
     assert {(name, model_id) for name, (model_id, *_) in answered.items()} <= set(recorded)
