@@ -94,6 +94,10 @@ def test_yaml_examples_are_valid_settings(page):
     for document in map(yaml.safe_load, examples(page, "yaml")):
         if "resources" in document:  # for Dagster's launchpad
             document = document["resources"]["ml4"]["config"]["overrides"]
+        if "attributes" in document:  # for a component
+            document = {
+                k: v for k, v in document["attributes"].items() if k not in ("name", "home")
+            }
         assert ml4.Ml4Config(**document) != ml4.Ml4Config()
 
 
