@@ -1,0 +1,5 @@
+telemetry:
+  enabled: false
+
+nux:
+  enabled: false
