@@ -64,7 +64,7 @@ def _model(slot: Slot) -> Iterator[str]:
         f"{measures['feature_engineering']['n_features']} features"
     )
     yield f"Holdout ({split['policy']}): {holdout['n_rows']:,} rows, {split['n_train']:,} to train"
-    for name in dict.fromkeys([measures["eval_metric"], *_SHOWN[measures["problem_type"]]]):
+    for name in dict.fromkeys([measures["eval_metric"], *_SHOWN[measures["problem_type"]], "cost"]):
         if name in holdout:
             span = measures["intervals"].get(name)
             interval = f"95% interval {span['low']:.4g} to {span['high']:.4g}, " if span else ""

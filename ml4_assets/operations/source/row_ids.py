@@ -37,9 +37,10 @@ def row_ids(cleaned: pd.DataFrame, cfg: Ml4Config) -> Strings:
 
 
 def row_hashes(cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.Series:
-    """Hash what describes a row. Its label is left out, since that may come later or change."""
+    """Hash what describes a row. Its label and its fold are left out: they may come later."""
     names = {*cfg.input_columns(), *cfg.structural_columns(), cfg.split.time_column}
-    names = (names | cfg.related.links.keys()) - {cfg.target}
+    names = names | cfg.related.links.keys()
+    names -= {cfg.target, cfg.split.fold_column, cfg.split.holdout_column}
     cells = cleaned[sorted(name for name in names if name and name in cleaned)]
     # NaN has many bit patterns.
     cells = cells.fillna(dict.fromkeys(cells.select_dtypes(float), np.inf))
