@@ -99,8 +99,13 @@ class Experiment:
         return self.home / STORE / self.name
 
     @property
+    def landing(self) -> Path:
+        """The folder that holds the store's copies of the source."""
+        return self.folder / ".landing"
+
+    @property
     def has_run(self) -> bool:
-        return self.slot(RAW).verdicts_path.parent.exists()
+        return self.landing.exists()
 
     @property
     def data_windows(self) -> Windows | None:

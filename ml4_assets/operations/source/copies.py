@@ -57,7 +57,7 @@ class Copy:
 
 
 def copies_folder(experiment: Experiment) -> Path:
-    return experiment.folder / ".landing"
+    return experiment.landing
 
 
 def is_current(path: Path, inputs: dict[str, str]) -> bool:
