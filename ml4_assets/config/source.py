@@ -36,8 +36,13 @@ class Location(Section):
     """The sheet of a workbook. Default: the one with the declared columns, else the first."""
 
     @property
+    def place(self) -> str | None:
+        """Without one, `table` or `query` is of the database or folder that `source` is in."""
+        return self.path or self.asset or (self.url_env and f"env:{self.url_env}")
+
+    @property
     def is_set(self) -> bool:
-        return bool(self.path or self.url_env or self.asset)
+        return bool(self.place or self.table or self.query)
 
     def at(self, data: str, table: str | None = None, query: str | None = None) -> "Location":
         """Locate a path or `env:VARIABLE` that is laid out like this, as on the command line."""
@@ -47,15 +52,15 @@ class Location(Section):
         try:
             return Location(**keys)
         except ValidationError as error:
-            raise InputError(f"Cannot read DATA. {error.errors()[0]['msg']}.") from None
+            fault = error.errors()[0]["msg"].removeprefix("Value error, ")
+            raise InputError(f"Cannot read the data: {fault}.") from None
 
     def sibling_asset(self, name: str) -> "Location | None":
         """Locate the asset of this name under the same prefix, if this is an asset."""
         return Location(asset="/".join([*self.asset.split("/")[:-1], name])) if self.asset else None
 
     def __str__(self) -> str:
-        place = self.path or self.asset or f"env:{self.url_env}"
-        return f"{self.table} in {place}" if self.table and not self.query else place
+        return " in ".join(filter(None, ["a query" if self.query else self.table, self.place]))
 
     @model_validator(mode="before")
     @classmethod

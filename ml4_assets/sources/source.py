@@ -7,7 +7,12 @@ from datetime import date
 from typing import Protocol, runtime_checkable
 
 from ml4_assets.columns.names import among
+from ml4_assets.errors import Ml4Error
 from ml4_assets.sources.blocks import Block
+
+
+class UnsettledError(Ml4Error):
+    """A source is still being written."""
 
 
 @dataclass(frozen=True)

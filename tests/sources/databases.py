@@ -12,7 +12,7 @@ from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.source import polling
-from ml4_assets.operations.source.scan import scan
+from ml4_assets.operations.source.scan import UnsettledError, scan
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.sources.databases.address import Address
 from ml4_assets.sources.databases.database import Database
@@ -91,9 +91,9 @@ class AnyDatabase:
         assert read_table(db.at(query="SELECT * FROM orders WHERE id < 0")).shape == (0, 4)
 
     def test_names_are_never_sql(self, db):
-        db.run('CREATE TABLE "a.b""; --" ("select" INT, "5% :x" INT)')
+        db.run('CREATE TABLE "a.b""; --" ("t.from" INT, "5% :x" INT)')
         db.run('INSERT INTO "a.b""; --" VALUES (1, 2)')
-        assert read_table(db.at(table='a.b"; --')).to_dict("list") == {"select": [1], "5% :x": [2]}
+        assert read_table(db.at(table='a.b"; --')).to_dict("list") == {"t.from": [1], "5% :x": [2]}
         with pytest.raises(InputError, match=r"no table 'x; DROP TABLE y'. It holds 'a\.b"):
             read_table(db.at(table="x; DROP TABLE y"))
 
@@ -132,6 +132,25 @@ class AnyDatabase:
         db.run("DELETE FROM orders WHERE amount = 1.5")
         scan(experiment)
         assert (len(read_again), amounts(experiment)) == (2, [[], [2.5, 3.5], [5.5]])
+
+    def test_a_reload_under_way_is_not_taken_for_the_table(self, db):
+        db.with_orders()
+        [part] = Database(ADDRESS, "orders").parts(None, apart=False)
+        db.run("DELETE FROM orders WHERE id = 2")
+        with pytest.raises(UnsettledError):
+            read_table(part)
+
+    def test_labels_may_be_another_table_of_the_sources_database(self, db, tmp_path):
+        db.with_orders()
+        db.run("CREATE TABLE late AS SELECT 2 AS id, 'yes' AS paid")
+        cfg = db.experiment(tmp_path).cfg.updated(data={"id_column": "id"})
+        only_3 = "SELECT 3 AS id, 'no' AS paid"
+        for labels, paid in (
+            ({"table": "late"}, ["yes", "yes"]),
+            ({"query": only_3}, [None, "no"]),
+        ):
+            scan(experiment := Experiment(tmp_path, "shop", cfg.updated(source={"labels": labels})))
+            assert ScannedSource(experiment).rows(FEBRUARY)["paid"].tolist() == paid
 
     def test_a_table_that_has_gone_loses_no_rows(self, db, tmp_path):
         db.with_orders()

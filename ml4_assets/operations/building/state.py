@@ -19,7 +19,8 @@ from ml4_assets.operations.experiment import (
     RECIPE,
     Experiment,
 )
-from ml4_assets.operations.source.opening import NotReceivedError, source_of
+from ml4_assets.operations.source.opening import NotReceivedError
+from ml4_assets.operations.source.polling import known_version
 from ml4_assets.operations.source.reach import Reach, noted_reach
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.operations.source.tables import copy_versions
@@ -179,7 +180,7 @@ class StoreState:
         if not (location := self.experiment.cfg.score).is_set:
             return self._versions(WHOLE, RAW)
         try:
-            return {"score": source_of(self.experiment, location).stamp()}
+            return {"score": known_version(self.experiment, location)}
         except NotReceivedError as error:
             raise NotReadyError(str(error)) from error
 

@@ -16,7 +16,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.sources.files import Files
 from ml4_assets.sources.frames import InMemory
-from ml4_assets.sources.opening import open_source
+from ml4_assets.sources.opening import beside, open_source
 from ml4_assets.sources.source import Source
 from ml4_assets.store.disk import replacing
 
@@ -27,7 +27,12 @@ class NotReceivedError(InputError):
 
 def source_of(experiment: Experiment, location: Location | None = None) -> Source:
     """Open the rows to learn from, or another of the experiment's locations."""
-    location = location or experiment.cfg.source
+    own = experiment.cfg.source
+    location = location or own
+    if not location.place and location.query:
+        location = Location(path=own.path, url_env=own.url_env, query=location.query)
+    elif not location.place and location.table and own.place:
+        location = beside(own, location.table, experiment.home)
     if not location.asset:
         return open_source(location, experiment.home)
     folder = _received(experiment, location.asset)

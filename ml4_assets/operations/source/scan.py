@@ -36,16 +36,14 @@ from ml4_assets.operations.source.reading import Export, read_source
 from ml4_assets.operations.source.tables import copy_tables, table_source
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
-from ml4_assets.sources.source import Cut, Source
+from ml4_assets.sources.source import Cut, Source, UnsettledError
 from ml4_assets.store.artifact import BrokenChainError
 from ml4_assets.store.catalogue import describe_labels
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import digest
 from ml4_assets.store.slot import WHOLE
 
-
-class UnsettledError(Ml4Error):
-    """A source file is still being written."""
+__all__ = ["UnsettledError", "scan"]
 
 
 def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
@@ -64,7 +62,7 @@ def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
             poll(folder / "source.json", stamp, settle_seconds, copy, _held(experiment))
         else:
             copy()
-        if cfg.score.url_env or cfg.score.path:
+        if cfg.score.is_set:
             with suppress(InputError):  # it is for `predictions` to fail, and not for training
                 polled_version(experiment, cfg.score, settle_seconds)
         retire_old_partitions(experiment)

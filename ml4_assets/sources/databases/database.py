@@ -17,10 +17,12 @@ from ml4_assets.sources.blocks import Block, Dialect, Format
 from ml4_assets.sources.databases.address import Address
 from ml4_assets.sources.databases.engine import Engine, TableInfo, TableName
 from ml4_assets.sources.databases.on_disk import file_stamp
-from ml4_assets.sources.source import Cut, Wanted, stamp_of
+from ml4_assets.sources.source import Cut, UnsettledError, Wanted, stamp_of
 
 # Beyond these lie `infinity` and the dates that stand for none.
 _CALENDAR = date(1800, 1, 1), date(2200, 1, 1)
+_Day = tuple[int, str]
+"""The number of a day's rows, and their checksum."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Part:
 
     title: str
     where: str
+    n_rows: int
     checksum: str
 
 
@@ -51,8 +54,13 @@ class Database:
             relation = self._relation(engine)
             names = wanted.among(engine.columns(relation))
             batches = engine.batches(relation, names, self.part.where if self.part else "1 = 1")
-            first = next(batches)
-            yield from typed_blocks(dialect, first.schema, filter(len, chain([first], batches)))
+            first, n_rows = next(batches), 0
+            for block in typed_blocks(dialect, first.schema, filter(len, chain([first], batches))):
+                n_rows += len(block.lines)
+                yield block
+        # Were they loaded again, the checksum would be the same, and never show them missing.
+        if self.part and n_rows < self.part.n_rows:
+            raise UnsettledError(f"{self.name} lost rows while it was read. Try again.")
 
     def stamp(self) -> str:
         if self.part:
@@ -72,11 +80,14 @@ class Database:
             columns = engine.columns(relation)
             windows = _windows(engine, relation, columns, cut) if cut else {}
             if not windows:
-                windows["", "1 = 1"] = [str(total) for _, total in engine.checksums(relation, "0")]
-        return [
-            replace(self, part=Part(title, where, stamp_of(relation, columns, where, sorted(sums))))
-            for (title, where), sums in sorted(windows.items())
-        ]
+                windows["", "1 = 1"] = [
+                    (n, str(total)) for _, n, total in engine.checksums(relation, "0")
+                ]
+        parts = (
+            Part(title, where, sum(n for n, _ in days), stamp_of(relation, columns, sorted(days)))
+            for (title, where), days in sorted(windows.items())
+        )
+        return [replace(self, part=part) for part in parts]
 
     def describe(self) -> dict[str, TableInfo]:
         """Describe every table and view of the database."""
@@ -104,20 +115,20 @@ class Database:
 
 def _windows(
     engine: Engine, relation: str, columns: list[str], cut: Cut
-) -> dict[tuple[str, str], list[str]]:
-    """Give the title and the condition of each window the checksums of its days."""
-    windows = defaultdict[tuple[str, str], list[str]](list)
+) -> dict[tuple[str, str], list[_Day]]:
+    """Give the title and the condition of each window its days."""
+    windows = defaultdict[tuple[str, str], list[_Day]](list)
     alike = [name for name in columns if name_key(name) == name_key(cut.column)]
     if len(alike) != 1 or not (day := engine.day(relation, column := alike[0])):
         return windows
     day = f"CASE WHEN {engine.between(column, *_CALENDAR)} THEN {day} END"
-    for key, checksum in engine.checksums(relation, day):
+    for key, n_rows, checksum in engine.checksums(relation, day):
         title, where = "undated", f"{day} IS NULL"
         if key is not None:
             start, end = cut.window(pd.Timestamp(key).date())
             title = f"from {start}"
             where = f"{engine.between(column, start, end)} AND {day} IS NOT NULL"
-        windows[title, where].append(str(checksum))
+        windows[title, where].append((n_rows, str(checksum)))
     return windows
 
 

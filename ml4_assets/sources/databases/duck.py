@@ -72,10 +72,11 @@ class DuckDB(Engine):
         is_time = self._types(relation)[column].startswith(("DATE", "TIMESTAMP"))
         return f"CAST({self.quote(column)} AS DATE)" if is_time else None
 
-    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, object]]:
+    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, ...]]:
         row = f"row({self.listed(self.columns(relation))})"
         # Hashes of separate columns are combined in a way that lets changes cancel out.
-        return self.rows(f"SELECT {day}, sum(hash({row}::VARCHAR)) FROM {relation} GROUP BY 1")
+        total = f"sum(hash({row}::VARCHAR))"
+        return self.rows(f"SELECT {day}, count(*), {total} FROM {relation} GROUP BY 1")
 
     def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None:
         self._connection.register("ml4_scores", batches)

@@ -105,12 +105,15 @@ class Engine(ABC):
         """Return something that costs little, and tends to change when the rows do."""
         return self.rows(f"SELECT count(*) FROM {relation}")
 
-    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, object]]:
-        """Give each value of ``day`` a checksum of its rows, whatever their order."""
-        sums, dated = Counter[Any](), f"(SELECT {day} AS ml4_day, t.* FROM {relation}) t"
+    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, ...]]:
+        """Give each value of ``day`` its rows' count, and their checksum in any order."""
+        counts, sums = Counter[Any](), Counter[Any]()
+        dated = f"(SELECT {day} AS ml4_day, t.* FROM {relation}) t"
         for batch in self.batches(dated, self.columns(dated)):
             rows = batch.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-            hashes = pd.util.hash_pandas_object(rows, index=False)
-            for key, total in hashes.groupby(rows.iloc[:, 0], dropna=False).sum().items():
-                sums[None if pd.isna(key) else key] += int(total)
-        return [(key, total % 2**64) for key, total in sums.items()]
+            hashes = pd.util.hash_pandas_object(rows, index=False, categorize=False)
+            for key, of_day in hashes.groupby(rows.iloc[:, 0], dropna=False):
+                key = None if pd.isna(key) else key
+                counts[key] += len(of_day)
+                sums[key] += int(of_day.sum())
+        return [(key, counts[key], total % 2**64) for key, total in sums.items()]

@@ -139,9 +139,9 @@ class PostgreSQL(Engine):
             json.dumps(list(read)),
         )
 
-    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, object]]:
+    def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, ...]]:
         total = "sum(hashtextextended(ROW(t.*)::text, 0))::text"
-        return self.rows(f"SELECT {day}, {total} FROM {relation} GROUP BY 1")
+        return self.rows(f"SELECT {day}, count(*), {total} FROM {relation} GROUP BY 1")
 
     def clear(self, table: TableName) -> None:
         # Readers go on, but two writers at once would each keep the other's rows.

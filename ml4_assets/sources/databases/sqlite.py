@@ -9,9 +9,9 @@ from typing import cast
 import pyarrow as pa
 from adbc_driver_sqlite import StatementOptions, dbapi
 
-from ml4_assets.errors import InputError
 from ml4_assets.sources.databases.alchemy import Alchemy
 from ml4_assets.sources.databases.on_disk import file_stamp, is_open_in_sqlite
+from ml4_assets.sources.source import UnsettledError
 
 _ROWS = 8192
 _PATIENCE_SECONDS = 30
@@ -42,7 +42,7 @@ class SQLite(Alchemy):
         if not is_open_in_sqlite(self._path):
             done = yield from self._uniform(relation, names, where)
         if done and file_stamp(self._path) != before:
-            raise InputError(f"{self._path.name!r} changed while it was read. Try again.")
+            raise UnsettledError(f"{self._path.name!r} changed while it was read. Try again.")
         if done is not None:
             yield from super().batches(relation, names, f"{where} LIMIT -1 OFFSET {done}")
 
