@@ -150,16 +150,27 @@ class Timeline:
         anew = changes(self.entities[at])
         if restarts is not None:
             anew |= restarts[at]
-        # Each average is decay * previous + level. Composing these maps over doubling spans
-        # takes a few passes.
-        decay, level, span = (1 - alpha) * ~anew, np.where(anew, 1, alpha) * values[at], 1
-        while decay.any():
-            level[span:] += decay[span:] * level[:-span]
-            decay[span:] *= decay[:-span]
-            span *= 2
         averages = np.full(len(self), np.nan)
-        averages[at] = level
+        averages[at] = _carried((1 - alpha) * ~anew, np.where(anew, 1, alpha) * values[at])
         return self.latest(averages)
+
+    def faded(self, totals: Floats, half_life: float) -> Floats:
+        """Return running totals in which each instant's part halves with every ``half_life``."""
+        with np.errstate(invalid="ignore"):
+            gaps = np.diff(self.times, prepend=0)
+        gaps[self.starts[:-1]] = np.inf
+        return _carried(np.exp2(-gaps / half_life), totals.copy())
+
+
+def _carried(decay: Floats, level: Floats) -> Floats:
+    """Turn each level, in place, into itself plus its decay times the result before it."""
+    # Composing these maps over doubling spans takes a few passes.
+    span = 1
+    while decay.any():
+        level[span:] += decay[span:] * level[:-span]
+        decay[span:] *= decay[:-span]
+        span *= 2
+    return level
 
 
 def greatest_within(table: Floats, opens: Ints, closes: Ints) -> Floats:

@@ -69,7 +69,12 @@ class Candidates:
             "some": [*spans[1::2], lasts[1]],
             "trends": [*spans[:-1][1::2]],
         }
-        return [
+        fading = [
+            replace(subject, statistic=name, seconds=span, fading=True)
+            for name in _FADING[subject.statistic]
+            for span in self.spans[1::2]
+        ]
+        return fading + [
             replace(subject, statistic=name, seconds=seconds, last=last)
             for name, kinds in _TIMED[subject.statistic].items()
             for kind in kinds.split()
@@ -80,6 +85,12 @@ class Candidates:
 _TIMELESS: dict[Statistic, tuple[Statistic, ...]] = {
     "count": ("count",),
     "mean": ("mean", "sum", "min", "max", "std"),
+    "share": ("share", "count"),
+    "missing": ("missing",),
+}
+_FADING: dict[Statistic, tuple[Statistic, ...]] = {
+    "count": ("count", "times"),
+    "mean": ("mean", "sum"),
     "share": ("share", "count"),
     "missing": ("missing",),
 }

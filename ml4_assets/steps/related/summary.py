@@ -17,7 +17,7 @@ from ml4_assets.steps.timeline import DAY, SECOND, Timeline, greatest_within
 RECENT_WEIGHT = 0.15
 """The weight of the latest value in `recent`, an exponential moving average."""
 
-_READINGS = ("total", "peak", "state", "since", "age")
+_READINGS = ("total", "peak", "state", "since", "faded", "age")
 # In events times series: what is summarised at once, and what is kept for single rows.
 _SHARD_CELLS = 8_000_000
 _KEPT_CELLS = 60_000_000
@@ -49,6 +49,9 @@ class Layout:
         self.rows = {r: _positions(self.series[r], [p.series for p in read[r]]) for r in _READINGS}
         self.edges = {r: np.array([edge(part) for part in read[r]], dtype=int) for r in _READINGS}
         self.peak_edges, self.peak_windows = np.unique(self.edges["peak"], return_inverse=True)
+        self.half_lives = (
+            np.array([s.half_life for s in self.series["faded"]])[:, np.newaxis] * SECOND
+        )
         self.n_terms, self.width = len(terms), sum(map(len, self.series.values()))
 
         stacked = {part: at for at, part in enumerate(p for r in _READINGS for p in read[r])}
@@ -130,7 +133,11 @@ class Summary:
                 row[:] = source.series(reading, one)
             return rows
 
-        self._totals, self._peaks, self._states, self._times = map(table, _READINGS[:4])
+        self._totals, self._peaks, self._states, self._times, self._faded = map(
+            table, _READINGS[:-1]
+        )
+        for row, half_life in zip(self._faded, self._layout.half_lives[:, 0], strict=True):
+            row[:] = self._timeline.faded(row, half_life)
         self._timeline.accumulate(self._totals)
         self._offsets = self._layout.rows["total"][:, np.newaxis] * len(self._timeline)
 
@@ -152,6 +159,9 @@ class Summary:
         if len(self._times):
             times = self._times.take(ends, axis=1).take(layout.rows["since"], axis=0)
             found.append((cutoffs - times) / self._unit)
+        if len(self._faded):
+            fading = np.exp2((timeline.times[ends] - cutoffs) / layout.half_lives)
+            found.append(self._faded.take(ends, axis=1) * fading)
         if len(layout.edges["age"]):
             opens = edges.take(layout.edges["age"], axis=0)
             firsts = np.where(opens < ends, timeline.times[np.minimum(opens + 1, ends)], np.nan)

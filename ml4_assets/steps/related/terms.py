@@ -50,6 +50,8 @@ class Term:
     seconds: float | None = None
     last: int | None = None
     """The window is this many of the entity's latest times."""
+    fading: bool = False
+    """There is no window: an event weighs half as much with each ``seconds`` of its age."""
 
     def name(self, table: str, dated: bool) -> str:
         """Say what it is, in the words of a question: `sum(sales.amount) over 28d`."""
@@ -60,7 +62,7 @@ class Term:
         word = _WORDS.get(self.statistic, self.statistic).format(unit=unit, one=one)
         if self.seconds is not None:
             span = write_duration(timedelta(seconds=self.seconds)) if dated else f"{self.seconds:g}"
-            return f"{word}({subject}) over {span}"
+            return f"{word}({subject}) {'with half-life' if self.fading else 'over'} {span}"
         return f"{word}({subject})" + (f" over last {self.last}" if self.last else "")
 
 
@@ -81,11 +83,12 @@ class Series(NamedTuple):
     column: Field = ()
     where: Field = ()
     level: str | None = None
+    half_life: float | None = None
 
 
 class Part(NamedTuple):
     """A series read over a window: as its `total`, its `peak`, or its `state` at the end; or the
-    `age` of the window's first instant; or the time `since` a state."""
+    `age` of the window's first instant; or the time `since` a state; or its `faded` total."""
 
     reading: str
     series: Series
@@ -102,6 +105,8 @@ def parts(term: Term) -> tuple[Formula, list[Part]]:
     series = [Series(holds, term.column, term.where, term.level) for holds in kinds]
     if term.statistic in ("share", "missing"):
         series.append(Series("events"))
+    if term.fading:
+        return formula, [Part("faded", one._replace(half_life=term.seconds)) for one in series]
     windows = [(term.seconds, term.last)]
     if term.statistic.endswith("_trend"):
         windows.append((term.seconds and 2 * term.seconds, term.last and 2 * term.last))

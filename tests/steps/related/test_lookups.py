@@ -30,6 +30,8 @@ TERMS = [
     *(Term("count_trend", **w) for w in WINDOWS[1:]),
     *(Term("last", **X), Term("recent", **X), Term("since_last"), Term("since_last", **KIND)),
     *(Term("last_level", ("kind",)), Term("last_key", ("item",))),
+    *(Term(s, seconds=9 * DAY, fading=True) for s in ("count", "times")),
+    *(Term(s, **X, seconds=4 * DAY, fading=True) for s in ("sum", "mean")),
     Term("sum", **X, **KIND, seconds=20 * DAY),
     Term("mean", ("item", "price"), seconds=20 * DAY),
     Term("share", where=("item", "colour"), level="red"),
@@ -114,6 +116,18 @@ def expected(term, past):
         ages = dict.fromkeys(event["age"] for event in events)
         return [v for age in ages if (v := values(e for e in events if e["age"] == age))]
 
+    def weight(event):
+        return 0.5 ** (event["age"] * DAY / term.seconds)
+
+    if term.fading:
+        present = [event for event in past if not pd.isna(event["x"])]
+        total = sum(weight(event) * event["x"] for event in present)
+        return {
+            "count": sum(map(weight, past)),
+            "times": sum({weight(event) for event in past}),
+            "sum": total,
+            "mean": total / sum(map(weight, present)) if present else np.nan,
+        }[term.statistic]
     every = window(1)
     events = [e for e in every if not term.where or e[term.where[-1]] == term.level]
     earlier = window(2)[: len(window(2)) - len(every)]
