@@ -20,6 +20,7 @@ _AT_ONCE, _CARRIED_OVER = 1_200, 300
 _ROUNDS = 100
 # Random cuts among few columns at a time spread the credit over columns that say the same.
 _BOOSTER = {"extra_trees": True, "num_leaves": 15, "max_bin": 31, "learning_rate": 0.1}
+_BOOSTER |= {"bin_construct_sample_cnt": 2_000}
 _LINEAR_PICKS, _LINEAR_ROWS = 20, 8_000
 _PERIODS = 20
 _JUDGED_SHARE, _LEAST_JUDGED_ROWS = 0.25, 150
