@@ -14,7 +14,7 @@ from benchmarks.markdown import print_table
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.trial import Trial
 
-SECTIONS = ("scoring", "streaming", "encoding", "size", "commands", "backfill")
+SECTIONS = ("scoring", "serving", "streaming", "encoding", "size", "commands", "backfill")
 
 
 def figures(trial: Trial, sections: list[str]) -> Iterator[Figure]:
@@ -32,13 +32,13 @@ def main(words: list[str] | None = None) -> None:
     if arguments.scale <= 0:
         parser.error("--scale must be above 0")
     trial = Trial(arguments.scale)
-    if "scoring" in arguments.only:
+    if {"scoring", "serving"} & set(arguments.only):
         from benchmarks.tasks import Task
 
         found = Task.find(arguments.tasks) if arguments.tasks else []
         trial.tasks = [task for task in found if task.name not in arguments.skip]
         if not trial.tasks:
-            parser.error("scoring needs TASKS: a folder of folders, each with a task.json")
+            parser.error("scoring and serving need TASKS: folders that each have a task.json")
     if trial.scale != 1:
         print(f"Sizes are {trial.scale:g} of those that the targets are set for.\n")
     try:

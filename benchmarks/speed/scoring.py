@@ -10,17 +10,18 @@ import pandas as pd
 
 import ml4_assets as ml4
 from benchmarks.markdown import figure
-from benchmarks.ours import config
 from benchmarks.peers import typed
 from benchmarks.speed.bags import persisted_bag
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.trial import Trial
 from benchmarks.tasks import Task
 from benchmarks.timing import ROUNDS, forget_parsed_values, seconds
+from ml4_assets.columns.frames import frame_columns
+from ml4_assets.model.trees import expect_much_work
 
 PEER = "AutoGluon"
-ROW_TARGETS = {"default": 10, "real_time": 30}
-BATCH_TARGETS = {"default": 2, "real_time": 5}
+ROW_TARGETS = {"default": 30, "real_time": 30}
+BATCH_TARGETS = {"default": 5, "real_time": 5}
 ROWS_A_ROUND = 20
 TOLERANCE = 1e-6
 
@@ -50,25 +51,22 @@ def _batch_trial(score: Callable, rows: pd.DataFrame) -> float:
     return seconds(score, rows) / len(rows)
 
 
+def _features(model: ml4.Model, rows: pd.DataFrame) -> None:
+    model.engineer(model.intake.typed(frame_columns(rows, model.input_names)))
+
+
 def time_task(task: Task, trial: Trial) -> pd.DataFrame:
     """Return each system's seconds for a row, alone and in a batch, and our disagreement."""
-
-    def share(frame: pd.DataFrame) -> pd.DataFrame:
-        n_rows = min(trial.sized(len(frame)), len(frame))
-        return frame.sample(n_rows, random_state=0).sort_index()
-
-    train, test = share(task.read("train")), share(task.read("test")).drop(columns=task.target)
-    models = [
-        ml4.fit(train, config(task, preset).updated(training={"num_cpus": 1}))
-        for preset in ROW_TARGETS
-    ]
+    share, models = trial.share, [trial.model(task, preset) for preset in ROW_TARGETS]
+    test = share(task.read("test")).drop(columns=task.target)
     bag = persisted_bag(task, share(typed(task, "train")))
     peer = bag.predict if task.problem == "regression" else bag.predict_proba
     peer_test = share(typed(task, "test")).drop(columns=task.target)
 
-    batches = trial.least(
+    *batches, features = trial.least(
         partial(_batch_trial, peer, peer_test),
         *(partial(_batch_trial, model.score, test) for model in models),
+        partial(_batch_trial, partial(_features, models[0]), test),
         patience=8,
     )
     few = test.head(ROUNDS * ROWS_A_ROUND)
@@ -77,10 +75,12 @@ def time_task(task: Task, trial: Trial) -> pd.DataFrame:
         *(_row_trial(model.predict_one, few.to_dict("records")) for model in models),
     )
     gaps = [np.nan, *(disagreement(model, few) for model in models)]
-    return pd.DataFrame({"row": rows, "batch": batches, "gap": gaps}, [PEER, *ROW_TARGETS])
+    found = {"row": rows, "batch": batches, "gap": gaps, "features": features / batches[1]}
+    return pd.DataFrame(found, [PEER, *ROW_TARGETS])
 
 
 def measure(trial: Trial) -> Iterator[Figure]:
+    expect_much_work()  # as in a process that has scored for a moment
     found = pd.concat({task.name: time_task(task, trial) for task in trial.tasks})
     row, batch, gap = (found[name].unstack() for name in ("row", "batch", "gap"))
     by_task = {f"{PEER}, ms a row": 1e3 * row[PEER], f"{PEER}, rows/s": 1 / batch[PEER]}
@@ -93,6 +93,10 @@ def measure(trial: Trial) -> Iterator[Figure]:
             ratios = by_task[f"{what}, `{preset}`"] = spent[PEER] / spent[preset]
             name = f"{what}, `{preset}`, median of {len(ratios)} tasks"
             yield Figure.speed_up(name, show(spent[preset].median()), peer, ratios.median(), wanted)
+    worst = (ratios := by_task["A batch, `default`"]).idxmin()
+    ours, peer = (f"{figure(1 / batch.at[worst, who])} rows/s" for who in ("default", PEER))
+    yield Figure.speed_up(f"A batch, `default`, at worst ({worst})", ours, peer, ratios[worst], 1)
+    by_task["Features' share of a `default` batch"] = found["features"].unstack()["default"]
     for preset in ROW_TARGETS:
         name = f"Widest gap between `predict_one` and a batch, `{preset}`"
         yield Figure.limit(name, gap[preset].max(skipna=False), TOLERANCE)
