@@ -18,8 +18,6 @@ import yaml
 
 import ml4_assets as ml4
 from ml4_assets.cli import main
-from ml4_assets.planning import families
-from ml4_assets.steps.registry import registry
 from tests.cli.homes import Home, orders
 
 ROOT = Path(__file__).parent.parent
@@ -38,9 +36,11 @@ def commands(page):
 
 def run_python(page, monkeypatch):
     """Run a page's blocks as one module, which stands in for each file that a block names."""
-    source, module = "\n".join(examples(page)), ModuleType(__name__)
-    for path in re.findall(r"^# (\S+)\.py$", source, re.MULTILINE):
-        monkeypatch.setitem(sys.modules, path.replace("/", "."), module)
+    source = "\n".join(examples(page))
+    names = [path.replace("/", ".") for path in re.findall(r"^# (\S+)\.py$", source, re.MULTILINE)]
+    module = ModuleType(names[0] if names else __name__)
+    for name in names:
+        monkeypatch.setitem(sys.modules, name, module)
     exec(compile(source, page, "exec"), vars(module))
     return {name: value for name, value in vars(module).items() if not name.startswith("__")}
 
@@ -58,10 +58,8 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
 
 def test_the_step_that_the_architecture_adds_reaches_the_features(monkeypatch):
     names = run_python(ROOT / "docs" / "architecture.md", monkeypatch)
-    monkeypatch.setitem(registry(), "centre", names["Centre"])
-    monkeypatch.setattr(families, "AFTER_MINING", (*families.AFTER_MINING, names["plan_centre"]))
     X = orders().drop(columns="placed")
-    features = ml4.RecipeTransformer().fit_transform(X, X.pop("returned"))
+    features = ml4.RecipeTransformer(names["cfg"]).fit_transform(X, X.pop("returned"))
     centred = X["price"] - X["price"].median()
     assert features["price_CENTRED"].to_numpy() == pytest.approx(centred.to_numpy(), abs=1e-6)
 

@@ -9,6 +9,7 @@ from yaml import YAMLError
 from ml4_assets.archive import stored
 from ml4_assets.config.checks import ChecksConfig
 from ml4_assets.config.constraints import ConstraintsConfig
+from ml4_assets.config.custom import CustomConfig
 from ml4_assets.config.data import DataConfig
 from ml4_assets.config.domains import DomainsConfig
 from ml4_assets.config.encoding import EncodingConfig
@@ -49,6 +50,7 @@ class Ml4Config(Section):
     temporal: TemporalConfig = TemporalConfig()
     related: RelatedConfig = RelatedConfig()
     question: QuestionConfig = QuestionConfig()
+    custom: CustomConfig = CustomConfig()
     constraints: ConstraintsConfig = ConstraintsConfig()
     sampling: SamplingConfig = SamplingConfig()
     training: TrainingConfig = TrainingConfig()

@@ -66,6 +66,7 @@ _SELECTING = (
     "question",
     "feature_selection",
     "stateful_fe",
+    "custom",
     "temporal",
     "constraints",
 )

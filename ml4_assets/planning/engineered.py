@@ -10,6 +10,7 @@ import numpy as np
 from ml4_assets.columns import Column, Columns, Levels
 from ml4_assets.errors import Ml4Error, quoted
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.custom import custom_outputs
 from ml4_assets.planning.families.twins import plan_twins
 from ml4_assets.planning.mining import Mined, add_mined, mine
 from ml4_assets.planning.pruning import Prune, probe_split, prune
@@ -44,7 +45,8 @@ def judge(draft: Draft) -> Prune:
             fold,
             draft.cfg,
             rounds=_ROUNDS,
-            protected={name for step in draft.steps for name in step.inputs},
+            protected={name for step in draft.steps for name in step.inputs}
+            | custom_outputs(draft),
             numeric=numbers,
         )
     except (CatBoostError, LightGBMError) as error:

@@ -9,6 +9,7 @@ from ml4_assets.columns import Column, Levels, factorize
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.planning.families.custom import custom_steps
 from ml4_assets.planning.families.differences import telling_pairs
 from ml4_assets.planning.noise import noise_losses
 from ml4_assets.planning.pruning import Prune, probe_split, prune
@@ -71,6 +72,7 @@ def _rescued(cfg: Ml4Config) -> set[str]:
         *cfg.data.domain_columns(),
         *cfg.data.date_columns,
         *cfg.temporal.columns(),
+        *(name for step in custom_steps(cfg) for name in step.input_names()),
         *cfg.related.links,
         *cfg.constraints.monotone,
         *cfg.encoding.ordinal_orders,
@@ -93,6 +95,7 @@ def _redundant(
         if not codes.any():
             needed = name in (
                 *cfg.temporal.columns(),
+                *(name for step in custom_steps(cfg) for name in step.input_names()),
                 *cfg.constraints.monotone,
                 *cfg.related.links,
             )

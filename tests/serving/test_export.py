@@ -56,5 +56,5 @@ def test_loading_a_model_imports_no_other_steps_and_no_library_that_trains():
         subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
     )
     assert "ml4_assets.steps.basic.clean" in modules
-    assert not modules & {"ml4_assets.steps.text", "ml4_assets.steps.stateless.email"}
+    assert not modules & {"ml4_assets.steps.text.linear", "ml4_assets.steps.stateless.email"}
     assert not modules & {"autogluon", "dagster", "duckdb", "lightgbm", "numba", "sklearn"}

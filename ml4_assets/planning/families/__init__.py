@@ -8,6 +8,7 @@ from ml4_assets.planning.families.calendar import plan_calendar
 from ml4_assets.planning.families.clustering import plan_clustering
 from ml4_assets.planning.families.contents import plan_contents
 from ml4_assets.planning.families.contrast import plan_contrast
+from ml4_assets.planning.families.custom import plan_custom_early, plan_custom_late
 from ml4_assets.planning.families.differences import plan_differences
 from ml4_assets.planning.families.domains import plan_domains
 from ml4_assets.planning.families.history import plan_history
@@ -28,6 +29,7 @@ BEFORE_MINING: tuple[Family, ...] = (
     plan_contents,
     plan_differences,
     plan_clustering,
+    plan_custom_early,
 )
 """Their outputs join the declared columns as the miner's operands."""
 
@@ -40,6 +42,7 @@ AFTER_MINING: tuple[Family, ...] = (
     plan_places,
     plan_aggregates,
     plan_portfolio,
+    plan_custom_late,
     plan_per_family,
     plan_sampling,
 )
