@@ -36,11 +36,14 @@ def listen(host: str, port: int) -> socket.socket:
         )
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
+        listening = socket.create_server((host, port), family=family)
     except OSError as error:
         raise InputError(
             f"Cannot listen on {host}:{port} ({error}). Choose another --port or --host."
         ) from error
+    # Connections inherit it. Without it, a reply's body would wait 40 ms behind its headers.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening
 
 
 def serve(supply: Callable[[], "Supply"], listening: socket.socket, workers: int) -> None:
