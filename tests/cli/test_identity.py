@@ -6,7 +6,7 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets.operations.champion import load_model
-from ml4_assets.operations.source.overlap import snapshot_overlap
+from ml4_assets.operations.source.file_checks import snapshot_overlap
 from ml4_assets.operations.source.scan import UnsettledError, scan
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.sources.files import lateness

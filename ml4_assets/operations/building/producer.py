@@ -34,8 +34,12 @@ from ml4_assets.operations.models.succession import as_it_stands, succession
 from ml4_assets.operations.scoring.forward import score_partition
 from ml4_assets.operations.scoring.open_rows import score_open_rows
 from ml4_assets.operations.scoring.tables import with_stored_tables
-from ml4_assets.operations.source.faulty_files import labelled_files, lost_labels, naming_files
-from ml4_assets.operations.source.overlap import snapshot_overlap
+from ml4_assets.operations.source.file_checks import (
+    labelled_files,
+    lost_labels,
+    naming_files,
+    snapshot_overlap,
+)
 from ml4_assets.operations.source.tables import copied_tables, stored_tables
 from ml4_assets.pipeline.asset import Stage
 from ml4_assets.pipeline.cleaning import clean_frame
