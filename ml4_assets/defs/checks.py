@@ -49,7 +49,7 @@ def results(
     # The UI takes a check's message and icon from its last result, whichever window that was for.
     for slot, finding in worst_failures(experiment, attempt.slot.asset):
         if slot != attempt.slot:
-            context.instance.report_runless_asset_event(_evaluation(slot, finding, None))
+            context.log_event(_evaluation(slot, finding, None))
 
 
 def evaluations(attempt: Attempt) -> list[dg.AssetCheckEvaluation]:
