@@ -122,7 +122,7 @@ def test_the_command_line_and_the_store_lose_nothing(tmp_path):
     model = restore(home.slot("predictor").load().files)
     for asset in ("raw_frame", "cleaned_frame"):
         assert_whole(model.transform(home.slot(asset).load().rows))
-    scores = pd.read_csv(io.StringIO(home.ml4("predict", "orders", path).stdout))
+    scores = pd.read_csv(io.StringIO(home.ml4("predict", "orders", path, "--model", "all").stdout))
     np.testing.assert_allclose(scores["proba_open"], model.predict_proba(FRAME)["open"], atol=1e-6)
 
 
