@@ -56,7 +56,9 @@ def test_no_period_mean_brings_in_a_label_of_the_same_time_or_later(name):
 
 
 def test_the_earliest_rows_look_like_new_levels():
-    assert encoded("TE")[:10].tolist() == [0] * 10
+    step = STEPS["TE"](relative=True)
+    assert step.fit_transform(COLUMNS, Target(LABELS), INNER)["shop_TE"][:10].tolist() == [0] * 10
+    assert step.transform(Columns({"shop": Levels.of(["new"])}))["shop_TE"].tolist() == [0]
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from ml4_assets.columns import Columns, Floats, Ints, Matrix
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.mining import operand_pool
 from ml4_assets.planning.trial import Trial
-from ml4_assets.recipe import Kind
+from ml4_assets.recipe import Kind, Locus
 from ml4_assets.splits import Fold
 from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.basic.select import Select
@@ -36,7 +36,10 @@ def plan_recurrence(draft: Draft) -> None:
     fold = draft.data.isolation.carve(_JUDGED_SHARE)
     if fold is None or not (entities := _entities(draft)):
         return
-    trial = Trial(draft, operand_pool(draft), _LEAST_GAIN, [fold])
+    # Text has been planned by now, and what is fitted inside the folds has no value on the sample.
+    local = {o.name for step in draft.steps if step.locus is Locus.FOLD_LOCAL for o in step.outputs}
+    pool = [name for name in operand_pool(draft) if name not in local]
+    trial = Trial(draft, pool, _LEAST_GAIN, [fold])
     for entity in entities:
         _try_rows(draft, trial, entity, [other for other in entities if other != entity])
         _try_labels(draft, trial, entity)

@@ -106,10 +106,15 @@ class TargetEncode(RelativeStep):
             return counts[np.newaxis] / len(positions)
         if code == "TE":
             sizes, sums = y.totals(positions, slots, len(counts))
-            return sigmoid_means(sizes, sums, self.min_samples_leaf, self.smoothing)
-        if code in ("WE", "GM"):  # these read the classes themselves
-            slots = replace(y, periods=None).slots()
-        return np.array([self._table(code, positions, counts, slot) for slot in slots])
+            tables = sigmoid_means(sizes, sums, self.min_samples_leaf, self.smoothing)
+        else:
+            if code in ("WE", "GM"):  # these read the classes themselves
+                slots = replace(y, periods=None).slots()
+            tables = np.array([self._table(code, positions, counts, slot) for slot in slots])
+        if self.relative:
+            # The prior is 0 but for rounding, by which a tree could still tell the folds apart.
+            tables[np.abs(tables) < 1e-9 * np.abs(tables).max()] = 0
+        return tables
 
     def _table(self, code: EncoderCode, positions: Ints, counts: Ints, y: Floats) -> Floats:
         levels = np.arange(len(counts))

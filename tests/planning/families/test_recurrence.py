@@ -74,3 +74,12 @@ def test_labels_that_wander_are_looked_back_on():
 def test_history_that_does_not_pay_or_is_turned_off_is_left_out():
     assert kinds(sales(lambda noise, ads: ads + noise + np.arange(N_SHOPS) % 3)) == []
     assert kinds(sales(after_ads), enabled=False) == []
+
+
+def test_text_beside_an_entity_does_not_stop_the_trial():
+    frame = sales(after_ads)
+    words = np.random.default_rng(0).choice(["late", "full", "wet", "calm"], (len(frame), 5))
+    features = frame.drop(columns="trade").assign(note=list(map(" ".join, words)))
+    cfg = config().updated(data={"text_domain": ["note"]})
+    steps = ml4.RecipePlanner().plan(features, frame["trade"], cfg).steps
+    assert {"text_linear", "temporal_lags"} <= {step.kind for step in steps}
