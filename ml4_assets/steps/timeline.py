@@ -159,7 +159,7 @@ class Timeline:
         with np.errstate(invalid="ignore"):
             gaps = np.diff(self.times, prepend=0)
         gaps[self.starts[:-1]] = np.inf
-        return _carried(np.asarray(np.exp2(-gaps / half_life)), totals.copy())
+        return _carried(np.exp2(-gaps / half_life, dtype=np.float64), totals.copy())
 
 
 def _carried(decay: Floats, level: Floats) -> Floats:
