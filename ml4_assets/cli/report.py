@@ -19,10 +19,12 @@ from ml4_assets.store.disk import write_text
     type=click.Path(dir_okay=False, path_type=Path),
     help="An .html file. Default: reports/NAME.html in the home.",
 )
-@click.option("--model", "key", metavar="KEY", help="This partition's model, not the champion.")
+@click.option(
+    "--model", "key", metavar="KEY", help="This model (an id or a window), not the champion."
+)
 @home_option
 def command(name: str, output: Path | None, key: str | None, home: Path) -> None:
-    """Write one self-contained HTML page: metrics, pictures, checks, lineage and recipe."""
+    """Write one self-contained HTML page: the live model, how good it is, and why."""
     experiment = Experiment.named(home, name)
     path = output or home / "reports" / f"{experiment.name}.html"
     if path.suffix.lower() not in (".html", ".htm"):  # a slip must not replace a data file

@@ -8,15 +8,20 @@ import pandas as pd
 from markupsafe import Markup
 
 from ml4_assets.errors import InputError
+from ml4_assets.evaluation.headline import stricter_lines
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.notebook import figure_of
 from ml4_assets.operations.building.build_keys import code_version
 from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.models.comparison import stored_comparisons
+from ml4_assets.operations.models.keeping import stored_models
 from ml4_assets.operations.redaction import redact
 from ml4_assets.report import plots, timeline
 from ml4_assets.report.pictures import window_name
 from ml4_assets.report.subject import subject_of
 from ml4_assets.splits.left_out import rows_left_out
+
+_MOST_COMPARISONS = 3
 
 
 def page(experiment: Experiment, key: str | None = None) -> str:
@@ -56,6 +61,9 @@ def page(experiment: Experiment, key: str | None = None) -> str:
         windows=windows,
         trends=timeline.trends(experiment, windows, metric),
         checks=checks,
+        stricter=list(stricter_lines(subject.measures)) if subject else [],
+        models=stored_models(experiment).to_dict("records"),
+        comparisons=stored_comparisons(experiment)[:_MOST_COMPARISONS],
         version=code_version(),
         written=datetime.now(UTC),
     )

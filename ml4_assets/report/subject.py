@@ -1,33 +1,42 @@
 """The model that a report is about."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime, timedelta
 
+from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.evaluation.measures import Measures
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.champion import load_model
-from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RECIPE, Experiment
+from ml4_assets.operations.champion import as_id, chosen_id, chosen_model
+from ml4_assets.operations.experiment import MEASURES, PREDICTOR, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import model_id
 
 
 @dataclass(frozen=True)
 class Subject:
     id: str
-    champion_id: str | None
-    target: str
+    experiment: Experiment
+    manifest: Manifest
+    cfg: Ml4Config
+    """What it was trained with, which may since have been edited."""
     measures: Measures
     recipe: FeatureRecipe
-    trained: datetime
-    learned_until: datetime | None
-    beats_baseline: bool
 
     @property
     def is_champion(self) -> bool:
-        return self.id == self.champion_id
+        return self.id == self.experiment.champion_id()
+
+    @property
+    def beats_baseline(self) -> bool:
+        return bool(self.manifest.facts.get("beats_baseline", True))
+
+    @property
+    def learned_until(self) -> datetime | None:
+        until = self.manifest.facts.get("learned_until")
+        dated = until is not None and self.cfg.split.time_column in self.cfg.data.date_columns
+        return datetime(1970, 1, 1) + timedelta(seconds=until or 0) if dated else None
 
     def lineage(self) -> dict[str, list[str]]:
         """Return the features that come from each of the user's columns."""
@@ -40,47 +49,25 @@ class Subject:
 
 
 def subject_of(experiment: Experiment, key: str | None) -> Subject | None:
-    """Choose the window that a user names, or else the champion, or else the newest measured."""
-    champion = experiment.slot(CHAMPION)
-    live = found if (found := champion.manifest()) and not found.skipped else None
-    live_id = model_id(live.inputs["model"], live) if live else None
-    if key is not None:
-        return _window(experiment, parse_key(experiment.training_windows, key), live_id)
-    if live and live_id:
-        model = load_model(champion)
-        until = _learned_until(live, experiment)
-        target = model.config.target
-        return Subject(
-            live_id, live_id, target, model.measures, model.recipe, live.created, until, True
-        )
-    for newest, _ in experiment.built(PREDICTOR):
-        return _window(experiment, newest.partition, None)
-    return None
+    """Choose the model that a user names, or else the one that `ml4 evaluate` judges."""
+    if key is None and not (experiment.champion_id() or any(experiment.built(PREDICTOR))):
+        return None
+    if key and not as_id(experiment, key):
+        window = parse_key(experiment.training_windows, key)
+        if (found := experiment.slot(PREDICTOR, window).usable()) and found.pruned:
+            return _pruned(experiment, window, found)
+    identity = chosen_id(experiment, key)
+    # A model that an earlier release trained may be known by its window alone.
+    known = as_id(experiment, key) if key else None
+    by_id = known or experiment.models.get(identity) or identity == experiment.champion_id()
+    artifact, _ = chosen_model(experiment, identity if by_id else identity.partition("@")[0])
+    model, found = value_of(artifact), artifact.manifest
+    return Subject(identity, experiment, found, model.config, model.measures, model.recipe)
 
 
-def _window(experiment: Experiment, key: str, live_id: str | None) -> Subject:
-    """Read the measures and the recipe, which outlive a pruned model."""
-    slot = experiment.slot(MEASURES, key)
-    measured = slot.load()
-    if measured.manifest.skipped:
-        raise InputError(f"{slot} was skipped. {measured.manifest.skipped}")
-    measures, recipe = value_of(measured), value_of(experiment.slot(RECIPE, key).load())
+def _pruned(experiment: Experiment, window: str, found: Manifest) -> Subject:
+    """Read the measures and the recipe, which outlive a window's model."""
+    measures, recipe = (value_of(experiment.slot(n, window).load()) for n in (MEASURES, RECIPE))
     if recipe is None or recipe.fingerprint != measures["recipe_fingerprint"]:
-        raise InputError(f"{slot} is of an earlier recipe. Run `ml4 backfill {experiment.name}`.")
-    found = experiment.slot(PREDICTOR, key).require()
-    return Subject(
-        model_id(key, found),
-        live_id,
-        experiment.cfg.target,
-        measures,
-        recipe,
-        found.created,
-        _learned_until(found, experiment),
-        found.facts["beats_baseline"],
-    )
-
-
-def _learned_until(model: Manifest, experiment: Experiment) -> datetime | None:
-    cfg, until = experiment.cfg, model.facts.get("learned_until")
-    dated = until is not None and cfg.split.time_column in cfg.data.date_columns
-    return datetime.fromtimestamp(until, UTC) if dated and until else None
+        raise InputError(f"{window} has been planned anew. Run `ml4 backfill {experiment.name}`.")
+    return Subject(f"{window} (pruned)", experiment, found, experiment.cfg, measures, recipe)

@@ -1,3 +1,4 @@
+import json
 import re
 from base64 import b64decode
 from html.parser import HTMLParser
@@ -36,7 +37,7 @@ def in_the_ui(home, *place):
     slot = home.slot(*place)
     return {
         name.removeprefix("picture."): b64decode(entry.value.rpartition(",")[2][:-1]).decode()
-        for name, entry in describe(slot, slot.load(), home.experiment.cfg).items()
+        for name, entry in describe(slot, slot.load(), home.experiment).items()
         if name.startswith("picture.")
     }
 
@@ -76,7 +77,9 @@ def test_a_pruned_model_is_still_described(monthly):
     monthly.ml4("prune", "orders", "--keep", 1)
     assert monthly.slot("predictor", JANUARY).require().pruned
     page = report(monthly, "--model", "2024-01")
-    assert re.search(rf"live model is {MARCH}@\w+ . This page is about {JANUARY}@", page.text)
+    assert re.search(
+        rf"live model is {MARCH}@\w+ . This page is about {JANUARY} .pruned", page.text
+    )
     assert f"Holdout roc_auc {figure(monthly, 'holdout.roc_auc', JANUARY)} baseline" in page.text
 
 
@@ -94,10 +97,35 @@ def test_a_pinned_champion_is_described_as_it_was_and_a_refusal_is_listed(monthl
     assert "failed" in Page(page.source.partition("Over time")[2].partition("</svg>")[0]).texts
 
 
+def test_after_a_rejected_retrain_every_figure_is_the_champions(home):
+    live = home.experiment.champion_id()
+    home.configure(data={"drop_columns": ["price"]})
+    home.ml4("run", "orders")
+    [(rejected, its_score)] = home.sql(
+        "SELECT model_id, holdout_score FROM orders.models WHERE NOT is_champion"
+    )
+    home.configure(data={"target_column": "shop"})
+
+    page, judged = report(home), json.loads(home.ml4("evaluate", "orders", "--json").stdout)
+    [score] = (line["value"] for line in judged["metrics"] if line["metric"] == "roc_auc")
+    assert f"{live} is live. It predicts returned" in page.text
+    assert f"Holdout roc_auc {score:.4g} baseline" in page.text
+    assert f"{rejected} , is not live. Its holdout roc_auc is {float(its_score):.4g}" in page.text
+    assert "The settings now name another target, shop" in page.text
+    assert "Failed checks 0" not in page.text
+
+    home.configure(data={"target_column": "returned"})
+    home.ml4("compare", f"orders@{live}", f"orders@{rejected}")
+    page = report(home, "--model", rejected)
+    assert f"This page is about {rejected}" in page.text
+    assert "not clearly better than predicting the same" in page.text
+    assert re.search(r'data.drop_columns went from \[\] to \["price"\].* worse', page.text)
+
+
 def test_names_stay_text_and_card_numbers_are_masked(empty):
     hostile, rows = "<script>alert(\"$x$\")</script> & 'y'", orders(n_rows=400)
     rows["returned"] = np.where(rows["returned"] == "yes", "z<img src=x>\nz", CARD)
-    rows.loc[rows["weight"] > 1, "returned"] = "other"
+    rows.loc[::6, "returned"] = "other"
     empty.save(1, rows.rename(columns={"price": hostile, "shop": f"card {CARD}"}))
     empty.configure(training={"permutation_importance": True})
     empty.ml4("run", "orders")
@@ -125,6 +153,9 @@ def test_a_wrong_key_or_file_name_writes_nothing(monthly):
     source = monthly.path / "in" / "1.csv"
     before = source.read_bytes()
     assert "End it in .html" in monthly.ml4("report", "orders", "-o", source, status=2).stderr
-    assert "not been built" in monthly.ml4("report", "orders", "--model", APRIL, status=2).stderr
+    assert (
+        "There is no predictor"
+        in monthly.ml4("report", "orders", "--model", APRIL, status=2).stderr
+    )
     assert source.read_bytes() == before
     assert not (monthly.path / "reports").exists()
