@@ -9,8 +9,16 @@ import pandas as pd
 from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations.building.builder import Attempt
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.experiment import CHAMPION, EVALUATION_MODEL, MEASURES, PREDICTOR, RECIPE
+from ml4_assets.operations.experiment import (
+    CHAMPION,
+    EVALUATION_MODEL,
+    MEASURES,
+    PREDICTOR,
+    RECIPE,
+    Experiment,
+)
 from ml4_assets.operations.redaction import redact
+from ml4_assets.operations.source.tables import stored_tables
 from ml4_assets.store.frames import stack
 from ml4_assets.store.slot import WHOLE, Slot
 
@@ -43,6 +51,13 @@ class StoreIOManager(dg.ConfigurableIOManager):
             raise failure(error) from None
 
 
+def _ready(value: Any, slot: Slot) -> Any:
+    """Give a model the related tables that it reads, so that it can score."""
+    if not getattr(value, "tables_needed", None):
+        return value
+    return value.with_tables(stored_tables(Experiment.load(slot.home, slot.experiment)))
+
+
 def _together(slots: list[Slot], asset: str) -> Any:
     if asset not in (RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION):
         frames = [slot.load().rows for slot in slots]
@@ -50,6 +65,6 @@ def _together(slots: list[Slot], asset: str) -> Any:
     reason = "It has no such partition."
     for slot in reversed(slots):
         if not ((found := slot.require()).skipped or found.pruned):
-            return value_of(slot.load())
+            return _ready(value_of(slot.load()), slot)
         reason = found.skipped or "It was pruned."
     raise InputError(f"There is no {asset} to load. {reason}")

@@ -31,6 +31,9 @@ def main() -> None:
     ]
     flights = flights.sort_values(["time_hour", "sched_dep_time", "carrier", "flight"])
     flights[[*known_at_departure, "late"]].to_parquet(OUTPUT, index=False, compression="zstd")
+    airports = read("airports.csv").rename(columns={"faa": "dest"})
+    served = airports.loc[airports["dest"].isin(flights["dest"]), ["dest", "lat", "lon", "alt"]]
+    served.to_parquet(OUTPUT.with_name("destinations.parquet"), index=False, compression="zstd")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,8 @@ def summarise(experiment: Experiment, scope: Scope) -> None:
             which = f"{'the' if newest else 'an earlier'} model of {slot.partition}"
         by_hand = ", chosen by hand" * experiment.holds_champion()
         lines.append(f"Champion: {which}{by_hand}. Its id is {experiment.champion_id()}.")
-        lines.append(f"Score a file with `ml4 predict {experiment.name} DATA -o scores.csv`.")
+        data = "" if experiment.cfg.question.is_asked else " DATA"
+        lines.append(f"Score with `ml4 predict {experiment.name}{data} -o scores.csv`.")
     click.echo(redact("\n".join(lines)))
 
 

@@ -12,13 +12,15 @@ from ml4_assets.defs.partitions import mapping_between, partitions_of
 from ml4_assets.defs.runs import SCANNED_TAG
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
-from ml4_assets.operations.building.builder import Attempt
+from ml4_assets.operations.building.builder import Attempt, Builder
 from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.home import safe_name
 from ml4_assets.operations.redaction import redact
-from ml4_assets.operations.source.opening import hand_over
+from ml4_assets.operations.source.opening import NotReceivedError, hand_over
 from ml4_assets.operations.source.scan import scan
+from ml4_assets.operations.source.tables import copy_tables
 from ml4_assets.pipeline.asset import Asset
+from ml4_assets.pipeline.tables import TableAsset, ancestry
 from ml4_assets.resources.options import RunOptions
 from ml4_assets.resources.store import StoreIOManager, failure
 from ml4_assets.store.manifest import digest
@@ -99,11 +101,13 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
         try:
             for argument, named in upstream.items():
                 hand_over(shape, named, _present(frames[argument]))
-            builder = options.builder(shape.home, loaded.name, loaded.declared)
+            builder = _builder(options, loaded, asset)
             experiment = builder.experiment
             experiment.require_windows_of(shape, only=name)
             if name == RAW and not scanned:
                 scan(experiment)
+            elif isinstance(asset, TableAsset) and not scanned:
+                copy_tables(experiment, ancestry(experiment.cfg, asset.table))
             for earlier in () if scanned else builder.catch_up(name, partition):
                 _report_aside(context, earlier, experiment)
             attempt = builder.build(name, partition, options.force)
@@ -131,6 +135,16 @@ def _show_cause(
         if not chosen or key in chosen:
             shown = {"failed": cause.description}
             context.log_event(dg.AssetObservation(key, cause.description, shown, partition))
+
+
+def _builder(options: RunOptions, loaded: Loaded, asset: Asset) -> Builder:
+    try:
+        return options.builder(loaded.experiment.home, loaded.name, loaded.declared)
+    except NotReceivedError:
+        # Tables come first, before the rows from which the rest of the config is decided.
+        if isinstance(asset, TableAsset):
+            return Builder(loaded.experiment)
+        raise
 
 
 def _present(rows: Any) -> Any:

@@ -10,7 +10,7 @@ import dagster as dg
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, Ml4Error
-from ml4_assets.operations.experiment import Experiment, read_config
+from ml4_assets.operations.experiment import Experiment, implied, read_config
 from ml4_assets.operations.settling import settled
 
 _UNTIL_DECIDED = date(2000, 1, 1)
@@ -27,8 +27,13 @@ class Loaded:
 
     @classmethod
     def of(cls, home: Path, name: str, declared: Ml4Config | None, is_guest: bool) -> Self:
-        cfg = declared or read_config(home, name)
-        if not (cfg.source.is_set and cfg.data.target_column):
+        cfg = implied(declared) if declared else read_config(home, name)
+        if cfg.question.is_asked and not cfg.related.tables:
+            raise InputError(
+                f"The question of {name} needs related.tables, since each becomes an asset. "
+                "List them, or have `ml4 run DATABASE --for-each TABLE ...` find them."
+            )
+        if not (cfg.has_source and cfg.data.target_column):
             raise InputError(f"The config of {name} must name a source and data.target_column.")
         if cfg.operations.partition and not cfg.operations.first_partition:
             first = _first_partition(Experiment(home, name, cfg))

@@ -14,7 +14,7 @@ from ml4_assets.errors import Ml4Error
 from ml4_assets.operations import notifier
 from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
+from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
 from ml4_assets.operations.outbox import Alert
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.settling import ready
@@ -89,7 +89,7 @@ class _Planner:
         """Fetch the user's new rows, then build what is stale, then bring the UI up to date."""
         experiment, loaded = self.experiment, self.loaded
         fed = {name: loaded.upstream(name).values() for name in experiment.assets}
-        roots = [name for name, asset in experiment.assets.items() if not asset.inputs]
+        roots = [*experiment.tables.values(), RAW]
         if tasks := self._behind({name: fed[name] for name in roots}):
             return tasks
         # A frame that an asset handed over is whole at once.

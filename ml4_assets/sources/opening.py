@@ -43,8 +43,8 @@ def open_source(location: Location, home: Path = Path()) -> Source:
 
 def beside(location: Location, table: str, home: Path = Path()) -> Location:
     """Locate the table of this name in the same database, folder or group of assets."""
-    if location.asset:
-        return Location(asset="/".join([*location.asset.split("/")[:-1], table]))
+    if sibling := location.sibling_asset(table):
+        return sibling
     if not location.path:
         return Location(url_env=location.url_env, table=table)
     path = home / Path(location.path).expanduser()

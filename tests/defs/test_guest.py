@@ -10,6 +10,7 @@ import yaml
 import ml4_assets as ml4
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, Home, orders
 from tests.defs.launching import run_until_idle
+from tests.shops import asking, shop
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 MONTHS = dg.MonthlyPartitionsDefinition(JANUARY, timezone="Europe/Paris")
@@ -188,3 +189,26 @@ def test_the_component_takes_the_configs_sections(tmp_path):
         for asset in ml4.experiment_definitions("orders", config()).assets
         for spec in asset.specs
     ]
+
+
+def test_a_question_of_the_users_own_tables(tmp_path):
+    tables = shop(n_customers=60, n_days=85)
+
+    def table(name):
+        return dg.asset(lambda: tables[name], key=["shop", name])
+
+    cfg = asking(over="7d").updated(**CHEAP, source={"asset": "shop/sales"})
+    project = Project(tmp_path, cfg.updated(related={"max_features": 4}), *map(table, tables))
+    sales = project.defs.resolve_asset_graph().get(dg.AssetKey(["orders", "table_sales"]))
+    assert dg.AssetKey(["shop", "sales"]) in sales.parent_keys
+    project.run()
+    scores = project.load("predictions")
+    assert project.load("champion").predict(scores).to_numpy() == pytest.approx(
+        scores["prediction"]
+    )
+    assert run_until_idle(project.defs, project.instance) == []
+
+    tables["sales"] = shop(n_customers=60, n_days=95)["sales"]
+    project.run("shop/sales")
+    run_until_idle(project.defs, project.instance)
+    assert project.load("predictions")["date"].min() > tables["sales"]["sold_at"].max()

@@ -17,8 +17,8 @@ from ml4_assets.columns import Floats
 from ml4_assets.columns.values import to_levels
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import Copy, copies_folder, rows_version
-from ml4_assets.operations.source.tables import copied_tables, copy_versions
+from ml4_assets.operations.source.copies import Copy, rows_version
+from ml4_assets.operations.source.tables import copied_tables, copy_versions, tables_folder
 from ml4_assets.operations.windows import Windows
 from ml4_assets.store.artifact import read_columns
 from ml4_assets.store.disk import write_text
@@ -119,4 +119,4 @@ def _first_read(schema: "Schema", copies: list[Copy]) -> dict[str, Floats]:
 
 
 def _path(experiment: Experiment) -> Path:
-    return copies_folder(experiment) / "tables" / "reach.json"
+    return tables_folder(experiment) / "reach.json"

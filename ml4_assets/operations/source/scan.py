@@ -33,7 +33,7 @@ from ml4_assets.operations.source.polling import poll, polled_version
 from ml4_assets.operations.source.questions import rows_source
 from ml4_assets.operations.source.reach import note_reach
 from ml4_assets.operations.source.reading import Export, read_source
-from ml4_assets.operations.source.tables import copy_tables, table_source
+from ml4_assets.operations.source.tables import copy_tables, table_source, tables_folder
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
 from ml4_assets.sources.source import Cut, Source, UnsettledError
@@ -99,7 +99,8 @@ def _reading(experiment: Experiment) -> str:
 
 def _held(experiment: Experiment) -> str:
     """Return a version that changes if a copy is lost, or would now be made otherwise."""
-    copies = sorted(map(str, copies_folder(experiment).rglob("*.duckdb")))
+    folders = copies_folder(experiment), tables_folder(experiment)
+    copies = sorted(str(path) for folder in folders for path in folder.rglob("*.duckdb"))
     asking = experiment.cfg.model_dump(mode="json", include={"related", "question"})
     return digest([_reading(experiment), copies, asking])
 

@@ -11,7 +11,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import copies_folder, is_current
+from ml4_assets.operations.source.copies import is_current
 from ml4_assets.operations.source.opening import source_of
 from ml4_assets.sources.opening import beside
 from ml4_assets.sources.reader import read
@@ -108,5 +108,9 @@ def stored_tables(experiment: Experiment) -> Tables:
     return Tables(assets, lambda name: experiment.slot(assets[name]).load().rows)
 
 
+def tables_folder(experiment: Experiment) -> Path:
+    return experiment.folder / ".tables"
+
+
 def _copy_path(experiment: Experiment, name: str) -> Path:
-    return copies_folder(experiment) / "tables" / f"{digest(name)[:32]}.duckdb"
+    return tables_folder(experiment) / f"{digest(name)[:32]}.duckdb"
