@@ -97,5 +97,8 @@ def _catboost(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
     else:
         deep |= {"twins": False, "one_hot_max_size": 255}
     shallow = deep | {"depth": 4, "random_strength": 3}
-    forward = draft.cfg.split.time_column is not None
-    return [deep, shallow] if extended or (small and not worded and not forward) else [deep]
+    if extended:
+        return [deep, shallow]
+    if draft.n_classes > 2:  # each leaf then solves for all the classes at once, which is slow
+        return [shallow | {"learning_rate": 0.15}]
+    return [deep, shallow] if small and not worded and not draft.cfg.split.time_column else [deep]
