@@ -22,6 +22,8 @@ LINEAR: Settings = {"C": 0.03, "max_iter": 100}
 _SMALL_ROWS, _LARGE_ROWS = 10_000, 100_000
 # Beyond this, levels say more through their twins than one by one.
 _MANY_LEVELS = 100
+# Beyond this, the time goes into searching columns, most of which say little.
+_MANY_COLUMNS = 150
 _FOREST: Settings = {
     "n_estimators": 40,
     "min_samples_leaf": 2,
@@ -38,6 +40,9 @@ def plan_portfolio(draft: Draft) -> None:
         column.most_levels(draft.n_rows) > _MANY_LEVELS for column in categoricals(draft)
     )
     extended = draft.cfg.training.portfolio == "extended"
+    if len(draft.survivors) > _MANY_COLUMNS and not extended:
+        draft.portfolio = _for_many_columns(draft, worded)
+        return
     portfolio = {"GBM": _lightgbm(draft, worded, extended), "LR": [LINEAR]}
     if extended or draft.n_rows < _LARGE_ROWS:
         portfolio["CAT"] = _catboost(draft, worded, extended)
@@ -51,6 +56,23 @@ def plan_portfolio(draft: Draft) -> None:
     elif not draft.monotone and draft.n_rows < (_SMALL_ROWS if worded else _LARGE_ROWS):
         portfolio["KERNEL"] = [{"twins": False}]
     draft.portfolio = portfolio
+
+
+def _for_many_columns(draft: Draft, worded: bool) -> Portfolio:
+    """Search fewer thresholds, and do without random ones, which rarely hit a telling column."""
+    coarse: Settings = {
+        "max_bin": 31,
+        "num_leaves": 31,
+        "feature_fraction": 0.3,
+        "extra_trees": False,
+    }
+    first, *others = _lightgbm(draft, worded, extended=False)
+    special = [member for member in others if member.keys() & {"log_target", "clock"}]
+    return {
+        "GBM": [member | coarse for member in (first, *special)],
+        "LR": [LINEAR],
+        "CAT": [_catboost(draft, worded, extended=False)[-1] | {"border_count": 31, "rsm": 0.2}],
+    }
 
 
 def gbm_members(settings: Settings) -> list[Settings]:

@@ -51,3 +51,11 @@ def test_the_recipe_records_the_members_and_they_are_the_ones_trained():
     assert [s.name for s in model.settings.standings] == ["GBM", "LR", "CAT", "CAT_2", "KERNEL"]
     assert sum(isinstance(member.scorer, SymmetricTrees) for member in model.members) == 2
     np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), model.predict(frame))
+
+
+def test_a_table_of_many_columns_gets_fewer_and_coarser_members():
+    raw = {f"x{i}": np.arange(40.0) for i in range(200)}
+    draft = draft_of(raw, data={"num_features": list(raw)})
+    portfolio.plan_portfolio(draft)
+    assert list(draft.portfolio) == ["GBM", "LR", "CAT"]
+    assert [member["max_bin"] for member in draft.portfolio["GBM"]] == [31]
