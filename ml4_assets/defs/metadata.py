@@ -27,7 +27,9 @@ def describe(slot: Slot, artifact: Artifact, experiment: Experiment) -> dict[str
         return lead
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
+    # The page puts columns above all else, and those of a stage's view say little.
     if slot.asset not in (*STAGE, CHAMPION):
+        facts["dagster/column_schema"] = dg.TableSchema(columns)
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     return {
@@ -35,7 +37,6 @@ def describe(slot: Slot, artifact: Artifact, experiment: Experiment) -> dict[str
         **_pictures(slot, artifact, cfg),
         **{name: fact for name, fact in facts.items() if name not in lead},
         "dagster/row_count": manifest.n_rows,
-        "dagster/column_schema": dg.TableSchema(columns),
         "dagster/table_name": f"{slot.experiment}.{slot.asset}",
         "preview": dg.MetadataValue.md(_table(rows.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])),
         "build_key": manifest.build_key,

@@ -20,6 +20,10 @@ _MOST_FIGURES, _RECENT_WINDOWS = 4, 100
 def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[str, str]:
     """Return a sentence for each label. An empty window repeats the last real figures."""
     manifest, lines = artifact.manifest, {}
+    for other, finding in worst_failures(experiment, slot.asset):
+        if other != slot:
+            verb = "failed" if finding.blocks else "warned"
+            lines[f"{finding.name} {verb}"] = f"In {other.partition}: {finding.message}"
     if manifest.skipped:
         lines["skipped"] = manifest.skipped
         for last, found in experiment.built(slot.asset) if slot.partition != WHOLE else ():

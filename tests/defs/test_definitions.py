@@ -163,3 +163,26 @@ def test_previews_and_logs_hold_no_card_number_and_no_markup(empty):
     latest = instance.get_latest_materialization_event(dg.AssetKey(["orders", "raw_frame"]))
     preview = latest.asset_materialization.metadata["preview"].value
     assert r"\<script\>\!\[x\](http://h/x) \| y" in preview
+
+
+def test_later_windows_hide_no_failed_check_no_cause_and_no_figures(monthly):
+    monthly.save(2, orders(2).drop(columns="price"))
+    instance, raw = instance_of(monthly.path), dg.AssetKey(["orders", "raw_frame"])
+    materialise(monthly, FRAMES, FEBRUARY)
+    for name in FRAMES:
+        [red] = instance.fetch_observations(dg.AssetKey(["orders", name]), 1).records
+        assert (red.partition_key, "'price' is gone" in red.asset_observation.description) == (
+            FEBRUARY,
+            True,
+        )
+    for later in (MARCH, APRIL):
+        assert materialise(monthly, FRAMES, later).success
+        last = instance.get_latest_asset_check_evaluation_record(
+            dg.AssetCheckKey(raw, "schema_contract")
+        )
+        assert (last.partition, last.evaluation.severity.name) == (FEBRUARY, "ERROR")
+    empty = materialise(monthly, ["predictions"], APRIL)
+    [shown] = empty.asset_materializations_for_node("orders__predictions")
+    assert shown.metadata["last built"].value.startswith(f"{MARCH}: forward.")
+    own = [check for check in empty.get_asset_check_evaluations() if check.partition == APRIL]
+    assert [check.check_name for check in own] == ["fingerprint_chain"]

@@ -72,6 +72,16 @@ def test_a_homes_recipes_and_measures_are_shown(home):
     assert fingerprint in (home.path / "reports" / "orders.html").read_text()
 
 
+def test_a_homes_holdout_scores_as_it_did_and_its_assets_load_in_dagster(home):
+    definitions = ml4.build_definitions(home.path)
+    champion = definitions.load_asset_value(["orders", "champion"])
+    printed = home.ml4("evaluate", "orders", "--holdout").stdout
+    assert f"{champion.measures['holdout']['roc_auc']:.4g}" in printed
+    assert (
+        len(definitions.load_asset_value(["orders", "predictions"], partition_key=FEBRUARY)) == 150
+    )
+
+
 def test_a_home_takes_a_new_month_and_keeps_the_scores_it_issued(home):
     issued = f"SELECT * FROM orders.scores WHERE partition_key = '{FEBRUARY}' ORDER BY row_id"
     before = home.sql(issued)

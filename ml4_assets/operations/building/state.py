@@ -81,7 +81,7 @@ class StoreState:
             plan = self.require(RECIPE, frozen)  # so that no stage starts before there is one
             own |= {"frozen": plan.build_key} if asset in PLANNING else {}
         return own | {
-            CLEANED: _together(self.history(partition)),
+            CLEANED: frames_version(self.history(partition)),
             "as_of": str(self.as_of(partition)),
             **self._versions(partition, *STAGE[asset].earlier),
         }
@@ -187,7 +187,7 @@ class StoreState:
     def _scoring_inputs(self, partition: str) -> dict[str, str]:
         if (scorer := self.scorer(partition)) is None:
             return {}
-        interim = _together(self.interim(scorer.partition, partition))
+        interim = frames_version(self.interim(scorer.partition, partition))
         return predictor_inputs(scorer) | {
             "interim": interim,
             "as_of": str(self.labels_as_of(partition)),
@@ -214,5 +214,5 @@ def predictor_inputs(predictor: Slot | None) -> dict[str, str]:
     return {"model": predictor.partition, PREDICTOR: predictor.require().build_key}
 
 
-def _together(frames: dict[str, Manifest]) -> str:
+def frames_version(frames: dict[str, Manifest]) -> str:
     return digest({key: manifest.content_hash for key, manifest in frames.items()})

@@ -15,7 +15,7 @@ from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.building.state import frames_version
 from ml4_assets.operations.champion import chosen_id, load_model
 from ml4_assets.operations.experiment import (
     CLEANED,
@@ -85,15 +85,17 @@ def _held_out_cells(experiment: Experiment, identity: str, kept: Evidence, by: s
 
 def _on_stored_split(experiment: Experiment, identity: str, by: str | None) -> Evaluation:
     """Score the holdout again, for a model that an earlier release trained."""
-    state, key = StoreState(experiment), identity.partition("@")[0]
+    key = identity.partition("@")[0]
     if not (found := experiment.slot(PREDICTOR, key).usable()) or model_id(key, found) != identity:
         raise InputError(f"The holdout of {identity} was not kept. Give labelled rows as DATA.")
     slot, split = experiment.slot(EVALUATION_MODEL, key), experiment.slot(HOLDOUT, key).load()
     model, inputs = load_model(slot), slot.require().inputs
-    is_current = inputs[CLEANED] == state.inputs(HOLDOUT, key)[CLEANED]
-    if not is_current or inputs[HOLDOUT] != split.manifest.build_key:
+    # The frames as they are stored, which this release need not count as current.
+    stored = {k: experiment.slot(CLEANED, k).usable() for k in experiment.feeding(key)}
+    frames = {k: found for k, found in stored.items() if found and found.n_rows}
+    if inputs[CLEANED] != frames_version(frames) or inputs[HOLDOUT] != split.manifest.build_key:
         raise InputError(f"The rows have changed since {slot} was trained. Train it again first.")
-    cleaned, cells = _stored_rows(experiment, list(state.history(key)), by)
+    cleaned, cells = _stored_rows(experiment, list(frames), by)
     cleaned = experiment.within(cleaned, key)
     # The moment of training, which need not be today's.
     as_of = None if inputs["as_of"] == "None" else datetime.fromisoformat(inputs["as_of"])

@@ -1,5 +1,6 @@
 """Scores a partition with a model that never saw it: the true forward performance."""
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -8,7 +9,7 @@ from datetime import datetime
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError, TooFewRowsError, quoted
+from ml4_assets.errors import InputError, Ml4Warning, TooFewRowsError, quoted
 from ml4_assets.evaluation.drift import column_drift, drift, performance_decay
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
@@ -44,7 +45,8 @@ def score_partition(
     model, issued = reading(model), first_scores(issue.record, cleaned, cfg)
     if len(new := cleaned.index.difference(issued.index)):
         # Look-backs read the other rows too.
-        scores = model.score(cleaned).take(new)
+        with warnings.catch_warnings(action="ignore", category=Ml4Warning):  # `drift` tells
+            scores = model.score(cleaned).take(new)
         note_scores(issue, row_ids(cleaned, cfg)[new], scores, cfg, partition)
         issue.commit()
         issued = first_scores(issue.record, cleaned, cfg)  # another run's may have come first

@@ -1,10 +1,12 @@
 """Scores with the champion the rows of `score`, a question's entities, or the unlabelled rows."""
 
+import warnings
 from dataclasses import replace
 
 import pandas as pd
 
 from ml4_assets.columns.labels import read_labels
+from ml4_assets.errors import Ml4Warning
 from ml4_assets.evaluation.drift import drift
 from ml4_assets.operations.building.products import Product, value_of
 from ml4_assets.operations.champion import reading_config
@@ -34,7 +36,8 @@ def score_open_rows(experiment: Experiment, champion: Artifact) -> Product:
         rows = experiment.slot(RAW).load().rows
         rows = rows[pd.isna(read_labels(rows[cfg.target].array))].reset_index(drop=True)
     with experiment.record.issuing(champion, window) as issue:
-        scores = model.score(rows).assign(model_id=issue.model_id)
+        with warnings.catch_warnings(action="ignore", category=Ml4Warning):  # `drift` tells
+            scores = model.score(rows).assign(model_id=issue.model_id)
         note_scores(issue, given_ids(rows, cfg), scores, cfg)
         issue.commit()
     return Product(
