@@ -22,7 +22,7 @@ _ROUNDS = 100
 _BOOSTER = {"extra_trees": True, "num_leaves": 15, "max_bin": 31, "learning_rate": 0.1}
 _BOOSTER |= {"bin_construct_sample_cnt": 2_000}
 _LINEAR_PICKS, _LINEAR_ROWS = 20, 8_000
-_PERIODS = 20
+_PERIODS, _PRIOR_ROWS = 20, 20
 _JUDGED_SHARE, _LEAST_JUDGED_ROWS = 0.25, 150
 _ERRORS = 1.5
 
@@ -49,7 +49,7 @@ class Ranker:
         self._own = data.columns.only(sorted(set(cfg.input_columns()) - skipped))
         timed = data.isolation.times is not None
         self._periods = data.isolation.blocks(_PERIODS) if timed else np.zeros(len(data), dtype=int)
-        slots = data.y.slots()
+        self._folds, slots = data.isolation.inner(), data.y.slots()
         if not data.y.n_classes and pd.Series(slots[0]).skew() > 1:
             slots = np.sqrt(slots - slots.min())  # or a few large values would decide
         self._slots = _within(slots.T, self._periods)
@@ -98,11 +98,25 @@ class Ranker:
         return paying
 
     def _fit(self, features: Sequence[Feature], rows: Ints) -> tuple[Table, Any]:
-        columns = Columns({**{feature.name: feature.values for feature in features}, **self._own})
+        named = {**{feature.name: feature.values for feature in features}, **self._own}
+        columns = Columns({name: self._encoded(values) for name, values in named.items()})
         table, share = Table(columns, list(columns)), min(1.0, max(0.1, 30 / len(columns)))
         rounds = max(20, _ROUNDS // self._slots.shape[1])
         booster = boost(table, self._y, self._cfg, rounds, rows, feature_fraction=share, **_BOOSTER)
         return table, booster
+
+    def _encoded(self, column: Column) -> Column:
+        """Put a category as its labels' mean out of fold: trees gain from any that has many levels."""
+        if not isinstance(column, Levels) or self._y.n_classes or not self._folds:
+            return column
+        codes, means = column.codes + 1, np.zeros(len(column))
+        for fold in self._folds:
+            seen, size = codes[fold.train], len(column.values) + 1
+            totals = np.bincount(seen, self._y.values[fold.train], size)
+            means[fold.valid] = (totals / (np.bincount(seen, None, size) + _PRIOR_ROWS))[
+                codes[fold.valid]
+            ]
+        return means
 
     def _stepwise(self, table: Table, rows: Ints) -> list[int]:
         """Pick columns in turn, each the one whose ranks explain most of what is left."""
