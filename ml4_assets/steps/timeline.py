@@ -151,7 +151,8 @@ class Timeline:
         if restarts is not None:
             anew |= restarts[at]
         averages = np.full(len(self), np.nan)
-        averages[at] = _carried((1 - alpha) * ~anew, np.where(anew, 1, alpha) * values[at])
+        decay = np.where(anew, 0, 1 - alpha)
+        averages[at] = _carried(decay, np.where(anew, values[at], alpha * values[at]))
         return self.latest(averages)
 
     def faded(self, totals: Floats, half_life: float) -> Floats:
@@ -159,7 +160,7 @@ class Timeline:
         with np.errstate(invalid="ignore"):
             gaps = np.diff(self.times, prepend=0)
         gaps[self.starts[:-1]] = np.inf
-        return _carried(np.exp2(-gaps / half_life, dtype=np.float64), totals.copy())
+        return _carried(np.exp2(-gaps / half_life), totals.copy())
 
 
 def _carried(decay: Floats, level: Floats) -> Floats:

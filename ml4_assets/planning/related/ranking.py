@@ -106,7 +106,7 @@ class Ranker:
         return table, booster
 
     def _encoded(self, column: Column) -> Column:
-        """Put a category as its labels' mean out of fold: trees gain from any that has many levels."""
+        """Put a category as its labels' mean out of fold, or trees would gain from any."""
         if not isinstance(column, Levels) or self._y.n_classes or not self._folds:
             return column
         codes, means = column.codes + 1, np.zeros(len(column))
