@@ -20,7 +20,7 @@ Strings = NDArray[np.object_]
 Matrix = NDArray[np.float32]
 """Rows by columns, as a model reads them."""
 
-_FLOAT32_MAX = np.array(np.finfo(np.float32).max, dtype=np.float64)
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
 _ORIGIN_ROWS = 1_000
 FAR_FROM_ZERO = 1_000
 """Numbers this many times their spread from zero keep only four digits of it in float32."""
@@ -148,7 +148,7 @@ class Columns(Mapping[str, Any]):
             for at in origins.nonzero()[0].tolist():
                 columns[at] = columns[at] - origins[at]
         with np.errstate(over="ignore"):
-            stacked = np.array(columns, dtype=np.float32)
+            stacked = np.concatenate(columns or [[]], dtype=np.float32)
         stacked[np.isinf(stacked)] = np.nan
         return stacked.reshape(len(names), self.n_rows).T
 
@@ -183,9 +183,15 @@ def seconds(times: Times) -> Floats:
 
 def finite(numbers: Floats) -> Floats:
     """Make infinities, and what would become one in float32, missing."""
+    if numbers.shape == (1,):  # for a lone row, each call to NumPy costs more than its work
+        return finite_cell(numbers.item())
     kept = numbers.astype(np.float64)
     kept[np.abs(kept) > _FLOAT32_MAX] = np.nan
     return kept
+
+
+def finite_cell(number: float) -> Floats:
+    return np.array([float(number) if abs(number) <= _FLOAT32_MAX else np.nan])
 
 
 def is_missing(column: Column) -> Bools:

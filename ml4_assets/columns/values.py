@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite
+from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite, finite_cell
 from ml4_assets.columns.cells import is_placeholder, level, moment, number, utc_offset
 from ml4_assets.columns.distinct import FEW_CELLS, HAS_ARROW, Raw, distinct
 from ml4_assets.columns.durations import CLOCK_FORMATS
@@ -35,6 +35,8 @@ def to_levels(raw: Raw) -> Levels:
     """Read cells as trimmed strings, so that ``1``, ``1.0`` and ``" 1"`` are one level."""
     if isinstance(raw, Levels):
         return raw
+    if _is_one_cell(raw):
+        return Levels.of([level(raw[0])])
     if _kind(raw) in "iu" and len(raw) > FEW_CELLS and not isinstance(raw.dtype, pd.ArrowDtype):
         # Whole numbers have one spelling each, and keys come by the million.
         codes, numbers = pd.Series(raw, copy=False).factorize()
@@ -46,6 +48,8 @@ def to_levels(raw: Raw) -> Levels:
 
 def to_numbers(raw: Raw, decimal_mark: str = ".") -> Floats:
     """Read cells as numbers. What is no finite number is missing."""
+    if _is_one_cell(raw):
+        return finite_cell(number(raw[0], decimal_mark))
     if _kind(raw) in "biuf":
         return finite(raw if isinstance(raw, np.ndarray) else raw.to_numpy(float, na_value=np.nan))
     if _kind(raw) == "m" and not isinstance(raw.dtype, pd.ArrowDtype):
@@ -143,6 +147,11 @@ def _iso(cells: list[Any], date_format: str | None) -> tuple[Times, Floats] | No
     except (pa.ArrowException, UnicodeError, TypeError):
         return None
     return times, iso_offsets(text, times) if zoned else np.full(len(cells), np.nan)
+
+
+def _is_one_cell(raw: Raw) -> bool:
+    """Tell a record's cell, which is not worth setting arrays up for."""
+    return type(raw) is np.ndarray and len(raw) == 1 and raw.dtype.kind == "O"
 
 
 def _kind(raw: Raw) -> str:

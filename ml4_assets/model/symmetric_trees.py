@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Ints, Matrix
 from ml4_assets.model.scorers import Scorer, probabilities, rescaled
+from ml4_assets.model.trees import compiled_kernels, spread
 
 MOST_LEVELS = 8
 """The depth up to which a leaf's number fits in a byte."""
@@ -37,12 +38,7 @@ class SymmetricTrees(Scorer):
     in_logs: bool
 
     def predict(self, matrix: Matrix) -> Floats:
-        sums = np.tile(self.bias, (len(matrix), 1))
-        step = _PAIRS_AT_ONCE // len(self.sizes) + 1
-        for start in range(0, len(matrix), step):
-            leaves = self._leaves(matrix[start : start + step])
-            for slot, values in enumerate(self.values):
-                sums[start : start + step, slot] += values.take(leaves).sum(axis=0)
+        sums = self._sums(matrix) + self.bias
         if self.classifies:
             return probabilities(sums)
         return np.exp(sums) if self.in_logs else sums
@@ -59,6 +55,20 @@ class SymmetricTrees(Scorer):
             for slot, change in enumerate(changes):
                 shares[:, slot] += change.take(leaves).T @ credit
         return rescaled(shares, np.exp) if self.in_logs else shares
+
+    def _sums(self, matrix: Matrix) -> Floats:
+        """Add the leaves up in the order of the trees, so that both ways agree to the bit."""
+        sums, n_trees = np.zeros((len(matrix), len(self.bias))), len(self.sizes)
+        if kernels := compiled_kernels(len(matrix), n_trees):
+            arrays = self.columns, self.lows, self.highs, self.fills, self.tests, self.values
+            spread(kernels.add_symmetric_leaves, arrays, n_trees, matrix, sums)
+            return sums
+        step = _PAIRS_AT_ONCE // n_trees + 1
+        for start in range(0, len(matrix), step):
+            leaves = self._leaves(matrix[start : start + step])
+            for slot, values in enumerate(self.values):
+                sums[start : start + step, slot] = values.take(leaves).cumsum(axis=0)[-1]
+        return sums
 
     def _leaves(self, matrix: Matrix) -> Ints:
         """Return trees by rows: positions among the leaves of all trees."""

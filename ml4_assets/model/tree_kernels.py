@@ -145,3 +145,44 @@ def _walk(
             n_left += np.uint64(child != at[walk])
             at[walk] = child
         n_walks = n_left
+
+
+@_compiled
+def add_symmetric_leaves(
+    by_column: _Array,
+    first_row: int,
+    end_row: int,
+    sums: _Array,
+    columns: _Array,
+    lows: _Array,
+    highs: _Array,
+    fills: _Array,
+    tests: _Array,
+    values: _Array,
+) -> None:
+    """Score a range of rows. The arrays from ``columns`` on are fields of `SymmetricTrees`."""
+    most = min(_BLOCK, end_row - first_row)
+    passed, leaves = np.empty((len(columns), most), np.uint8), np.empty(most, np.uint8)
+    totals = np.empty((len(values), most))
+    for start in range(first_row, end_row, _BLOCK):
+        n_rows = np.uint64(min(_BLOCK, end_row - start))
+        for test in range(len(columns)):
+            column, low, high = np.uint64(columns[test]), lows[test], highs[test]
+            fill = fills[column]
+            for row in range(n_rows):
+                x = by_column[column, np.uint64(start) + row]
+                x = x if x == x else fill
+                passed[test, row] = (x > low) & (x <= high)
+        totals.fill(0)
+        for tree in range(tests.shape[1]):
+            leaves.fill(0)
+            for level in range(len(tests)):
+                asked, bit = np.uint64(tests[level, tree]), np.uint8(1 << level)
+                for row in range(n_rows):
+                    leaves[row] |= bit if passed[asked, row] else np.uint8(0)
+            for slot in range(len(values)):
+                for row in range(n_rows):
+                    totals[slot, row] += values[slot, tree, leaves[row]]
+        for row in range(n_rows):
+            for slot in range(len(values)):
+                sums[np.uint64(start) + row, slot] = totals[slot, row]

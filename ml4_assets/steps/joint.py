@@ -48,6 +48,8 @@ def as_part(column: Levels) -> Levels:
 
 
 def joined(parts: Sequence[Levels]) -> Levels:
+    if len(parts[0].codes) == 1:
+        return Levels.of(["$".join([part.values[part.codes.item()] for part in parts])])
     codes, rows = joint_codes(parts)
     spelled = [part.values[part.codes[rows]].tolist() for part in parts]
     return Levels(codes, np.array(list(map("$".join, zip(*spelled, strict=True))), dtype=object))

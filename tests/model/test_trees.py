@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesClassifier, RandomForestRegressor
 
-from ml4_assets.model import trees
+from ml4_assets.model import symmetric_trees, trees
 from ml4_assets.model.boosters import LightGBM
 from ml4_assets.model.forest import Forest
 
@@ -14,7 +14,8 @@ from ml4_assets.model.forest import Forest
 def way(request, monkeypatch):
     kernels = trees.load_kernels() if request.param == "compiled" else None
     assert request.param == "numpy" or kernels
-    monkeypatch.setattr(trees, "compiled_kernels", lambda *work: kernels)
+    for module in (trees, symmetric_trees):
+        monkeypatch.setattr(module, "compiled_kernels", lambda *work: kernels)
 
 
 def table(n_rows, seed):
@@ -96,6 +97,21 @@ def test_forests_and_their_reasons():
     forest = Forest.of(regressor)
     np.testing.assert_allclose(forest.predict(rows)[:, 0], regressor.predict(rows))
     np.testing.assert_allclose(forest.contributions(rows).sum(axis=2), forest.predict(rows))
+
+
+@pytest.mark.parametrize("n_slots", [1, 3])
+def test_symmetric_trees(n_slots):
+    rng, rows = np.random.default_rng(0), awkward_rows()[:300]
+    columns, tests = rng.integers(6, size=20), rng.integers(20, size=(8, 5))
+    lows, fills = rng.normal(size=20).astype(np.float32), rng.normal(size=6).astype(np.float32)
+    highs, values = lows + np.float32([1, np.inf] * 10), rng.normal(size=(n_slots, 5, 256))
+    arrays = columns, lows, highs, fills, tests, values, np.ones((5, 256)), np.ones(n_slots)
+    scorer = symmetric_trees.SymmetricTrees(*arrays, classifies=False, in_logs=False)
+    cells = np.where(np.isnan(rows), fills, rows)[:, columns]
+    leaves = 2 ** np.arange(8) @ ((cells > lows) & (cells <= highs))[:, tests]
+    expected = sum(values[:, tree, leaves[:, tree]].T for tree in range(5)) + 1
+    np.testing.assert_array_equal(scorer.predict(rows), expected)
+    np.testing.assert_array_equal(scorer.predict(rows[:1]), expected[:1])
 
 
 def test_a_batch_that_is_shared_among_threads(monkeypatch):
