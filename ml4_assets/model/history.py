@@ -26,7 +26,9 @@ def with_history(
     columns, steps = frame_columns(frame, chain.inputs[0]), []
     for step, inputs in zip(chain.steps, chain.inputs, strict=True):
         steps.append(step.extended(columns) if isinstance(step, TemporalLags) else step)
-        columns = step.added_to(columns, step.transform(columns.only(inputs)))
+        # No look-back reads what comes from related tables, so they need not be at hand.
+        if not step.reads_tables and all(name in columns for name in inputs):
+            columns = step.added_to(columns, step.transform(columns.only(inputs)))
     if any(isinstance(step, TargetLags) for step in local_chain.steps) and cfg.target in named(
         frame
     ):

@@ -108,6 +108,14 @@ def test_future_blindness_fails_a_step_that_reads_events_before_they_are_known(m
     assert future_blindness(data, hasty, Database(tables), model.config).failed
 
 
+def test_look_backs_work_beside_related_tables(tables, rows):
+    temporal = {"enabled": True, "entity_columns": ["customer_id"], "add_target_lags": True}
+    model = ml4.fit(rows[:-80], plain().updated(temporal=temporal), tables=tables)
+    features = model.with_history(rows[:-80]).transform(rows[-80:])
+    assert features["customer_id_TARGET_LAG_1"].notna().any()
+    assert any("(sales" in name for name in features)
+
+
 def test_a_parent_that_holds_the_label_is_a_leak(tables, rows):
     customers = tables["customers"].assign(left=np.random.default_rng(0).random(80) < 0.5)
     rows = rows.assign(outcome=customers["left"][rows["customer_id"]].to_numpy())
