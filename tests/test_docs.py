@@ -6,12 +6,15 @@ The tutorial's commands run in tests/cli/test_tutorial.py, and the demo in tests
 import re
 import runpy
 import shlex
+import sqlite3
 import sys
+from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 from types import ModuleType
 
 import click
+import duckdb
 import pandas as pd
 import pytest
 import yaml
@@ -56,8 +59,8 @@ def test_python_examples_run(page, tmp_path, monkeypatch):
     assert run_python(page, monkeypatch)
 
 
-def test_the_step_that_the_architecture_adds_reaches_the_features(monkeypatch):
-    names = run_python(ROOT / "docs" / "architecture.md", monkeypatch)
+def test_the_step_that_the_manual_adds_reaches_the_features(monkeypatch):
+    names = run_python(ROOT / "docs" / "extending.md", monkeypatch)
     X = orders().drop(columns="placed")
     features = ml4.RecipeTransformer(names["cfg"]).fit_transform(X, X.pop("returned"))
     centred = X["price"] - X["price"].median()
@@ -68,13 +71,23 @@ def test_the_readme_trains_and_scores_from_the_shell(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     orders().to_csv("orders.csv", index=False)
     orders(month=2, n_rows=30).drop(columns="returned").to_csv("new.csv", index=False)
+    sales = orders().rename(columns={"returned": "paid"})
+    with closing(sqlite3.connect("warehouse.sqlite")) as warehouse:
+        sales.to_sql("sales", warehouse, index=False)
+    monkeypatch.setenv("WAREHOUSE_URL", "sqlite:///warehouse.sqlite")
+    with duckdb.connect("shop.duckdb") as shop:
+        shop.sql("CREATE TABLE customers AS SELECT range AS customer_id FROM range(20)")
+        shop.sql(
+            "CREATE TABLE sales AS SELECT range % 20 AS customer_id, range % 20 + range % 7 AS "
+            "amount, TIMESTAMP '2024-01-01' + to_hours(9 * range) AS sold FROM range(600)"
+        )
     for words in commands(ROOT / "README.md"):
         if words != ["ui"]:  # serves until it is stopped: tests/services has it
             Home(tmp_path).ml4(*words)
     scores = pd.read_csv("scores.csv")
     assert len(scores) == 30
     assert {"proba_yes", "reason_3"} <= set(scores)
-    assert Path("experiments/orders.yaml").exists()
+    assert {path.stem for path in Path("experiments").glob("*.yaml")} == {"orders", "sales", "shop"}
 
 
 @pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)

@@ -21,7 +21,7 @@ _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(w|d|h|min|s)(?:eek|ay|our|ute|econd)?
 
 
 class Section(BaseModel):
-    # Each field's docstring becomes its line in docs/reference.md.
+    # Each field's docstring is its description in the JSON schema and docs/reference.md.
     model_config = ConfigDict(
         extra="forbid",
         validate_assignment=True,

@@ -13,9 +13,9 @@ class SelectionConfig(Section):
     """The declared pass judges the user's columns, the engineered pass what the recipe builds."""
 
     fs_enabled: bool = True
-    """Whether either pass runs."""
+    """Whether weak columns are dropped at all."""
     fs_engineered: bool = False
-    """Whether the engineered pass runs."""
+    """Whether a second pass drops weak engineered columns."""
     fs_rankers: list[Ranker] = Field(default=["lgbm", "catboost"], min_length=1)
     """A column stands at its best position under any of these. CatBoost needs a categorical."""
     fs_min_features: PositiveInt = 30
