@@ -66,7 +66,7 @@ def search(train: Dataset, cfg: Ml4Config, database: Database) -> tuple[Lookup, 
 
 
 def _watchful(step: Lookup, schema: Schema, data: Dataset) -> Lookup:
-    """Note twice the longest that a table was silent in training, rounded up."""
+    """Note when a table began, and twice the longest that it was silent, rounded up."""
     if not isinstance(step, EventSummary) or not step.time or not step.table.is_timed:
         return step
     known = schema.database.known(step.table)
@@ -74,4 +74,5 @@ def _watchful(step: Lookup, schema: Schema, data: Dataset) -> Lookup:
     recent = moments[max(moments.searchsorted(clock(data.columns[step.time]).min()) - 1, 0) :]
     windows = [term.seconds for term in step.terms if term.seconds]
     silence = max(np.diff(recent).max(initial=1) / SECOND * 2, min(windows, default=0))
-    return replace(step, longest_silence=float(2 ** np.ceil(np.log2(silence))))
+    begins = schema.database.events(step.table, step.route).oldest / SECOND
+    return replace(step, longest_silence=float(2 ** np.ceil(np.log2(silence))), begins=begins)

@@ -12,7 +12,7 @@ import pandas as pd
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Ints, Levels
 from ml4_assets.columns.frames import frame_columns, named
-from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times
+from ml4_assets.columns.values import Raw, to_levels, to_numbers, to_times, unreadable
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.steps.timeline import SECOND, clock, in_order
 from ml4_assets.steps.vocabulary import fold
@@ -107,6 +107,7 @@ class Events:
         )
         self.most = int(np.diff(self.starts).max())
         """The events of the entity that has the most."""
+        self.oldest = float(self.times.min(initial=np.inf))
         self.newest = float(self.times.max(initial=-np.inf))
 
     def entities(self, keys: Levels) -> Ints:
@@ -181,7 +182,9 @@ class Database:
             raw = self.raw(table.name, column)
             # A copy of a long column as floats would double the memory that it takes.
             plain = isinstance(raw, pd.arrays.NumpyExtensionArray) and raw.dtype.kind in "biuf"
-            return np.asarray(raw) if plain else to_numbers(raw, mark)
+            return (
+                np.asarray(raw) if plain else _readable(table, column, raw, to_numbers(raw, mark))
+            )
 
         return gathered(self._once(("numbers", table.name, column, mark), read), rows, to_numbers)
 
@@ -242,6 +245,16 @@ class Database:
         # Two threads may both make a value, and then agree on it.
         value: _T = self._cache[key] if key in self._cache else self._cache.setdefault(key, make())
         return value
+
+
+def _readable(table: Table, column: str, raw: Raw, numbers: Floats) -> Floats:
+    """A few unreadable cells count as missing; most mean that the column is spelled otherwise."""
+    if (n_lost := len(unreadable(raw, numbers))) > np.count_nonzero(~np.isnan(numbers)):
+        raise InputError(
+            f"{column!r} of the table {table.name!r} does not hold numbers as expected: "
+            f"{n_lost:,} cells cannot be read. Convert it, or read it with ml4.read_table."
+        )
+    return numbers
 
 
 def gathered(column: Raw, rows: Ints, typed: Callable[[Raw], Floats] = np.asarray) -> Floats:

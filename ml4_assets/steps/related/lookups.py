@@ -25,6 +25,7 @@ from ml4_assets.steps.timeline import DAY, SECOND, clock
 
 Role = Literal["number", "category", "date", "key"]
 
+_LEAST_STRANGERS, _PROBED_ROWS = 10, 500
 # A key is read by the next hop alone, so it gets no twins.
 _KINDS = {"category": Kind.CATEGORY, "last_level": Kind.CATEGORY}
 _KINDS |= {"key": Kind.TEXT, "last_key": Kind.TEXT}
@@ -68,7 +69,15 @@ class Lookup(LabelFreeStep):
                 "tables. Score with model.with_tables({name: frame, ...})."
             )
         cutoffs = clock(columns[self.time]) if self.time else np.full(columns.n_rows, np.inf)
-        return self._look_up(to_levels(columns[self.key]), cutoffs)
+        keys = to_levels(columns[self.key])
+        if len(keys) >= _LEAST_STRANGERS:
+            some = keys[:: len(keys) // _PROBED_ROWS + 1].compact()
+            if len(some.values) >= _LEAST_STRANGERS and not self._finds(some[some.codes >= 0]):
+                _warn(
+                    f"The keys in {self.key!r}, such as {some.values[0]!r}, are unknown to the "
+                    f"table {self.table.name!r}. Unless all are new, spell the two alike."
+                )
+        return self._look_up(keys, cutoffs)
 
     @property
     def has_tables(self) -> bool:
@@ -91,6 +100,9 @@ class Lookup(LabelFreeStep):
 
     @abstractmethod
     def _open(self, database: Database) -> None: ...
+
+    @abstractmethod
+    def _finds(self, keys: Levels) -> bool: ...
 
     @abstractmethod
     def _look_up(self, keys: Levels, cutoffs: Floats) -> Produced: ...
@@ -136,6 +148,9 @@ class ParentColumns(Lookup):
         self._database, self._keys = database, database.keys(self.table)
         self._known = database.known(self.table) if self.table.is_timed else None
 
+    def _finds(self, keys: Levels) -> bool:
+        return bool((self._keys.rows(keys) >= 0).any())
+
     def _look_up(self, keys: Levels, cutoffs: Floats) -> Produced:
         rows, database, found = self._keys.rows(keys), self._database, list[Column]()
         if self._known is not None:
@@ -165,6 +180,8 @@ class EventSummary(Lookup):
     terms: tuple[Term, ...]
     longest_silence: float | None = None
     """In seconds. A row that comes longer than this after the table's last event is warned of."""
+    begins: float | None = None
+    """When the table began in training, in seconds."""
 
     def only(self, names: Collection[str]) -> Self:
         pairs = zip(self.terms, self._names, strict=True)
@@ -194,6 +211,7 @@ class EventSummary(Lookup):
     def _open(self, database: Database) -> None:
         self._database = database
         self._reader = Reader(database, self.table, self.route, self.joins, self.terms)
+        self._earliest, self._latest = self._covered()
         self._spellings = {
             name: database.sorted_levels(self._reader.owner(t.column), t.column[-1]).values
             for name, t in zip(self._names, self.terms, strict=True)
@@ -201,21 +219,37 @@ class EventSummary(Lookup):
         }
 
     def _look_up(self, keys: Levels, cutoffs: Floats) -> Produced:
-        if self.longest_silence is not None:
-            self._warn_if_stale(cutoffs, self.longest_silence)
+        if (cutoffs > self._latest).any():
+            _warn(
+                f"The table {self.table.name!r} ends long before the time of some rows, so they "
+                "look idle. Give the model its later events."
+            )
+        elif self._earliest > -np.inf and (cutoffs < self._earliest).any():
+            _warn(
+                f"The table {self.table.name!r} begins later than it did in training, so some "
+                "rows seem to have less of a past. Give the model its earlier events too."
+            )
         found: dict[str, Column] = dict(by_name(self._names, self._reader.read(keys, cutoffs)))
         for name, values in self._spellings.items():
             found[name] = _spelled(np.fmax(np.asarray(found[name]), -1).astype(np.int32), values)
         return found
 
-    def _warn_if_stale(self, cutoffs: Floats, silence: float) -> None:
-        if (cutoffs > self._reader.events.newest + silence * SECOND).any():
-            warnings.warn(
-                f"The table {self.table.name!r} ends long before the time of some rows, so they "
-                "look idle. Give the model its later events.",
-                Ml4Warning,
-                stacklevel=2,
-            )
+    def _finds(self, keys: Levels) -> bool:
+        events = self._reader.events
+        return bool((events.entities(keys) < events.n_entities - 1).any())
+
+    def _covered(self) -> tuple[float, float]:
+        """Return the cutoffs between which the table holds as much of the past as in training."""
+        if self.longest_silence is None:
+            return -np.inf, np.inf
+        events, silence = self._reader.events, self.longest_silence * SECOND
+        is_cut = self.begins is not None and events.oldest > self.begins * SECOND + silence
+        reach = max(term.reach for term in self.terms) * SECOND
+        return events.oldest + reach if is_cut else -np.inf, events.newest + silence
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, Ml4Warning, stacklevel=3)
 
 
 def narrowed(lookups: Sequence[Lookup], names: Collection[str]) -> tuple[Lookup, ...]:

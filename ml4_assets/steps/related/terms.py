@@ -53,6 +53,13 @@ class Term:
     fading: bool = False
     """There is no window: an event weighs half as much with each ``seconds`` of its age."""
 
+    @property
+    def reach(self) -> float:
+        """How many seconds back it may read."""
+        if self.seconds is None or self.fading:
+            return np.inf
+        return self.seconds * (2 if self.statistic.endswith("_trend") else 1)
+
     def name(self, table: str, dated: bool) -> str:
         """Say what it is, in the words of a question: `sum(sales.amount) over 28d`."""
         subject = ".".join((table, *self.column))

@@ -268,3 +268,22 @@ def test_rows_long_after_the_last_event_are_warned_of():
     step = replace(STEP, longest_silence=30 * DAY)
     with pytest.warns(Ml4Warning, match="'visits' ends long before"):
         features(tables(0), rows(0).updated({"when": days([130] * 12)}), step)
+
+
+def test_a_table_that_lost_its_beginning_is_warned_of_if_a_window_reaches_there(recwarn):
+    frames, asked = tables(0), rows(0).updated({"when": days([80] * 12)})
+    frames["visits"] = frames["visits"][frames["visits"]["at"] > days(50)]
+    step = replace(STEP, longest_silence=9 * DAY, begins=START.astype(int) / 1e6)
+    features(frames, asked, replace(step, terms=(Term("count", seconds=20 * DAY),)))
+    assert not recwarn
+    with pytest.warns(Ml4Warning, match="'visits' begins later"):
+        features(frames, asked, step)
+
+
+def test_keys_and_numbers_in_another_spelling_are_not_passed_over_in_silence():
+    frames, asked = tables(0), rows(0)
+    with pytest.warns(Ml4Warning, match="such as 'U0', are unknown"):
+        features(frames, asked.updated({"user": Levels.of(f"U{n}" for n in range(12))}))
+    frames["visits"]["x"] = frames["visits"]["x"].map("{} kg".format)
+    with pytest.raises(InputError, match="'x' of the table 'visits' does not hold numbers"):
+        features(frames, asked)
