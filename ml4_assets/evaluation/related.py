@@ -23,13 +23,8 @@ from ml4_assets.recipe import FeatureRecipe, Kind
 from ml4_assets.splits.drift import drifts
 from ml4_assets.steps import runs
 from ml4_assets.steps.related.database import Database, Link, Table
-from ml4_assets.steps.related.lookups import (
-    EventSummary,
-    Lookup,
-    columns_needed,
-    looked_up,
-    lookups_of,
-)
+from ml4_assets.steps.related.events import EventSummary
+from ml4_assets.steps.related.lookups import Lookup, columns_needed, looked_up, lookups_of
 from ml4_assets.steps.timeline import SECOND, clock
 
 _ROWS = 100

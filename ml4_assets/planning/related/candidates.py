@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.columns import Columns
 from ml4_assets.planning.related.schema import Schema
 from ml4_assets.steps.related.database import Table
-from ml4_assets.steps.related.lookups import EventSummary
+from ml4_assets.steps.related.events import EventSummary
 from ml4_assets.steps.related.terms import Field, Statistic, Term
 
 _DAY = 86_400

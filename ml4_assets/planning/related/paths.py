@@ -9,7 +9,9 @@ import numpy as np
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.planning.related.schema import Schema
 from ml4_assets.steps.related.database import Link, Table
-from ml4_assets.steps.related.lookups import EventSummary, Lookup, ParentColumns, Role
+from ml4_assets.steps.related.events import EventSummary
+from ml4_assets.steps.related.lookups import Lookup
+from ml4_assets.steps.related.parent import ParentColumns, Role
 from ml4_assets.steps.related.terms import Term
 from ml4_assets.steps.timeline import SECOND, clock
 

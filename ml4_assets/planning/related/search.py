@@ -14,7 +14,8 @@ from ml4_assets.planning.related.paths import Paths
 from ml4_assets.planning.related.ranking import Feature, Ranker
 from ml4_assets.planning.related.schema import Schema
 from ml4_assets.steps.related.database import Database
-from ml4_assets.steps.related.lookups import EventSummary, Lookup, narrowed
+from ml4_assets.steps.related.events import EventSummary
+from ml4_assets.steps.related.lookups import Lookup, narrowed
 from ml4_assets.steps.related.terms import Term
 from ml4_assets.steps.timeline import SECOND, clock
 

@@ -1,7 +1,8 @@
 import pandas as pd
 
 from ml4_assets.steps.related.database import Database, Link, Table
-from ml4_assets.steps.related.lookups import EventSummary, ParentColumns
+from ml4_assets.steps.related.events import EventSummary
+from ml4_assets.steps.related.parent import ParentColumns
 from ml4_assets.steps.related.terms import Term
 from tests.steps.examples import TABLE, Example
 

@@ -12,7 +12,8 @@ from ml4_assets.columns.values import to_levels
 from ml4_assets.errors import InputError, Ml4Warning
 from ml4_assets.steps.related import summary
 from ml4_assets.steps.related.database import Database, Link, Table
-from ml4_assets.steps.related.lookups import EventSummary, ParentColumns
+from ml4_assets.steps.related.events import EventSummary
+from ml4_assets.steps.related.parent import ParentColumns
 from ml4_assets.steps.related.terms import Statistic, Term
 
 START, DAY = np.datetime64("2024-01-01", "us"), 86_400
