@@ -1,7 +1,7 @@
 """A saved config, with its windows and its place in the store."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
@@ -68,6 +68,10 @@ class Experiment:
     cfg: Ml4Config
     overrides: Mapping[str, Any] = field(default_factory=dict)
     """The settings in ``cfg`` that come from the launchpad and not from the YAML file."""
+
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        """Leave out what is cached, which holds functions that no worker could be sent."""
+        return type(self), tuple(getattr(self, each.name) for each in fields(self))
 
     @classmethod
     def load(cls, home: Path, name: str) -> Self:

@@ -2,6 +2,7 @@ import io
 import shutil
 import signal
 from datetime import datetime
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -42,7 +43,7 @@ def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_befor
 def test_a_backfill_reads_each_file_and_cleans_each_partition_once(monthly, monkeypatch):
     reads, read, cleaned, clean = [], scan.read_source, [], producer.clean_frame
     monkeypatch.setattr(
-        scan, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
+        scan, "read_source", lambda of, part: reads.append(Path(part.name).name) or read(of, part)
     )
     monkeypatch.setattr(
         producer, "clean_frame", lambda raw, cfg: cleaned.append(len(raw)) or clean(raw, cfg)
@@ -58,7 +59,7 @@ def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly,
     assert (rebuilt, "up to date" in result.stderr) == (set(), True)
     reads, read = [], scan.read_source
     monkeypatch.setattr(
-        scan, "read_source", lambda of, path: reads.append(path.name) or read(of, path)
+        scan, "read_source", lambda of, part: reads.append(Path(part.name).name) or read(of, part)
     )
     monthly.save(2, orders(2, seed=1))
     rebuilt, _ = backfill(monthly)

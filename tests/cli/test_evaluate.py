@@ -61,7 +61,7 @@ def test_mistakes_name_their_remedy(home, tmp_path):
     orders(4).drop(columns="returned").to_csv(tmp_path / "new.csv", index=False)
     assert "'returned'" in home.ml4("evaluate", "orders", tmp_path / "new.csv", status=2).stderr
     assert "no column 'shp'" in home.ml4("evaluate", "orders", "--by", "shp", status=2).stderr
-    assert "scoring_models" in home.ml4("explain", "orders", "--model", "all@1", status=2).stderr
+    assert "orders.models" in home.ml4("explain", "orders", "--model", "all@1", status=2).stderr
 
 
 def test_a_regression_has_totals_intervals_and_no_top(empty):

@@ -1,3 +1,5 @@
+from ml4_assets.config import Ml4Config
+from ml4_assets.operations.creation import Request
 from tests.cli.homes import orders
 
 
@@ -10,3 +12,9 @@ def test_an_ambiguous_first_file_is_settled_from_the_command_line(empty):
     empty.ml4(*run, "--set", formats, "--set", "training.models=[LR]")
     assert empty.sql("SELECT min(placed)::DATE FROM orders.cleaned_frame") == [("2024-03-04",)]
     assert empty.experiment.cfg.training.models == ["LR"]
+
+
+def test_a_second_preset_replaces_the_first_and_no_preset_changes_nothing():
+    scorecard = Request("orders", preset="scorecard").laid_over(Ml4Config())
+    assert Request("orders").laid_over(scorecard) == scorecard != Ml4Config()
+    assert Request("orders", preset="default").laid_over(scorecard) == Ml4Config()

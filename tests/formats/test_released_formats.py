@@ -63,6 +63,14 @@ def test_a_homes_champion_gives_the_same_scores(home, release):
     assert_same(printed, release / "home.scores.csv")
 
 
+def test_a_homes_champion_keeps_its_id_once_it_is_replaced(home, release):
+    identity = home.experiment.champion_id()
+    home.ml4("promote", "orders", JANUARY)
+    assert home.sql("SELECT model_id, is_champion::INT FROM orders.models") == [(identity, "0")]
+    printed = home.ml4("predict", "orders", home.path / "in" / "2.csv", "--model", identity).stdout
+    assert_same(printed, release / "home.scores.csv")
+
+
 def test_a_homes_recipes_and_measures_are_shown(home):
     [(fingerprint,)] = home.sql("SELECT DISTINCT fingerprint FROM orders.champion")
     assert fingerprint in home.ml4("explain", "orders").stdout
