@@ -60,7 +60,8 @@ def serve(supply: Callable[[], "Supply"], listening: socket.socket, workers: int
             access_log=False,
             log_level="warning",
             timeout_graceful_shutdown=30,
-            timeout_worker_healthcheck=120,  # loading a large model keeps a worker from answering
+            # Time for a cold worker's imports. One that dies during a check is missed for as long.
+            timeout_worker_healthcheck=20,
         )
         supervisor = Multiprocess(config, sockets=[listening])
         supervisor.run()
