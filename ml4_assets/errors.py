@@ -5,13 +5,31 @@ from difflib import get_close_matches
 
 
 class Ml4Error(Exception):
-    """Something went wrong that the user can act on."""
+    """Something went wrong that the user can act on.
+
+    Examples
+    --------
+    >>> import ml4_assets as ml4
+    >>> try:
+    ...     ml4.load("absent.ml4")
+    ... except Ml4Error as error:
+    ...     print(error)
+    Could not read 'absent.ml4': No such file or directory. Check the path.
+    """
 
     exit_status = 1
 
 
 class InputError(Ml4Error, ValueError):
-    """The data, the config or the call is wrong."""
+    """The data, the config or the call is wrong.
+
+    Examples
+    --------
+    >>> import ml4_assets as ml4
+    >>> ml4.Ml4Config().target
+    Traceback (most recent call last):
+    ml4_assets.errors.InputError: No target is named. Set data.target_column.
+    """
 
     exit_status = 2
 
@@ -40,7 +58,16 @@ class FormatError(InputError):
 
 
 class CheckFailedError(Ml4Error):
-    """A blocking check failed."""
+    """A blocking check failed.
+
+    Examples
+    --------
+    >>> import pandas as pd, ml4_assets as ml4
+    >>> rows = pd.DataFrame({"refund": [0.0, 9.5] * 100, "returned": [False, True] * 100})
+    >>> ml4.fit(rows, ml4.Ml4Config(data={"target_column": "returned"}))  # doctest: +ELLIPSIS
+    Traceback (most recent call last):
+    ml4_assets.errors.CheckFailedError: target_leak failed. ...
+    """
 
 
 class TrainingError(Ml4Error):
@@ -48,7 +75,15 @@ class TrainingError(Ml4Error):
 
 
 class Ml4Warning(UserWarning):
-    """A check that does not block has found something."""
+    """A check that does not block has found something.
+
+    Examples
+    --------
+    To have every finding stop a fit:
+
+    >>> import warnings
+    >>> warnings.simplefilter("error", Ml4Warning)
+    """
 
 
 def quoted(names: Iterable[object], most: int = 12) -> str:

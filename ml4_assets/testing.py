@@ -62,7 +62,26 @@ def check_step(
 
 
 def random_labels(step: Step, n_rows: int, n_classes: int = 2) -> Target:
-    """Draw labels of as many classes as the step names in a field, or else of ``n_classes``."""
+    """Draw the labels that `check_step` fits a step on.
+
+    Parameters
+    ----------
+    step : Step
+        If it has a field `n_classes`, that wins.
+    n_rows, n_classes : int
+        How many labels, and of how many classes; 0 for a regression.
+
+    Returns
+    -------
+    Target
+        The same at every call.
+
+    Examples
+    --------
+    >>> from ml4_assets.steps.encoders.label import LabelEncode
+    >>> len(random_labels(LabelEncode(columns=("shop",)), 100))
+    100
+    """
     rng, n_classes = np.random.default_rng(0), getattr(step, "n_classes", n_classes)
     values = rng.integers(n_classes, size=n_rows) if n_classes else rng.normal(size=n_rows)
     return Target(values.astype(float), n_classes)

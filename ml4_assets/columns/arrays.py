@@ -34,6 +34,19 @@ class Levels:
     Whatever a step learns must come from the codes.
 
     Look codes up with ``table.take(codes)``: for 32-bit codes it is twice as quick as indexing.
+
+    Parameters
+    ----------
+    codes : ndarray of int
+        One for each row.
+    values : ndarray of str
+        The distinct strings.
+
+    Examples
+    --------
+    >>> shops = Levels.of(["north", None, "east", "north"])
+    >>> shops.numbers([len(value) for value in shops.values]).tolist()
+    [5.0, nan, 4.0, 5.0]
     """
 
     codes: Ints

@@ -35,7 +35,24 @@ Sections = dict[str, dict[str, Any]]
 
 @stored("config")
 class Ml4Config(Section):
-    """Everything about an experiment. Assignments are validated and unknown keys are errors."""
+    """Everything about an experiment.
+
+    An unknown key or a wrong value raises `InputError`, here or on assignment.
+
+    Parameters
+    ----------
+    **sections : dict
+        Some keys of each section, as in the YAML file. `model_json_schema` describes them all.
+
+    Examples
+    --------
+    >>> cfg = Ml4Config(data={"target_column": "returned"}, split={"time_column": "placed"})
+    >>> cfg.training.num_bag_folds = 3
+    >>> Ml4Config.from_yaml(cfg.to_yaml()) == cfg
+    True
+    >>> Ml4Config.preset("real_time", data={"target_column": "returned"}).training.models
+    ['GBM']
+    """
 
     source: SourceConfig = SourceConfig()
     score: ScoreConfig = ScoreConfig()

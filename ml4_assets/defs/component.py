@@ -18,17 +18,22 @@ else:
 
 
 class ExperimentComponent(dg.Component, _Sections, dg.Resolvable):
-    """An ml4 experiment. Its other attributes are the sections of the config.
+    """An ml4 experiment, as the component `type: ml4_assets.ExperimentComponent`.
+
+    Parameters
+    ----------
+    name : str
+        The group and key prefix of its assets.
+    home : str
+        The store's folder, from the project's root.
+    **sections
+        Those of `Ml4Config`.
 
     Examples
     --------
-    .. code-block:: yaml
-
-        type: ml4_assets.ExperimentComponent
-        attributes:
-          name: returns
-          source: {asset: shop/orders}
-          data: {target_column: returned}
+    >>> sections = {"source": {"asset": "shop/orders"}, "data": {"target_column": "returned"}}
+    >>> ExperimentComponent(name="returns", **sections).home
+    'ml4_home'
     """
 
     name: str = Field(description="The group and key prefix of its assets.")

@@ -42,7 +42,30 @@ _CHUNK_ROWS = 100_000
 @stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Scores raw rows. Columns may come in any order, and extra ones are ignored."""
+    """Scores raw rows, from any number of threads. `ml4.fit` and `ml4.load` make one.
+
+    Columns may come in any order, and extra ones are ignored. Results come in the library of the
+    frame that was given; in pandas, on its index. The methods' examples go on from this one.
+
+    Attributes
+    ----------
+    config : Ml4Config
+        With every column's role filled in.
+    recipe : FeatureRecipe
+        The plan of its features.
+    measures : dict
+        The scores on the holdout, of this model as it was fitted without those rows.
+
+    Examples
+    --------
+    >>> import ml4_assets as ml4
+    >>> rows = pd.DataFrame({"price": np.arange(200) / 4, "shop": ["north", "south"] * 100})
+    >>> rows["returned"] = rows["price"] + np.random.default_rng(0).normal(0, 15, 200) > 25
+    >>> cfg = ml4.Ml4Config.preset("scorecard", data={"target_column": "returned"})
+    >>> model = ml4.fit(rows, cfg)
+    >>> model.input_names
+    ['price', 'shop']
+    """
 
     config: Ml4Config
     recipe: FeatureRecipe
@@ -68,18 +91,66 @@ class Model:
 
     @in_callers_kind
     def predict(self, frame: Frame) -> Frame:
-        """Return a label or a value for each row, on the frame's index."""
+        """Return a label or a value for each row.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+
+        Returns
+        -------
+        Series
+            Labels are as the target held them.
+
+        Examples
+        --------
+        >>> model.predict(rows.iloc[[0, -1]]).tolist()
+        [False, True]
+        """
         return self.score(frame)["prediction"]
 
     @in_callers_kind
     def predict_proba(self, frame: Frame) -> Frame:
-        """Return one column of probabilities per class label."""
+        """Return a classifier's probabilities.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+
+        Returns
+        -------
+        DataFrame
+            A column per class, named by its label.
+
+        Examples
+        --------
+        >>> model.predict_proba(rows).columns.tolist()
+        [False, True]
+        """
         if not self.recipe.classes:
             raise InputError("A regression has no probabilities. Use predict or predict_interval.")
         return pd.DataFrame(self._scores(frame), frame.index, self._own_labels)
 
     def predict_one(self, record: Mapping[str, object]) -> dict[str, Any]:
-        """Score one row, given and returned as a dict."""
+        """Score one row, as a batch would but sooner.
+
+        Parameters
+        ----------
+        record : mapping
+            A value for each of `input_names`; ``None`` where it is unknown.
+
+        Returns
+        -------
+        dict
+            `prediction`, and for a classifier `proba_<class>`.
+
+        Examples
+        --------
+        >>> model.predict_one({"price": 45, "shop": "north"})["prediction"]
+        True
+        """
         scores = self.predict_columns(self.intake.typed(record_columns(record, self.input_names)))
         if not self.recipe.classes:
             return {"prediction": float(scores[0, 0])}
@@ -91,7 +162,18 @@ class Model:
 
     @in_callers_kind
     def predict_interval(self, frame: Frame) -> Frame:
-        """Return `lower` and `upper` bounds that hold `training.coverage` of the true values."""
+        """Return a regression's bounds, which hold `training.coverage` of the true values.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+
+        Returns
+        -------
+        DataFrame
+            `lower` and `upper`.
+        """
         if self.recipe.classes:
             raise InputError("A classifier has no intervals. Use predict_set.")
         return self.score(frame, uncertainty=True)[["lower", "upper"]]
@@ -117,7 +199,18 @@ class Model:
 
     @in_callers_kind
     def predict_set(self, frame: Frame) -> Frame:
-        """Mark each row's plausible classes, which hold `training.coverage` of the labels."""
+        """Mark each row's plausible classes, which hold `training.coverage` of the labels.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+
+        Returns
+        -------
+        DataFrame
+            A column of booleans per class.
+        """
         probabilities = self.predict_proba(frame)
         marks = self.decision.plausible(probabilities.to_numpy())
         return pd.DataFrame(marks, frame.index, probabilities.columns)
@@ -130,10 +223,26 @@ class Model:
         uncertainty: bool = False,
         quantiles: Sequence[float] | None = None,
     ) -> Frame:
-        """Return `prediction` and `proba_<class>`.
+        """Return all that is asked of each row, as one table.
 
-        ``uncertainty`` adds `lower` and `upper`, or for classes `in_set_<class>`.
-        ``quantiles`` adds `quantile_<level>`.
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+        uncertainty : bool
+            Add `lower` and `upper`, or for classes `in_set_<class>`.
+        quantiles : sequence of float, optional
+            Add a regression's `quantile_<level>`.
+
+        Returns
+        -------
+        DataFrame
+            `prediction`, for a classifier `proba_<class>`, and those columns.
+
+        Examples
+        --------
+        >>> model.score(rows).columns.tolist()
+        ['prediction', 'proba_False', 'proba_True']
         """
         levels = [] if quantiles is None else quantile_levels(quantiles)
         if self.recipe.classes and levels:
@@ -146,7 +255,19 @@ class Model:
 
     @in_callers_kind
     def transform(self, frame: Frame) -> Frame:
-        """Return the engineered columns, as a scored row gets them."""
+        """Return the engineered columns, as a scored row gets them.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+
+        Returns
+        -------
+        DataFrame
+            Not for training another model on the training rows, whose labels it shows them:
+            `RecipeTransformer` does that without leaks.
+        """
         columns = self.engineer(self._typed(frame))
         return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
 
@@ -154,8 +275,23 @@ class Model:
     def reasons(self, frame: Frame, *, base: bool = False) -> Frame:
         """Return the contribution of each raw column, and each related feature, to each score.
 
-        Contributions are in the target's units, or in log-odds of the positive class (multiclass:
-        of the predicted one). With ``base``, a column `(base)` holds the score they start from.
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows to score.
+        base : bool
+            Add a column `(base)`: the score that the contributions start from.
+
+        Returns
+        -------
+        DataFrame
+            In the target's units, or in log-odds of the positive class (multiclass: of the
+            predicted one).
+
+        Examples
+        --------
+        >>> model.reasons(rows).abs().mean().idxmax()
+        'price'
         """
         raw, names = self._typed(frame), [*self.recipe.roots, "(base)"]
         table, explained = np.zeros((0, len(names))), np.ones(raw.n_rows, dtype=int)
@@ -190,7 +326,19 @@ class Model:
         return segments_table(self.measures)
 
     def with_history(self, frame: Frame) -> "Model":
-        """Return a copy whose look-backs also see these rows, and their labels if given."""
+        """Return a copy whose look-backs also see these rows, and their labels if given.
+
+        Parameters
+        ----------
+        frame : pandas or Polars frame, or Arrow table
+            The rows since training. Give all of an entity's rows for one timestamp together:
+            those at a timestamp that the model holds are taken as repeats.
+
+        Returns
+        -------
+        Model
+            It can be saved. A row older than its history sees only the earlier rows of its batch.
+        """
         if not self.reads_history:
             raise InputError(
                 "This model has no look-backs, so history would change nothing. "
@@ -252,7 +400,28 @@ class Model:
         pdo: float = 20,
         csv: str | PathLike[str] | None = None,
     ) -> pd.DataFrame:
-        """Return a scorecard's points for each band, and write them to ``csv`` if it is given."""
+        """Return a scorecard's points for each band.
+
+        Parameters
+        ----------
+        base_score, base_odds : float
+            At this score the odds against the positive class are ``base_odds`` to 1.
+        pdo : float
+            The points that double those odds.
+        csv : path, optional
+            A file to write the table to as well.
+
+        Returns
+        -------
+        DataFrame
+            `column`, `band`, `woe` and `points`. A row's score is `(base)` plus one band of each
+            column. `(other)` is a level that training never saw.
+
+        Examples
+        --------
+        >>> model.points_table()["column"].unique().tolist()
+        ['(base)', 'price', 'shop']
+        """
         if self.config.constraints.regulated_kind != "scorecard":
             raise InputError("Only a scorecard has points. Train with the preset `scorecard`.")
         table = points_table(
@@ -263,7 +432,17 @@ class Model:
         return table
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write one file, which `ml4.load` reads."""
+        """Write one file, which `ml4.load` reads.
+
+        Parameters
+        ----------
+        path : path
+            The file, or a folder to hold `model.ml4`. A failure leaves an earlier file whole.
+
+        Examples
+        --------
+        >>> model.save("returns.ml4")
+        """
         files.save(self, path)
 
     @property
@@ -288,28 +467,70 @@ class Model:
 
     @property
     def decision(self) -> Decision:
+        """The calibration, the threshold and the intervals."""
         return self.settings.decision
 
     @property
     def reads_history(self) -> bool:
+        """Whether it has look-backs, which `with_history` keeps current."""
         return any(step.reads_history for step in (*self.chain.steps, *self.local_chain.steps))
 
     def degradations(self) -> list[Degradation]:
+        """Say where steps could not work as planned.
+
+        Returns
+        -------
+        list of Degradation
+            Each with its `kind` of step, its `cause` and its `columns`.
+        """
         entries = [*self.chain.degradations(), *self.local_chain.degradations()]
         return list(dict.fromkeys([*entries, *self.settings.degradations]))
 
     def root_columns(self, raw: Columns) -> Columns:
-        """Return `recipe.roots`: the raw columns, typed, and what related tables say of them."""
+        """Return `recipe.roots`: the raw columns, typed, and what related tables say of them.
+
+        Parameters
+        ----------
+        raw : Columns
+            The rows, as `intake` types them.
+
+        Returns
+        -------
+        Columns
+        """
         n_steps = 1 + sum(step.reads_tables for step in self.chain.steps)
         return Chain(self.chain.steps[:n_steps]).transform(raw)
 
     def engineer(self, raw: Columns) -> Columns:
+        """Return `transform`'s columns, for typed rows.
+
+        Parameters
+        ----------
+        raw : Columns
+            The rows, as `intake` types them.
+
+        Returns
+        -------
+        Columns
+        """
         return self.local_chain.transform(self.chain.transform(raw))
 
     def score_columns(
         self, raw: Columns, *, uncertainty: bool = False, levels: Sequence[float] = ()
     ) -> dict[str, NDArray[Any]]:
-        """Return the columns of `score`."""
+        """Return `score`'s columns, for typed rows.
+
+        Parameters
+        ----------
+        raw : Columns
+            The rows, as `intake` types them.
+        uncertainty, levels
+            As `score`'s ``uncertainty`` and ``quantiles``.
+
+        Returns
+        -------
+        dict of arrays
+        """
         if not self.recipe.classes:
             names = ["lower", "upper"] * uncertainty + [f"quantile_{level}" for level in levels]
             values = self._bounded(raw, uncertainty, list(levels))
@@ -323,11 +544,32 @@ class Model:
         return table
 
     def predict_columns(self, raw: Columns) -> Floats:
-        """Return rows by classes, or one column for a regression."""
+        """Return probabilities or values, for typed rows.
+
+        Parameters
+        ----------
+        raw : Columns
+            The rows, as `intake` types them.
+
+        Returns
+        -------
+        ndarray
+            Rows by classes, or one column for a regression.
+        """
         return self._in_chunks(raw, self._blend, len(self.recipe.classes) or 1)
 
     def predict_bounded(self, raw: Columns) -> tuple[Floats, Floats | Bools]:
-        """Return `predict_columns`, with each row's interval or the marks of its set."""
+        """Return `predict_columns`, with each row's interval or the marks of its set.
+
+        Parameters
+        ----------
+        raw : Columns
+            The rows, as `intake` types them.
+
+        Returns
+        -------
+        tuple of two ndarrays
+        """
         if self.recipe.classes:
             scores = self.predict_columns(raw)
             return scores, self.decision.plausible(scores)
@@ -391,6 +633,28 @@ class Model:
 
 
 def load(path: str | PathLike[str]) -> Model:
-    """Read a model that `Model.save` wrote."""
+    """Read a model that `Model.save` wrote.
+
+    An `NN` member is a pickle, and a user's own classes are imported: load such a model only from
+    a source that you trust.
+
+    Parameters
+    ----------
+    path : path
+        The file, or a folder that holds `model.ml4`.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import ml4_assets as ml4
+    >>> rows = pd.DataFrame({"size": np.arange(60.0), "price": np.arange(60) + [0, 30] * 30})
+    >>> cfg = ml4.Ml4Config(data={"target_column": "price"}, training={"models": ["LR"]})
+    >>> ml4.fit(rows, cfg).save("price.ml4")
+    >>> load("price.ml4").predict_interval(rows).columns.tolist()
+    ['lower', 'upper']
+    """
     model: Model = files.read(path)
     return model

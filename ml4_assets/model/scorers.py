@@ -17,6 +17,14 @@ class Scorer(ABC):
     Its outputs are called slots: one for each class of a multiclass model, or else a single one,
     for the positive class or a regression's value. A saved model holds its attributes, which must
     be arrays, bytes or plain data; those that start with an underscore are caches.
+
+    Examples
+    --------
+    >>> class Total(Scorer):
+    ...     def predict(self, matrix):
+    ...         return matrix.sum(axis=1, keepdims=True)
+    >>> Total().predict(np.ones((2, 3))).tolist()
+    [[3.0], [3.0]]
     """
 
     @abstractmethod

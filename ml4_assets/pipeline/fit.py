@@ -35,12 +35,14 @@ def fit(
     """Plan, check, train and measure, and return the model fitted on every labelled row.
 
     A failed blocking check raises `CheckFailedError`; any other finding is an `Ml4Warning`.
+    Progress is logged at INFO on the logger `ml4_assets`.
 
     Parameters
     ----------
     frame : pandas or Polars frame, Arrow table, or None
         The rows, with their labels. ``None`` has the config's `question` make them.
     cfg : Ml4Config
+        It must name the target. The roles that it leaves open are inferred.
     tables : mapping of str to frame, optional
         The tables of ``cfg.related.tables``.
     as_of : datetime, optional
@@ -50,6 +52,14 @@ def fit(
     -------
     Model
         It reads ``tables`` until it is saved, or given others by `Model.with_tables`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rows = pd.DataFrame({"size": range(60), "price": [n + n % 2 * 30 for n in range(60)]})
+    >>> cfg = Ml4Config(data={"target_column": "price"}, training={"models": ["LR"]})
+    >>> fit(rows, cfg).measures["holdout"]["n_rows"]
+    12
     """
     cfg = posed(cfg)
     database = _checked(tables, cfg)

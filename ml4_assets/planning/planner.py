@@ -25,9 +25,34 @@ from ml4_assets.steps.basic.select import Select
 
 
 class RecipePlanner:
-    """Plans features on their own, for rows that the caller has set aside for training."""
+    """Plans features on their own, for rows that the caller has set aside for training.
+
+    It cuts no holdout and runs no check.
+
+    Examples
+    --------
+    >>> X = pd.DataFrame({"shop": ["north", "south", "east"] * 40})
+    >>> recipe = RecipePlanner().plan(X, [0, 1, 1, 0, 1] * 24)
+    >>> recipe.provenance["shop_TE"]
+    ('shop',)
+    """
 
     def plan(self, X: pd.DataFrame, y: Any, cfg: Ml4Config | None = None) -> FeatureRecipe:
+        """Choose the steps for these rows.
+
+        Parameters
+        ----------
+        X : frame
+            The columns, with any that split the rows.
+        y : array-like
+            A label for each row.
+        cfg : Ml4Config, optional
+            It need name no target.
+
+        Returns
+        -------
+        FeatureRecipe
+        """
         frame, cfg = with_target(X, y, cfg)
         return plan_rows(labelled(frame, cfg), cfg)
 

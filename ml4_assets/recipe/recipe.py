@@ -26,7 +26,23 @@ class FoldLocalSpec:
 
 @stored("recipe")
 class FeatureRecipe(Frozen):
-    """Every decision about features, taken once and replayed unchanged."""
+    """Every decision about features, taken once and replayed unchanged.
+
+    Attributes
+    ----------
+    steps : tuple of RecipeStep
+        In order. `explain` prints them with their reasons.
+    fingerprint : str
+        A SHA-256 of the plan alone, the same in any process and order of columns.
+
+    Examples
+    --------
+    >>> import pandas as pd, ml4_assets as ml4
+    >>> X = pd.DataFrame({"shop": ["north", "south", "east"] * 40})
+    >>> recipe = ml4.RecipePlanner().plan(X, [0, 1, 1, 0, 1] * 24)
+    >>> FeatureRecipe.from_json(recipe.to_json()).fingerprint == recipe.fingerprint
+    True
+    """
 
     schema_version: Literal["ml4-recipe/2"] = "ml4-recipe/2"
     problem_type: ProblemType

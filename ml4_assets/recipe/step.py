@@ -7,7 +7,13 @@ from pydantic import BaseModel, ConfigDict, JsonValue, model_validator
 
 
 class Locus(StrEnum):
-    """Where a step is fitted."""
+    """Where a step is fitted.
+
+    Examples
+    --------
+    >>> Locus.GLOBAL in Leakage.TARGET_AWARE_STAT.legal_loci("target_encode")
+    False
+    """
 
     GLOBAL = "global"
     """Once, on all training rows, before any fold exists."""
@@ -20,7 +26,13 @@ class Locus(StrEnum):
 
 
 class Leakage(StrEnum):
-    """What a step learns from, which decides where it may run."""
+    """What a step learns from, which decides where it may run.
+
+    Examples
+    --------
+    >>> Leakage.TARGET_AWARE_STAT.legal_loci("target_encode")
+    (<Locus.FOLD_LOCAL: 'fold_local'>,)
+    """
 
     ROW_LOCAL = "rl"
     """Nothing: a row's outputs come from that row alone."""
@@ -50,7 +62,13 @@ _LEGAL_LOCI = {
 
 
 class Kind(StrEnum):
-    """What a column holds. Models read numbers and codes; the rest is for later steps."""
+    """What a column holds. Models read numbers and codes; the rest is for later steps.
+
+    Examples
+    --------
+    >>> Output(name="shop_REGION", sources=("shop",), kind=Kind.CATEGORY).kind.value
+    'category'
+    """
 
     NUMBER = "number"
     CODE = "code"
@@ -66,7 +84,22 @@ class Frozen(BaseModel):
 
 
 class Output(Frozen):
-    """A column that a step produces, and the columns it is computed from."""
+    """A column that a step produces, and the columns it is computed from.
+
+    Parameters
+    ----------
+    name : str
+        The new column's.
+    sources : tuple of str
+        All that the step may read for it. Reasons are credited to them.
+    kind : Kind
+        What it holds. Default: a number.
+
+    Examples
+    --------
+    >>> Output(name="margin", sources=("price", "cost")).kind
+    <Kind.NUMBER: 'number'>
+    """
 
     name: str
     sources: tuple[str, ...]
@@ -74,7 +107,30 @@ class Output(Frozen):
 
 
 class RecipeStep(Frozen):
-    """A planned step. One whose leakage class forbids its locus cannot be constructed."""
+    """A planned step. One whose leakage class forbids its locus cannot be constructed.
+
+    Attributes
+    ----------
+    step_id, kind : str
+        Its name in the recipe, and that of its class.
+    leakage : Leakage
+        What it learns from.
+    locus : Locus
+        Where it is fitted.
+    params : dict
+        The values of its class's fields.
+    outputs, drops : tuple
+        The columns that it adds and removes.
+    rationale : str
+        Why the planner chose it.
+
+    Examples
+    --------
+    >>> rule = {"leakage": Leakage.TARGET_AWARE_STAT, "locus": Locus.FOLD_LOCAL}
+    >>> twin = Output(name="shop_TE", sources=("shop",))
+    >>> RecipeStep(step_id="twins", kind="target_encode", outputs=(twin,), **rule).inputs
+    ('shop',)
+    """
 
     step_id: str
     kind: str

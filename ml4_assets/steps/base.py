@@ -115,7 +115,21 @@ class Step(ABC):
 
 
 class LabelFreeStep(Step):
-    """A step that never receives the target."""
+    """A step that never receives the target. Subclass it as a dataclass, with a `leakage`.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> from ml4_assets.testing import check_step
+    >>> @dataclass(kw_only=True)
+    ... class Cents(LabelFreeStep):
+    ...     leakage = Leakage.ROW_LOCAL
+    ...     def outputs(self):
+    ...         return [Output(name="cents", sources=("price",))]
+    ...     def transform(self, columns):
+    ...         return {"cents": columns["price"] % 1}
+    >>> check_step(Cents(), pd.DataFrame({"price": np.arange(100.0)}))
+    """
 
     def fit(self, columns: Columns) -> None:
         """Learn from the training rows. A row-local step has nothing to learn."""
@@ -126,7 +140,22 @@ class LabelFreeStep(Step):
 
 
 class AggregateStep(Step):
-    """A label-free summary of other rows. Label-free is not future-free, so it is fold-local."""
+    """A label-free summary of other rows. Label-free is not future-free, so it is fold-local.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> from ml4_assets.testing import check_step
+    >>> @dataclass(kw_only=True)
+    ... class Rank(AggregateStep):
+    ...     def outputs(self):
+    ...         return [Output(name="rank", sources=("price",))]
+    ...     def fit(self, columns):
+    ...         self.prices_ = np.sort(columns["price"])
+    ...     def transform(self, columns):
+    ...         return {"rank": self.prices_.searchsorted(columns["price"]) / len(self.prices_)}
+    >>> check_step(Rank(), pd.DataFrame({"price": np.arange(100.0)}))
+    """
 
     leakage = Leakage.UNSUPERVISED_FITTED
     loci = (Locus.FOLD_LOCAL,)
@@ -142,7 +171,22 @@ class AggregateStep(Step):
 
 
 class TargetAwareStep(Step):
-    """A statistic of the target."""
+    """A statistic of the target. Training rows get it from copies fitted on other rows.
+
+    Examples
+    --------
+    >>> from dataclasses import dataclass
+    >>> from ml4_assets.testing import check_step
+    >>> @dataclass(kw_only=True)
+    ... class Expected(TargetAwareStep):
+    ...     def outputs(self):
+    ...         return [Output(name="expected", sources=("price",))]
+    ...     def fit(self, columns, y):
+    ...         self.rate_ = float(y.values.mean())
+    ...     def transform(self, columns):
+    ...         return {"expected": columns["price"] * self.rate_}
+    >>> check_step(Expected(), pd.DataFrame({"price": np.arange(100.0)}))
+    """
 
     leakage = Leakage.TARGET_AWARE_STAT
     loci = (Locus.FOLD_LOCAL,)

@@ -16,33 +16,78 @@ Params = Mapping[str, Any]
 
 @dataclass(frozen=True, eq=False)
 class FitTask:
-    """All that one fit may know: the rows of one fold, already encoded without leaks."""
+    """All that one fit may know: the rows of one fold, already encoded without leaks.
+
+    Attributes
+    ----------
+    train : TrainingRows
+        `matrix`, `y.values`, `y.n_classes` and `weights`. Classes are numbered 0, 1, ... with no
+        gap, and at least two occur; `n_classes` is 0 for a regression.
+    valid : TrainingRows | None
+        Rows to stop on, for a family that `stops_early`. None in a final fit.
+    rounds : int | None
+        The rounds that a final fit of such a family must run.
+    params : Params
+        The member's hyperparameters.
+    signs : tuple[int, ...]
+        For each column, 1 or -1 if it may only raise or only lower the prediction, else 0.
+    drifting : Bools
+        The parts of dates that move with time, in which later rows lie beyond these.
+    loss : str
+        What to minimise: `log_loss`, `rmse` or `mae`.
+    seed : int
+        For all that is random in the fit.
+    threads : int
+        The most that it may use.
+    seconds : float | None
+        The time allowed. A fit that can give nothing in it raises `TimeoutError`.
+    power : float | None
+        Set where a Tweedie deviance (1 is Poisson's) should be minimised in place of `loss`.
+
+    Examples
+    --------
+    The fold loop makes these. To try a family without it:
+
+    >>> from ml4_assets.steps.base import TrainingRows
+    >>> from ml4_assets.steps.target import Target
+    >>> train = TrainingRows(np.eye(2, dtype="float32"), Target(np.array([3.0, 5.0])))
+    >>> task = FitTask(train, None, None, {}, (0, 0), np.zeros(2, bool), "rmse", 0, 1, None)
+    >>> task.train.y.values.tolist()
+    [3.0, 5.0]
+    """
 
     train: TrainingRows
-    """`matrix`, `y.values`, `y.n_classes` and `weights`. Classes are numbered 0, 1, ... with no
-    gap, and at least two occur; `n_classes` is 0 for a regression."""
     valid: TrainingRows | None
-    """Rows to stop on, for a family that `stops_early`. None in a final fit."""
     rounds: int | None
-    """The rounds that a final fit of such a family must run."""
     params: Params
     signs: tuple[int, ...]
-    """For each column, 1 or -1 if it may only raise or only lower the prediction, else 0."""
     drifting: Bools
-    """The parts of dates that move with time, in which later rows lie beyond these."""
     loss: str
-    """What to minimise: `log_loss`, `rmse` or `mae`."""
     seed: int
     threads: int
     seconds: float | None
-    """The time allowed. A fit that can give nothing in it raises `TimeoutError`."""
     power: float | None = None
-    """Set where a Tweedie deviance (1 is Poisson's) should be minimised in place of `loss`."""
 
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
-    """A trained scorer, and for a family that `stops_early` its best round."""
+    """What a family's `fit` returns.
+
+    Parameters
+    ----------
+    scorer : Scorer
+        What a saved model will hold.
+    rounds : int, optional
+        The best round, for a family that `stops_early`.
+
+    Examples
+    --------
+    >>> class Total(Scorer):
+    ...     def predict(self, matrix):
+    ...         return matrix.sum(axis=1, keepdims=True)
+    >>> Fitted(Total(), rounds=40).rounds
+    40
+    """
 
     scorer: Scorer
     rounds: int | None = None
