@@ -16,7 +16,9 @@ from ml4_assets.store.record import model_id
 @click.command()
 @click.argument("name", metavar="NAME|FILE.ml4")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
+@click.option(
+    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
+)
 @home_option
 def command(name: str, folder: Path, key: str | None, home: Path) -> None:
     """Write an MLflow model folder that scores with few libraries, and a Dockerfile to serve it."""

@@ -66,7 +66,9 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
 @click.option(
     "--quantiles", metavar="P,P...", callback=_levels, help="Add these quantiles: 0.1,0.5,0.9."
 )
-@click.option("--model", "key", metavar="KEY", help="Use this partition's model, not the champion.")
+@click.option(
+    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
+)
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
 @click.option("--no-record", is_flag=True, help="Keep these scores off the record.")
 @table_options
