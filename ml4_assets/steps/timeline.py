@@ -155,12 +155,17 @@ class Timeline:
         averages[at] = _carried(decay, np.where(anew, values[at], alpha * values[at]))
         return self.latest(averages)
 
-    def faded(self, totals: Floats, half_life: float) -> Floats:
-        """Return running totals in which each instant's part halves with every ``half_life``."""
+    def fade(self, table: Floats, half_life: float) -> None:
+        """Do as `accumulate`, but let each instant's part halve with every ``half_life``."""
+        _carried(np.exp2(self._gaps / -half_life), table)
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        gaps = np.empty(len(self))
         with np.errstate(invalid="ignore"):
-            gaps = np.diff(self.times, prepend=0)
+            gaps[1:] = self.times[1:] - self.times[:-1]
         gaps[self.starts[:-1]] = np.inf
-        return _carried(np.exp2(-gaps / half_life), totals.copy())
+        return gaps
 
 
 def _carried(decay: Floats, level: Floats) -> Floats:
@@ -168,7 +173,7 @@ def _carried(decay: Floats, level: Floats) -> Floats:
     # Composing these maps over doubling spans takes a few passes.
     span = 1
     while decay.any():
-        level[span:] += decay[span:] * level[:-span]
+        level[..., span:] += decay[span:] * level[..., :-span]
         decay[span:] *= decay[:-span]
         span *= 2
     return level

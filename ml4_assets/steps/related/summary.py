@@ -35,6 +35,7 @@ class Layout:
         made = [parts(term) for term in terms]
         every = dict.fromkeys(part for _, its in made for part in its)
         read = {name: [part for part in every if part.reading == name] for name in _READINGS}
+        read["faded"].sort(key=lambda part: part.series.half_life or 0)
         spans = sorted({0.0, *(part.seconds for part in every if part.seconds)})
         lasts = sorted({_EVERY, *(part.last for part in every if part.last)})
         self.spans = np.round(np.array(spans) * SECOND)[:, np.newaxis]
@@ -52,6 +53,11 @@ class Layout:
         self.half_lives = (
             np.array([s.half_life for s in self.series["faded"]])[:, np.newaxis] * SECOND
         )
+        half_lives = self.half_lives[:, 0].tolist()
+        self.fading_alike = [
+            (life, slice(half_lives.index(life), half_lives.index(life) + half_lives.count(life)))
+            for life in set(half_lives)
+        ]
         self.n_terms, self.width = len(terms), sum(map(len, self.series.values()))
 
         stacked = {part: at for at, part in enumerate(p for r in _READINGS for p in read[r])}
@@ -136,8 +142,8 @@ class Summary:
         self._totals, self._peaks, self._states, self._times, self._faded = map(
             table, _READINGS[:-1]
         )
-        for row, half_life in zip(self._faded, self._layout.half_lives[:, 0], strict=True):
-            row[:] = self._timeline.faded(row, half_life)
+        for half_life, rows in self._layout.fading_alike:
+            self._timeline.fade(self._faded[rows], half_life)
         self._timeline.accumulate(self._totals)
         self._offsets = self._layout.rows["total"][:, np.newaxis] * len(self._timeline)
 
@@ -200,7 +206,9 @@ class _Source:
         self.read: dict[tuple[str, Field], Any] = {}
 
     def series(self, reading: str, series: Series) -> Floats:
-        timeline, chosen = self.timeline, self._chosen(series)
+        timeline, chosen = self.timeline, None
+        if series.where:
+            chosen = self._chosen((*series.where, str(series.level)))
         if series.holds == "events":
             return timeline.total(chosen)
         if series.holds == "instants":
@@ -226,13 +234,14 @@ class _Source:
         values = np.where(absent, 0, values) if absent.any() else values
         return timeline.total(values * values if series.holds == "squares" else values)
 
-    def _chosen(self, series: Series) -> Bools | None:
-        if not series.where:
-            return None
-        values = self._levels(series.where).values
-        code = values.searchsorted(str(series.level))
-        held = code < len(values) and values[code] == series.level
-        return np.asarray(self._codes(series.where) == (code if held else -2))
+    @_once
+    def _chosen(self, condition: Field) -> Bools:
+        """Mark the events that have a level, which is given after its field."""
+        field, level = condition[:-1], condition[-1]
+        values = self._levels(field).values
+        code = values.searchsorted(level)
+        held = code < len(values) and values[code] == level
+        return np.asarray(self._codes(field) == (code if held else -2))
 
     def _levels(self, field: Field) -> Levels:
         return self._reader.database.sorted_levels(self._reader.owner(field), field[-1])
