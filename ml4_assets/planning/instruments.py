@@ -12,6 +12,10 @@ from ml4_assets.config.selection import Ranker
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target, problem_type
 
+# Among more columns than these, a rough look at each is enough to find those that matter.
+_MANY_COLUMNS = 500
+_COARSE_BINS, _ROWS_A_TREE = 15, 4_000
+
 
 class Table:
     """Columns as one matrix, with categories as codes and times as numbers."""
@@ -41,7 +45,11 @@ def boost(
     training = lightgbm.Dataset(
         table.matrix[rows], y.values, weight=_balanced(y), categorical_feature=table.categorical
     )
-    return lightgbm.train(_settings(y, cfg) | params, training, rounds)
+    settings = _settings(y, cfg) | params
+    if len(table.names) > _MANY_COLUMNS:
+        settings |= {"max_bin": _COARSE_BINS, "bin_construct_sample_cnt": _ROWS_A_TREE}
+        settings |= {"bagging_fraction": min(1, _ROWS_A_TREE / len(y)), "bagging_freq": 1}
+    return lightgbm.train(settings, training, rounds)
 
 
 def held_out_errors(
@@ -111,6 +119,7 @@ def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -
     if np.ptp(y.values) == 0:
         return np.zeros(len(table.names))
     frame = pd.DataFrame(table.matrix).astype(dict.fromkeys(table.categorical, int))
+    coarse = {"border_count": _COARSE_BINS, "rsm": _MANY_COLUMNS / len(table.names)}
     model = catboost.CatBoost(
         {
             "loss_function": {0: "RMSE", 2: "Logloss"}.get(y.n_classes, "MultiClass"),
@@ -124,6 +133,7 @@ def _catboost_importance(table: Table, y: Target, cfg: Ml4Config, rounds: int) -
             "thread_count": cfg.training.threads,
             "allow_writing_files": False,
             "verbose": False,
+            **(coarse if len(table.names) > _MANY_COLUMNS else {}),
         }
     )
     model.fit(catboost.Pool(frame, y.values - y.origin, table.categorical, weight=_balanced(y)))

@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 
 from ml4_assets import Ml4Config
+from ml4_assets.planning import instruments
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.planning.planner import plan_rows, with_target
 from ml4_assets.planning.selection import select
 from ml4_assets.recipe import Locus
+from tests.drafts import draft_of
 
 
 def wide(n_rows=1_500, n_columns=40):
@@ -156,3 +158,16 @@ def test_a_fold_local_step_whose_outputs_all_lost_is_removed():
         Locus.FOLD_LOCAL,
         ("shop_CN", "shop_TE"),
     )
+
+
+@pytest.mark.parametrize("ranker", ["lgbm", "catboost"])
+def test_a_rough_look_at_many_columns_still_finds_those_that_matter(ranker, monkeypatch):
+    monkeypatch.setattr(instruments, "_MANY_COLUMNS", 10)
+    monkeypatch.setattr(instruments, "_ROWS_A_TREE", 300)
+    rng = np.random.default_rng(0)
+    raw = {f"x{i}": rng.normal(size=1_000) for i in range(40)}
+    y = raw["x7"] + abs(raw["x30"]) * 2 + rng.normal(size=1_000)
+    draft = draft_of(raw, y, n_classes=0, data={"num_features": list(raw)})
+    table = instruments.Table(draft.data.columns, list(raw))
+    shares = instruments.importance(ranker, draft.data, table, draft.cfg, rounds=30)
+    assert set(np.argsort(shares)[-2:]) == {7, 30}
