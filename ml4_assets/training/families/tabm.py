@@ -38,6 +38,10 @@ class TabMFamily(ModelFamily):
     def __init__(self) -> None:
         if find_spec("torch") is None:
             raise InputError(f"The TABM family needs PyTorch: {install_extra('nn')}.")
+        import torch
+
+        # The first optimiser takes seconds to load, which a time limit would expect of every fold.
+        torch.optim.AdamW([torch.zeros(1)])
 
     def refusal(self, params: Params, n_classes: int) -> str | None:
         if unknown := params.keys() - _DEFAULTS.keys():
