@@ -9,6 +9,7 @@ import argparse
 import json
 import subprocess
 import warnings
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -22,6 +23,7 @@ from benchmarks.markdown import print_table
 from benchmarks.related.yardstick import boosted, prototype
 from benchmarks.timing import least, seconds, timed
 from ml4_assets.columns.frames import frame_columns
+from ml4_assets.steps.chain import Chain
 
 PEERS = ("featuretools", "featuretools_lean", "fastprop")
 ERRORS = {
@@ -75,13 +77,21 @@ def measure(folder: Path, options: argparse.Namespace) -> dict[str, object]:
 
 
 def one_row(model: ml4.Model, test: pd.DataFrame) -> float:
-    """Compare a row's time with that of the same model when its related features are given."""
-    records = test[:100].to_dict("records")
-    given = model.root_columns(frame_columns(test[:100], model.input_names))
-    flat = [given.take(np.array([row])) for row in range(100)]
-    ours, theirs = least(
-        partial(seconds, lambda: list(map(model.predict_one, records))),
-        partial(seconds, lambda: list(map(model.predict_columns, flat))),
+    """Compare a row's time with that of the same model when its related features are columns."""
+    given = model.root_columns(frame_columns(test[:40], model.input_names))
+    clean, *steps = model.chain.steps
+    kinds = {o.name: o.kind for step in steps if step.reads_tables for o in step.outputs()}
+    numbers = [name for name, kind in kinds.items() if kind == "number"]
+    clean = replace(
+        clean,
+        numbers=(*clean.numbers, *numbers),
+        categories=(*clean.categories, *(kinds.keys() - numbers)),
+    )
+    flat = replace(model, chain=Chain((clean, *(s for s in steps if not s.reads_tables))))
+    records = given.to_frame().to_dict("records")
+    ours, theirs = (
+        np.median([least(partial(seconds, scorer.predict_one, row))[0] for row in records])
+        for scorer in (model, flat)
     )
     return ours / theirs
 
