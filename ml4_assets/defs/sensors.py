@@ -60,18 +60,21 @@ def _tick(instance: dg.DagsterInstance, loaded: Loaded) -> Tick:
     shape = loaded.experiment
     if instance.has_asset_key(broken_key(shape.name)):  # an earlier release let it be run
         instance.wipe_assets([broken_key(shape.name)])
-    if not shape.has_run:
-        return dg.SkipReason("Automation starts once the experiment has been materialised.")
-    experiment = ready(shape.home, shape.name, loaded.declared)
-    if not experiment.cfg.operations.automate:
-        return dg.SkipReason("operations.automate is off.")
-    experiment.require_windows_of(shape)
+    unstarted = dg.SkipReason("Automation starts once the experiment has been materialised.")
+    if not shape.folder.exists():
+        return unstarted
     upstream = [key for asset in shape.assets for key in loaded.upstream(asset).values()]
-    with locked(experiment.lock, wait=False) as is_ours:
-        if is_ours:
+    with locked(shape.lock, wait=False) as is_ours:
+        if is_ours:  # whatever else holds, since a dead run keeps its place in Dagster's queue
             fail_orphans(instance, shape.name)
+        if not shape.has_run:
+            return unstarted
         if not is_ours or is_busy(instance, shape.name, upstream):
             return dg.SkipReason("Waiting for runs in progress.")
+        experiment = ready(shape.home, shape.name, loaded.declared)
+        if not experiment.cfg.operations.automate:
+            return dg.SkipReason("operations.automate is off.")
+        experiment.require_windows_of(shape)
         planner = _Planner(instance, loaded, experiment)
         requests = [request(shape.name, task) for task in planner.tasks()]
     return requests or dg.SkipReason(" ".join(planner.held[:5]) or "Nothing is due.")

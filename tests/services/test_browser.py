@@ -1,4 +1,4 @@
-"""`ml4 ui` as people use it, in Chromium."""
+"""`ml4 ui` and the example project as people use them, in Chromium."""
 
 import os
 import shutil
@@ -7,8 +7,10 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, Home, orders
@@ -36,22 +38,32 @@ def home(tmp_path, monkeypatch):
     return home
 
 
-@pytest.fixture
-def address(home):
+@contextmanager
+def browsing(*command, **options):
+    """Start a server, which is given a port, and open a page on it."""
+    from playwright.sync_api import sync_playwright
+
+    chromium = shutil.which("chromium")
+    assert chromium, "install the package chromium"
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
-    ml4 = [sys.executable, "-c", "from ml4_assets.cli import main; main()"]
-    arguments = ["ui", "--port", str(port), "--home", home.path]
-    server = subprocess.Popen([*ml4, *arguments], stdin=subprocess.DEVNULL, start_new_session=True)
+    command = [sys.executable, *command, "--port", str(port)]
+    server = subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, **options)
 
     def listens():
-        assert server.poll() is None, "`ml4 ui` ended"
+        assert server.poll() is None, "the server ended"
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
     try:
         eventually(listens)
-        yield f"http://127.0.0.1:{port}"
+        with sync_playwright() as playwright:
+            browser = playwright.chromium.launch(executable_path=chromium, args=LOOPBACK_ONLY)
+            size = {"width": 1500, "height": 1000}
+            page = browser.new_page(base_url=f"http://127.0.0.1:{port}", viewport=size)
+            page.set_default_timeout(ONE_TRY_SECONDS * 1000)
+            yield page
+            browser.close()
     finally:
         server.terminate()
         with suppress(subprocess.TimeoutExpired):
@@ -62,17 +74,10 @@ def address(home):
 
 
 @pytest.fixture
-def page(address):
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium")
-    assert chromium, "install the package chromium"
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=LOOPBACK_ONLY)
-        page = browser.new_page(base_url=address, viewport={"width": 1500, "height": 1000})
-        page.set_default_timeout(ONE_TRY_SECONDS * 1000)
+def page(home):
+    ml4 = ["-c", "from ml4_assets.cli import main; main()"]
+    with browsing(*ml4, "ui", "--home", home.path) as page:
         yield page
-        browser.close()
 
 
 def eventually(look):
@@ -136,6 +141,7 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         page.get_by_text("Materialized (3)").wait_for,
         page.get_by_text("Failed (1)").wait_for,
     )
+    visit(page, "/assets/orders/raw_frame", page.get_by_text("'weight' is gone").first.wait_for)
 
     visit(
         page,
@@ -156,3 +162,32 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
     )
     assert picture.evaluate("image => image.decode().then(() => image.naturalWidth)") > 0
     page.screenshot(path=tmp_path / "picture.png")
+
+
+def test_the_example_project_goes_from_its_own_assets_to_its_own_assets(tmp_path, monkeypatch):
+    project = tmp_path / "shop"
+    project.mkdir()
+    for name in ("definitions.py", "dagster.yaml"):
+        shutil.copy(Path(__file__).parents[2] / "examples" / "shop" / name, project)
+    monkeypatch.setenv("DAGSTER_HOME", str(project))
+    monkeypatch.delenv("ML4_ALERT_URLS", raising=False)
+    dev = ["-m", "dagster", "dev", "-f", "definitions.py", "--host", "127.0.0.1"]
+    with browsing(*dev, cwd=project) as page:
+        visit(page, "/asset-groups/", page.get_by_role("button", name="Materialize all").click)
+        offers = project / "warehouse" / "shop" / "offers"
+        eventually(offers.exists)
+        holdout = page.get_by_text("on 200 rows held out from training").first
+        visit(page, "/assets/returns/champion", holdout.wait_for)
+        page.screenshot(path=tmp_path / "champion.png")
+        assert len(pd.read_pickle(offers)) == 20
+        assert page.get_by_text("Unsynced").count() == 0
+
+        # With nothing but the user's own asset launched, the sensor runs what reads it.
+        launch = page.get_by_role("button", name="Materialize").first
+        offers.with_name("open_orders").unlink()
+        visit(page, "/assets/shop/open_orders", launch.click)
+        eventually(offers.with_name("open_orders").exists)  # leaving sooner would stop the launch
+        sensors_runs = "/runs?q[]=tag:dagster/sensor_name=returns_source"
+        shown = [page.get_by_text(text).first.wait_for for text in ("returns_predict", "Success")]
+        visit(page, sensors_runs, *shown)
+        page.screenshot(path=tmp_path / "runs.png")
