@@ -34,6 +34,7 @@ def command(port: int, home: Path) -> None:
     click.echo(f"Starting {url} for {home}. Ctrl-C stops it.", err=True)
     environment = {
         UI_VARIABLE: url,
+        "DAGSTER_DISABLE_TELEMETRY": "1",
         **os.environ,
         "ML4_HOME": str(home),
         "DAGSTER_HOME": str(folder),

@@ -27,6 +27,8 @@ _NO_CAPTURE = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
+# Dagster finds its settings by a glob, and so misses them in a folder named like `[old]`.
+_OVERRIDES = {"compute_logs": _NO_CAPTURE, "telemetry": {"enabled": False}}
 _INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
 _DELIVERY_PAUSES = (0, 1, 2)
 
@@ -71,7 +73,7 @@ def instance_of(home: Path) -> dg.DagsterInstance:
     # Two first uses at once would both create the tables.
     with locked(folder / "lock"), _recording(home):
         try:
-            return dg.DagsterInstance.local_temp(str(folder), {"compute_logs": _NO_CAPTURE})
+            return dg.DagsterInstance.local_temp(str(folder), _OVERRIDES)
         except CheckError as error:
             if not isinstance(missing := error.__context__, ModuleNotFoundError):
                 raise

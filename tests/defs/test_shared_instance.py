@@ -20,6 +20,10 @@ def scaled_out(tmp_path):
     return tmp_path
 
 
+def test_telemetry_is_off_whatever_the_home_is_called(tmp_path):
+    assert not instance_of(tmp_path / "a [home]").telemetry_enabled
+
+
 def test_an_unset_variable_is_named(scaled_out, monkeypatch):
     monkeypatch.delenv("ML4_POSTGRES_URL", raising=False)
     with pytest.raises(InputError, match="ML4_POSTGRES_URL"):
