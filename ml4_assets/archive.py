@@ -16,7 +16,8 @@ from pydantic import BaseModel
 from ml4_assets.errors import FormatError
 from ml4_assets.plugins import class_name, load_stored_class
 
-VERSION = 1
+VERSION = 2
+"""Format 1 is read as it is: the attributes that it lacks have defaults that mean what it did."""
 MANIFEST = "manifest.json"
 
 Files = dict[str, bytes]
@@ -51,7 +52,7 @@ def pack(value: object) -> Files:
 
 def unpack(files: Mapping[str, bytes]) -> Any:
     manifest = json.loads(files[MANIFEST])
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in range(1, VERSION + 1):
         raise FormatError.unknown_version("The archive", manifest.get("version"), VERSION)
     return _decode(manifest["value"], files)
 

@@ -16,7 +16,8 @@ from ml4_assets.store import frames
 from ml4_assets.store.database import Connection, created, literal, opened
 from ml4_assets.store.manifest import Manifest
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 is read as it is: format 2 only added kinds of column, and checks that did not run."""
 
 
 class BrokenChainError(CheckFailedError):
@@ -118,7 +119,7 @@ def _reading(path: Path) -> Iterator[Connection]:
 
 def _manifest(path: Path, connection: Connection) -> Manifest:
     [(version,)] = connection.execute("SELECT format_version FROM manifest").fetchall()
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise FormatError.unknown_version(str(path), version, FORMAT_VERSION)
     [(key, document)] = connection.execute("SELECT build_key, document FROM manifest").fetchall()
     manifest = Manifest.model_validate_json(document)

@@ -116,7 +116,7 @@ def test_a_truncated_champion_scores_nothing_until_it_is_rebuilt(home):
 
 def test_a_store_of_a_newer_format_is_left_alone(home):
     with duckdb.connect(home.slot("predictor").path) as connection:
-        connection.execute("UPDATE manifest SET format_version = 2")
+        connection.execute("UPDATE manifest SET format_version = 99")
     before = home.files()
-    assert "format version 2" in home.ml4("run", "orders", status=2).stderr
+    assert "format version 99" in home.ml4("run", "orders", status=2).stderr
     assert home.files() == before
