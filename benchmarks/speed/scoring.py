@@ -63,6 +63,9 @@ def time_task(task: Task, trial: Trial) -> pd.DataFrame:
     peer = bag.predict if task.problem == "regression" else bag.predict_proba
     peer_test = share(typed(task, "test")).drop(columns=task.target)
 
+    peer(peer_test.head(1))  # neither side is charged for what its first call sets up
+    for model in models:
+        model.score(test.head(2_000))
     *batches, features = trial.least(
         partial(_batch_trial, peer, peer_test),
         *(partial(_batch_trial, model.score, test) for model in models),

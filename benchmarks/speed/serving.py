@@ -2,6 +2,8 @@
 
 import json
 import multiprocessing
+import socket
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -60,8 +62,13 @@ class Bag:
     def new_drift(self) -> None: ...
 
 
+def _serve(supply: Callable, listening: socket.socket) -> None:
+    sys.stdin = None  # a spawned process has one that uvicorn cannot hand on to its workers
+    serve(supply, listening, workers=1)
+
+
 def _client(port: int, bodies: list[bytes], until: float) -> list[float]:
-    connection, waits = HTTPConnection("127.0.0.1", port), []
+    connection, waits = HTTPConnection("127.0.0.1", port, timeout=120), []
     for body in cycle(bodies):
         started = time.perf_counter()
         connection.request("POST", "/predict", body)
@@ -81,7 +88,7 @@ def load(supply: Callable, rows: pd.DataFrame) -> tuple[float, float]:
     with listen("127.0.0.1", 0) as listening:
         port = listening.getsockname()[1]
         server = multiprocessing.get_context("spawn").Process(
-            target=serve, args=(supply, listening, 1)
+            target=_serve, args=(supply, listening)
         )
         server.start()
     try:

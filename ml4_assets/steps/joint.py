@@ -73,11 +73,15 @@ class JointIndex:
 
     def __init__(self, levels: Sequence[str], respell: Respell) -> None:
         self._respell, self._parts = respell, list[tuple[dict[str, int], pd.Index]]()
-        split = (_PART.findall(f"{text}$") if "\\" in text else text.split("$") for text in levels)
-        numbers = np.zeros(len(levels), np.int64)
-        for spellings in zip(*split, strict=True):
-            part = Levels.of(respell(list(spellings)))
-            numbers, pairs = pd.factorize(numbers * len(part.values) + part.codes)
+        text = "$".join(levels)
+        cells = _PART.findall(f"{text}$") if "\\" in text else text.split("$")
+        numbers, n_parts = np.zeros(len(levels), np.int64), len(cells) // len(levels)
+        for at in range(n_parts):
+            distinct = list(dict.fromkeys(spellings := cells[at::n_parts]))
+            part = Levels.of(respell(distinct))
+            code_of = dict(zip(distinct, part.codes.tolist(), strict=True))
+            codes = np.fromiter(map(code_of.__getitem__, spellings), np.int64, len(levels))
+            numbers, pairs = pd.factorize(numbers * len(part.values) + codes)
             known = dict(zip(part.values.tolist(), range(len(part.values)), strict=True))
             self._parts.append((known, pd.Index(pairs)))
             _ = self._parts[-1][1].is_unique  # builds its table now, before threads share it
