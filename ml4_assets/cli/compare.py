@@ -2,11 +2,9 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import click
-import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option, table_options
@@ -18,8 +16,7 @@ from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.models.comparison import OVERALL, Comparison, compare
 from ml4_assets.operations.models.unseen_rows import NotComparableError, Rival, raw_rows
 from ml4_assets.operations.redaction import redact
-from ml4_assets.operations.source.labels import with_labels
-from ml4_assets.sources.reader import read_batches
+from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.store.models import StoredModel
 
 _Chosen = list[tuple[Experiment, StoredModel]]
@@ -56,9 +53,7 @@ def command(
         if data:
             first = chosen[0][0]
             cfg = reading_config(rivals[0].model, first)
-            frame = pd.concat(read_batches(first.cfg.source.at(data, table, query), cfg))
-            if cfg.target not in frame:
-                frame = with_labels(frame, replace(first, cfg=cfg))
+            frame = read_labelled(first, first.cfg.source.at(data, table, query), cfg)
             found, _ = compare(rivals, frame.reset_index(drop=True), by or _main_input(chosen))
         else:
             found = _on_stored_rows(rivals, chosen, by or _main_input(chosen))

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import click
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings, say
-from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.cli.options import home_option, model_option, table_options
 from ml4_assets.cli.tables import as_text
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
@@ -20,9 +19,8 @@ from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
 from ml4_assets.operations.scoring.evaluation import Evaluation
 from ml4_assets.operations.scoring.segment_names import segment_names
-from ml4_assets.operations.scoring.tables import newest_tables
-from ml4_assets.operations.source.labels import with_labels
-from ml4_assets.sources.reader import read_batches
+from ml4_assets.operations.scoring.tables import with_newest_tables
+from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.record import model_id
 
@@ -33,9 +31,7 @@ from ml4_assets.store.record import model_id
 @click.option("--by", metavar="COL", help="Also judge each segment. It need not be a feature.")
 @click.option("--top", "k", type=click.IntRange(1), metavar="K", help="Judge the K likeliest rows.")
 @click.option("--holdout", is_flag=True, help="Use the holdout even if later rows have labels.")
-@click.option(
-    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
-)
+@model_option
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
 @table_options
 @home_option
@@ -87,13 +83,10 @@ def command(
 
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
     artifact, window = chosen_model(experiment, key)
-    model = restore(artifact.files)
-    model = model.with_tables(newest_tables(model, experiment)) if model.tables_needed else model
+    model = with_newest_tables(restore(artifact.files), experiment)
     cfg = reading_config(model, experiment)
     with relayed_warnings():
-        frame = pd.concat(read_batches(data, cfg))
-        if cfg.target not in frame:
-            frame = with_labels(frame, replace(experiment, cfg=cfg))
+        frame = read_labelled(experiment, data, cfg)
         model.intake.typed(frame_columns(frame, model.input_names))
     found = evaluation.on_file(model, model_id(window, artifact.manifest), frame, by, str(data))
     judged = frame.take(found.scored.data.origin)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import home_option, model_option
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
 from ml4_assets.operations.building.products import value_of
@@ -17,9 +17,7 @@ from ml4_assets.recipe import FeatureRecipe
 
 @click.command()
 @click.argument("name")
-@click.option(
-    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
-)
+@model_option
 @click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two models' recipes.")
 @click.option("--json", "as_json", is_flag=True, help="Print the recipe as JSON.")
 @click.option(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ml4_assets.cli.messages import say
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import home_option, model_option
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring.current import current_model
 from ml4_assets.serving.export import export
@@ -16,9 +16,7 @@ from ml4_assets.store.record import model_id
 @click.command()
 @click.argument("name", metavar="NAME|FILE.ml4")
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
-@click.option(
-    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
-)
+@model_option
 @home_option
 def command(name: str, folder: Path, key: str | None, home: Path) -> None:
     """Write an MLflow model folder that scores with few libraries, and a Dockerfile to serve it."""

@@ -17,7 +17,8 @@ from ml4_assets.operations.experiment import read_config
 from ml4_assets.operations.home import require
 from ml4_assets.planning.roles import resolve
 from ml4_assets.sources.blocks import Dialect
-from ml4_assets.sources.reader import Reading, read
+from ml4_assets.sources.reader import read
+from ml4_assets.sources.typed_table import Reading
 
 _HEADINGS = ("column", "read as", "role", "missing", "levels", "values")
 _KINDS = {"i": "integer", "u": "integer", "f": "number", "M": "date", "b": "true/false"}

@@ -23,6 +23,9 @@ home_option = click.option(
     callback=_home,
     help="The folder with the experiments and the store. Default: ML4_HOME, else here.",
 )
+model_option = click.option(
+    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
+)
 
 
 def table_options(command: _Command) -> _Command:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings
-from ml4_assets.cli.options import home_option, table_options
+from ml4_assets.cli.options import home_option, model_option, table_options
 from ml4_assets.cli.output import write_csv, write_into, write_table
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.source import Location
@@ -66,9 +66,7 @@ def _levels(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
 @click.option(
     "--quantiles", metavar="P,P...", callback=_levels, help="Add these quantiles: 0.1,0.5,0.9."
 )
-@click.option(
-    "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
-)
+@model_option
 @click.option("--history", metavar="DATA", help="Rows since training, for a model's look-backs.")
 @click.option("--no-record", is_flag=True, help="Keep these scores off the record.")
 @table_options

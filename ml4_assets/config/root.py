@@ -153,6 +153,11 @@ class Ml4Config(Section):
         return self.source.is_set or bool(self.question.is_asked and self.related.tables)
 
     @property
+    def is_dated(self) -> bool:
+        """Whether the rows have a time column, and it holds dates and not plain numbers."""
+        return self.split.time_column in self.data.date_columns
+
+    @property
     def target(self) -> str:
         if self.data.target_column is None:
             raise InputError("No target is named. Set data.target_column.")

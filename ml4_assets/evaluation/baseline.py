@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Floats, Ints
+from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.evaluation.paired import Difference, difference, row_by_row
 from ml4_assets.model.metrics import METRICS, Metric
@@ -36,7 +37,7 @@ def _wins(scored: Scored, rival: Scored) -> bool:
 
 
 def _loss(scored: Scored, rival: Scored) -> Difference:
-    return difference(scored, rival, METRICS["log_loss" if scored.data.y.n_classes else "rmse"])
+    return difference(scored, rival, METRICS[loss_name(scored.data.y.n_classes > 0)])
 
 
 def _ranking(scored: Scored, rival: Scored) -> Difference:

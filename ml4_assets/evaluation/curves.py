@@ -33,8 +33,7 @@ class Threshold(TypedDict):
 
 def curves(scored: Scored, classes: list[str]) -> dict[str, list[Curve]]:
     """Trace the positive class, or the commonest of three or more, or a regression's errors."""
-    y, weights = scored.data.y, scored.data.weights
-    weights = np.ones(len(y)) if weights is None else weights
+    y, weights = scored.data.y, scored.data.row_weights
     found: dict[str, list[Curve]] = {"roc" if classes else "residuals": [], "calibration": []}
     for slot in traced_slots(y):
         label, stated = classes[slot] if classes else "mean", scored.scores[:, slot]
@@ -70,7 +69,7 @@ def confusion(scored: Scored) -> list[list[float]]:
 def thresholds(scored: Scored) -> list[Threshold]:
     """Return what a binary model flags at each of a few thresholds, its own among them."""
     truth, stated = scored.data.y.values, scored.scores[:, 1]
-    weights = np.ones(len(truth)) if scored.data.weights is None else scored.data.weights
+    weights = scored.data.row_weights
     own = scored.decision.threshold or 0.5
     # Quantiles follow the scores of a rare class, which round numbers would all lie above.
     cuts = {float(f"{cut:.2g}") for cut in np.quantile(stated, _FLAGGED_QUANTILES)}

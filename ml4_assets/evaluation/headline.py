@@ -27,4 +27,9 @@ def headline_metric(measures: Mapping[str, Any], figures: Mapping[str, object]) 
     """Return the experiment's metric, unless these rows do not define it."""
     if (name := measures["eval_metric"]) in figures:
         return str(name)
-    return "log_loss" if measures["classes"] else "rmse"
+    return loss_name(bool(measures["classes"]))
+
+
+def loss_name(classifies: bool) -> str:
+    """Name the metric that any rows define."""
+    return "log_loss" if classifies else "rmse"

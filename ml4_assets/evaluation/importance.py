@@ -8,6 +8,7 @@ import numpy as np
 from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, is_missing
 from ml4_assets.config.data import Label
 from ml4_assets.evaluation.curves import traced_slots
+from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import METRICS
@@ -39,7 +40,7 @@ def permutation_importance(model: Model, held_out: Dataset) -> tuple[dict[str, f
     """Return each column's rise in log loss or RMSE, largest first, and those that are clear."""
     names = model.recipe.roots
     data = held_out.sample(max(_LEAST_ROWS, _BUDGET // (len(names) + 1)))
-    rows, loss = np.arange(len(data)), METRICS["log_loss" if data.y.n_classes else "rmse"]
+    rows, loss = np.arange(len(data)), METRICS[loss_name(data.y.n_classes > 0)]
     shuffled = np.random.default_rng(model.config.training.seed).permutation(rows)
     changes = [(names[0], rows), *((name, shuffled) for name in names)]
     before, *after = (

@@ -10,7 +10,7 @@ from ml4_assets.evaluation.metrics import Scored
 
 def totals(scored: Scored) -> pd.DataFrame:
     """Return the `predicted` and `actual` sum of the target, or count of each scored class."""
-    weights = np.ones(len(scored.data)) if scored.data.weights is None else scored.data.weights
+    weights = scored.data.row_weights
     return pd.DataFrame(
         {"class": label, "predicted": weights @ stated, "actual": weights @ truth}
         for label, truth, stated in scored.slots()

@@ -75,8 +75,7 @@ def weak_segments(scored: Scored, names: Iterable[str]) -> list[Segment]:
     """Return the clearest few, by conditions on these columns. Most models have some or none."""
     data, rows = scored.data, scored.data.isolation.sample(_SEARCHED_ROWS)
     groups = np.arange(len(data)) if data.isolation.groups is None else data.isolation.groups
-    weights = np.ones(len(data)) if data.weights is None else data.weights
-    errors = _Errors(scored.row_errors(), weights, groups)
+    errors = _Errors(scored.row_errors(), data.row_weights, groups)
     singles = [c for n in list(names)[:_MOST_COLUMNS] for c in _conditions(n, data.columns[n])]
     found: list[Segment] = []
     # Each search leaves out the rows of earlier finds, so that no segment repeats another.

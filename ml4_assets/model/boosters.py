@@ -9,8 +9,7 @@ import pandas as pd
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Matrix
-from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES as LOG_OBJECTIVES
-from ml4_assets.model.lightgbm_text import PlainBooster, read_booster
+from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES, PlainBooster, read_booster
 from ml4_assets.model.member import Scaler
 from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 

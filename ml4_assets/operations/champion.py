@@ -10,7 +10,7 @@ from ml4_assets.operations.experiment import CHAMPION, PREDICTOR, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.catalogue import MODELS, SCORING_MODELS
-from ml4_assets.store.record import model_id
+from ml4_assets.store.record import model_id, window_of
 from ml4_assets.store.slot import WHOLE, Slot
 
 
@@ -33,7 +33,7 @@ def chosen_model(experiment: Experiment, key: str | None) -> tuple[Artifact, str
     if key and (identity := as_id(experiment, key)):
         stored = experiment.models.get(identity)
         artifact = stored.predictor() if stored else _cited(experiment, identity)
-        return artifact, identity.partition("@")[0]
+        return artifact, window_of(identity)
     slot = _window_slot(experiment, key) if key else experiment.slot(CHAMPION)
     artifact = _fitted(slot)
     return artifact, artifact.manifest.inputs.get("model", slot.partition)

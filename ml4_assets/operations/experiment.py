@@ -171,6 +171,12 @@ class Experiment:
             if (manifest := slot.usable()) and not manifest.skipped:
                 yield slot, manifest
 
+    def judged(self, asset: str) -> list[Slot]:
+        """Return the partitions that have verdicts, the refused ones included, oldest first."""
+        pattern = self.slot(asset, "*").verdicts_path
+        paths = sorted(pattern.parent.glob(pattern.name))
+        return [self.slot(asset, path.stem.removeprefix(f"{asset}.")) for path in paths]
+
     def feeding(self, training_key: str) -> list[str]:
         """Return the data partitions that begin before a training window ends."""
         data, training = self.data_windows, self.training_windows

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ml4_assets.errors import quoted
+from ml4_assets.evaluation.headline import headline_metric
 from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
 from ml4_assets.operations.home import config_path
@@ -38,9 +39,9 @@ def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[st
             lines["forward"] = _forward(experiment, measures["eval_metric"])
             lines["model"] = _champion(experiment, manifest)
     if (until := manifest.facts.get("learned_until")) is not None:
-        is_date = experiment.cfg.split.time_column in experiment.cfg.data.date_columns
+        dated = experiment.cfg.is_dated
         lines["learned_until"] = (
-            _moment(datetime.fromtimestamp(until, UTC)) if is_date else f"{until:g}"
+            _moment(datetime.fromtimestamp(until, UTC)) if dated else f"{until:g}"
         )
     if slot.asset == RAW:
         lines["roles"] = _roles(experiment)
@@ -52,12 +53,9 @@ def headlines(experiment: Experiment, slot: Slot, artifact: Artifact) -> dict[st
 
 def worst_failures(experiment: Experiment, asset: str) -> list[tuple[Slot, Finding]]:
     """Return for each check that some recent window fails the worst such, and then the newest."""
-    pattern = experiment.slot(asset, "*").verdicts_path
-    paths = sorted(pattern.parent.glob(pattern.name))[-_RECENT_WINDOWS:]
-    slots = [experiment.slot(asset, path.stem.rpartition(".")[2]) for path in paths]
     failures = [
         (slot, finding)
-        for slot in slots
+        for slot in experiment.judged(asset)[-_RECENT_WINDOWS:]
         if (verdicts := slot.verdicts())
         for finding in verdicts.findings
         if finding.failed
@@ -68,7 +66,7 @@ def worst_failures(experiment: Experiment, asset: str) -> list[tuple[Slot, Findi
 
 def _holdout(measures: Mapping[str, Any]) -> str:
     holdout = measures["holdout"]
-    name = next(name for name in (measures["eval_metric"], "log_loss", "rmse") if name in holdout)
+    name = headline_metric(measures, holdout)
     span = measures["intervals"].get(name)
     interval = f" (95% interval {span['low']:.3g} to {span['high']:.3g})" if span else ""
     return (

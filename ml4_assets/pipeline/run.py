@@ -13,6 +13,7 @@ from ml4_assets.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from ml4_assets.model import Model
     from ml4_assets.planning.dataset import Dataset
     from ml4_assets.steps.related.database import Database
     from ml4_assets.steps.related.lookups import Lookup
@@ -50,6 +51,10 @@ class Run:
         if self.tables is None:
             raise InputError("The config names related tables, and this run has none. Give them.")
         return self.tables
+
+    def with_tables(self, model: "Model") -> "Model":
+        """Give a model the related tables, if it reads any."""
+        return model.with_tables(self.database) if model.tables_needed else model
 
     def described_by(self, lookups: "Sequence[Lookup]") -> "Dataset":
         """Return the labelled rows with these steps' outputs, which no fold or label changes."""

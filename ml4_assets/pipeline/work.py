@@ -71,7 +71,7 @@ def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Mode
 def measures(run: Run, model: Model, holdout: Holdout, selection: Selection) -> Measures:
     # Importance scores samples of the holdout, which may begin late.
     with warnings.catch_warnings(action="ignore", category=StaleHistoryWarning):
-        return measure(_reading(run, model), run.data, holdout, selection)
+        return measure(run.with_tables(model), run.data, holdout, selection)
 
 
 def predictor(run: Run, planned: FeatureRecipe, evaluated: Model, measured: Measures) -> Model:
@@ -89,11 +89,8 @@ def decided(run: Run, model: Model, measured: Measures | None = None) -> Model:
 
 def replay(run: Run, model: Model) -> Verdict:
     with warnings.catch_warnings(action="ignore", category=StaleHistoryWarning):
-        return checks.replay(_reading(run, model), _reading(run, restore(pack(model))), run.data)
-
-
-def _reading(run: Run, model: Model) -> Model:
-    return model.with_tables(run.database) if model.tables_needed else model
+        loaded = run.with_tables(restore(pack(model)))
+        return checks.replay(run.with_tables(model), loaded, run.data)
 
 
 def _knowing(model: Model, frame: pd.DataFrame) -> Model:

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.config.data import Label
 from ml4_assets.splits import Isolation
@@ -27,6 +29,11 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.y)
+
+    @property
+    def row_weights(self) -> Floats:
+        """The weights, which are all 1 where none were given."""
+        return np.ones(len(self)) if self.weights is None else self.weights
 
     def take(self, rows: Ints) -> "Dataset":
         return replace(

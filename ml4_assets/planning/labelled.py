@@ -108,7 +108,7 @@ def row_times(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
 
 def mature_until(cfg: Ml4Config, as_of: datetime | None) -> float:
     """Return the latest row time whose label is final. Plain numbers say nothing about now."""
-    if cfg.split.time_column not in cfg.data.date_columns:
+    if not cfg.is_dated:
         return np.inf
     moment = as_of or datetime.now(UTC)
     moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)

@@ -12,6 +12,7 @@ from ml4_assets.operations.experiment import MEASURES, PREDICTOR, RECIPE, Experi
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.store.manifest import Manifest
+from ml4_assets.store.record import window_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Subject:
     @property
     def learned_until(self) -> datetime | None:
         until = self.manifest.facts.get("learned_until")
-        dated = until is not None and self.cfg.split.time_column in self.cfg.data.date_columns
+        dated = until is not None and self.cfg.is_dated
         return datetime(1970, 1, 1) + timedelta(seconds=until or 0) if dated else None
 
     def lineage(self) -> dict[str, list[str]]:
@@ -60,7 +61,7 @@ def subject_of(experiment: Experiment, key: str | None) -> Subject | None:
     # A model that an earlier release trained may be known by its window alone.
     known = as_id(experiment, key) if key else None
     by_id = known or experiment.models.get(identity) or identity == experiment.champion_id()
-    artifact, _ = chosen_model(experiment, identity if by_id else identity.partition("@")[0])
+    artifact, _ = chosen_model(experiment, identity if by_id else window_of(identity))
     model, found = value_of(artifact), artifact.manifest
     return Subject(identity, experiment, found, model.config, model.measures, model.recipe)
 

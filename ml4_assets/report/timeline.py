@@ -39,14 +39,13 @@ class Window:
 
 def all_checks(experiment: Experiment) -> list[Checked]:
     """Gather the newest verdicts, those on assets that were refused included."""
-    checks = []
-    for asset in experiment.assets:
-        pattern = experiment.slot(asset, "*").verdicts_path
-        for path in sorted(pattern.parent.glob(pattern.name)):
-            slot = experiment.slot(asset, path.stem.removeprefix(f"{asset}."))
-            if verdicts := slot.verdicts():
-                checks += [Checked(slot, finding) for finding in verdicts.findings]
-    return checks
+    return [
+        Checked(slot, finding)
+        for asset in experiment.assets
+        for slot in experiment.judged(asset)
+        if (verdicts := slot.verdicts())
+        for finding in verdicts.findings
+    ]
 
 
 def windows(experiment: Experiment, checks: list[Checked], metric: str) -> list[Window]:

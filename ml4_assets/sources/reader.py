@@ -11,14 +11,11 @@ import pyarrow as pa
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import Block
-from ml4_assets.sources.files import find_files
 from ml4_assets.sources.kinds import Declared
 from ml4_assets.sources.opening import Readable, as_source
 from ml4_assets.sources.spelling import ISO
 from ml4_assets.sources.stacking import aligned_blocks
 from ml4_assets.sources.typed_table import Reading
-
-__all__ = ["ReadWarning", "Reading", "find_files", "read", "read_batches", "read_table"]
 
 _BATCH_ROWS = 100_000
 _BATCH_BYTES = 1 << 26

@@ -13,7 +13,7 @@ from ml4_assets.errors import CheckFailedError
 from ml4_assets.store import catalogue
 from ml4_assets.store.artifact import Artifact, BrokenChainError
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import model_id
+from ml4_assets.store.record import model_id, window_of
 from ml4_assets.store.slot import cached_manifest
 
 Files = Mapping[str, bytes]
@@ -34,7 +34,7 @@ class StoredModel:
 
     @property
     def window(self) -> str:
-        return self.id.partition("@")[0]
+        return window_of(self.id)
 
     @property
     def figures(self) -> dict[str, Any]:

@@ -27,6 +27,11 @@ def model_id(key: str, model: Manifest) -> str:
     return f"{key}@{digest(model.file_hashes)[:12]}"
 
 
+def window_of(identity: str) -> str:
+    """Return the training window that a `model_id` names."""
+    return identity.partition("@")[0]
+
+
 @dataclass(frozen=True)
 class Record:
     """One experiment's issued scores, as numbered files that each hold a batch."""

@@ -28,7 +28,7 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
     """
     rows, n_members = judged.isolation.sample(_ROWS), len(predictions)
     judged, scores = judged.take(rows), np.array([predicted[rows] for predicted in predictions])
-    row_weights = np.ones(len(rows)) if judged.weights is None else judged.weights
+    row_weights = judged.row_weights
     forward = judged.isolation.times is not None
     evidence = min(
         row_weights.sum() ** 2 / (row_weights @ row_weights),

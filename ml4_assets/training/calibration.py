@@ -70,11 +70,8 @@ def _for_classes(blended: Floats, data: Dataset, cfg: Ml4Config) -> Decision:
 
 def _scaling(blended: Floats, data: Dataset, with_offsets: bool) -> Decision:
     """Minimise log loss over a temperature and, after resampling, an offset per class."""
-    logs, truth = (
-        np.log(np.maximum(blended, FLOOR)),
-        np.eye(data.y.n_classes)[data.y.values.astype(int)],
-    )
-    weights = np.ones(len(data)) if data.weights is None else data.weights
+    logs, weights = np.log(np.maximum(blended, FLOOR)), data.row_weights
+    truth = np.eye(data.y.n_classes)[data.y.values.astype(int)]
 
     def loss(params: Floats) -> tuple[float, Floats]:
         probabilities = softmax(logs * params[0] + params[1:])

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from ml4_assets.columns import Bools
+from ml4_assets.errors import quoted
 from ml4_assets.model.member import OUTLYING_TAIL
 from ml4_assets.model.scorers import Scorer
 from ml4_assets.steps.base import TrainingRows
@@ -143,3 +144,9 @@ class ModelFamily(ABC):
         Fitted
             The scorer that a saved model will hold.
         """
+
+
+def unknown_among(params: Params, known: Params) -> str | None:
+    """Word the `refusal` of hyperparameters that a family does not have."""
+    unknown = sorted(params.keys() - known.keys())
+    return f"{quoted(unknown)}, where it takes {quoted(known)}" if unknown else None

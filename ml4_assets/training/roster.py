@@ -6,7 +6,7 @@ import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.model.boosters import LOG_OBJECTIVES
+from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.target import Target
 from ml4_assets.training.families import family_named

@@ -13,7 +13,8 @@ import pytest
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.sources.reader import find_files, read_table
+from ml4_assets.sources.files import find_files
+from ml4_assets.sources.reader import read_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 

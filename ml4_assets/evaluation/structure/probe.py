@@ -4,6 +4,7 @@ import numpy as np
 
 from ml4_assets.columns import Floats, Ints
 from ml4_assets.config import Ml4Config
+from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.evaluation.paired import difference, row_by_row
 from ml4_assets.evaluation.structure.suspects import Suspect
@@ -48,7 +49,7 @@ def probe(data: Dataset, suspect: Suspect, cfg: Ml4Config, least_gain: float) ->
         for half in judged.isolation.bag(2):
             train = np.concatenate([spare[len(half.train) :], strict.valid[half.train]])
             mixed.scores[half.valid] = predict(train, strict.valid[half.valid])
-    found = difference(row_by_row(mixed), apart, METRICS["log_loss" if data.classes else "rmse"])
+    found = difference(row_by_row(mixed), apart, METRICS[loss_name(bool(data.classes))])
     return apart if found.surely_better and found.gain > least_gain * found.score else None
 
 

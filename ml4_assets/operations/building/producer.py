@@ -112,7 +112,7 @@ class Producer:
         with suppress(TooFewRowsError):
             verdict = target_leak(labelled(rows, self._cfg), self._cfg)
         time_column = self._cfg.split.time_column
-        if time_column in self._cfg.data.date_columns and rows[time_column].notna().any():
+        if self._cfg.is_dated and rows[time_column].notna().any():
             facts["last_time"] = rows[time_column].max().isoformat()
         return Product(rows, verdicts=(verdict,), facts=facts)
 

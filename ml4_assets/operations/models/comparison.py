@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns.frames import frame_columns
-from ml4_assets.evaluation.metrics import Scored
+from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.paired import Difference, difference
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.operations.experiment import Experiment
@@ -66,7 +66,9 @@ def compare(
     The metric is by default the first's. With ``by``, each segment of that column is compared too.
     """
     scored, cfg = on_unseen_rows(rivals, frame), rivals[0].model.config
-    metric = _defined(metric or metric_name(cfg), scored[0])
+    metric = metric or metric_name(cfg)
+    if np.isnan(scored[0].value(METRICS[metric])):
+        metric = loss_name(bool(scored[0].data.classes))
     parts = {OVERALL: np.arange(len(scored[0].data))}
     if by is not None:
         cells = pd.Series(frame_columns(frame, [by])[by]).take(scored[0].data.origin)
@@ -81,12 +83,6 @@ def compare(
             lines.append({"reference": rivals[0].name, "model": rival.name, **where, **_row(found)})
     scores = pd.DataFrame(lines).astype({"segment_column": "string"})
     return Comparison(scores.assign(compared_at=datetime.now(UTC)), _settings(rivals)), overall
-
-
-def _defined(metric: str, scored: Scored) -> str:
-    if np.isnan(scored.value(METRICS[metric])):
-        return "log_loss" if scored.data.classes else "rmse"
-    return metric
 
 
 def _row(found: Difference) -> dict[str, float | str]:

@@ -41,12 +41,9 @@ class Evidence:
 
     @classmethod
     def of(cls, run: Run, model: Model, holdout: Holdout) -> Self:
-        keys, held = (
-            row_keys(run.frame, run.cfg)[run.data.origin],
-            run.data.take(holdout.fold.valid),
-        )
-        reading = model.with_tables(run.database) if model.tables_needed else model
-        scored = Scored(held, reading.predict_columns(held.columns), model.decision)
+        keys = row_keys(run.frame, run.cfg)[run.data.origin]
+        held = run.data.take(holdout.fold.valid)
+        scored = Scored(held, run.with_tables(model).predict_columns(held.columns), model.decision)
         sides = keys[holdout.fold.train], keys[holdout.fold.valid]
         return cls(model, *sides, keys, scored.take(np.arange(len(held))))
 

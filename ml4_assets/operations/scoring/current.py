@@ -9,7 +9,7 @@ from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import CHAMPION, CLEANED, Experiment
 from ml4_assets.operations.home import config_path
-from ml4_assets.operations.scoring.tables import newest_tables, tables_stamp
+from ml4_assets.operations.scoring.tables import tables_stamp, with_newest_tables
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
 
@@ -27,9 +27,7 @@ def current_model(experiment: Experiment, key: str | None = None) -> Current:
     model = replace(model, config=reading_config(model, experiment))
     if model.reads_history:
         model = _with_stored_history(model, experiment, window)
-    if model.tables_needed:
-        model = model.with_tables(newest_tables(model, experiment))
-    return Current(model, artifact, window)
+    return Current(with_newest_tables(model, experiment), artifact, window)
 
 
 def current_stamp(experiment: Experiment) -> Hashable:

@@ -33,7 +33,7 @@ from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import labelled, row_times
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import PARTITION_COLUMN, stack
-from ml4_assets.store.record import model_id
+from ml4_assets.store.record import model_id, window_of
 from ml4_assets.store.slot import WHOLE
 
 
@@ -67,7 +67,7 @@ def on_store(experiment: Experiment, key: str | None, by: str | None, holdout: b
 
 def _held_out_cells(experiment: Experiment, identity: str, kept: Evidence, by: str) -> pd.Series:
     """Find a model's holdout among the rows as they are now."""
-    cfg, keys = kept.model.config, experiment.feeding(identity.partition("@")[0])
+    cfg, keys = kept.model.config, experiment.feeding(window_of(identity))
     raw = raw_rows(experiment, keys)
     cleaned = clean_frame(raw, cfg)
     positions = pd.Series(np.arange(len(raw)), row_keys(cleaned, cfg))
@@ -85,7 +85,7 @@ def _held_out_cells(experiment: Experiment, identity: str, kept: Evidence, by: s
 
 def _on_stored_split(experiment: Experiment, identity: str, by: str | None) -> Evaluation:
     """Score the holdout again, for a model that an earlier release trained."""
-    key = identity.partition("@")[0]
+    key = window_of(identity)
     if not (found := experiment.slot(PREDICTOR, key).usable()) or model_id(key, found) != identity:
         raise InputError(f"The holdout of {identity} was not kept. Give labelled rows as DATA.")
     slot, split = experiment.slot(EVALUATION_MODEL, key), experiment.slot(HOLDOUT, key).load()

@@ -21,7 +21,7 @@ from ml4_assets.operations.scoring.issued_scores import (
 )
 from ml4_assets.operations.source.row_ids import row_ids
 from ml4_assets.planning.labelled import labelled
-from ml4_assets.store.record import Issue
+from ml4_assets.store.record import Issue, window_of
 
 
 def score_partition(
@@ -50,7 +50,7 @@ def score_partition(
         note_scores(issue, row_ids(cleaned, cfg)[new], scores, cfg, partition)
         issue.commit()
         issued = first_scores(issue.record, cleaned, cfg)  # another run's may have come first
-    issued["model"] = issued["model_id"].map(lambda name: name.partition("@")[0])
+    issued["model"] = issued["model_id"].map(window_of)
     facts: dict[str, object] = {
         name: ", ".join(issued[name].value_counts().index) for name in ("model", "model_id")
     }

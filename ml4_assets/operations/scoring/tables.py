@@ -17,6 +17,11 @@ def with_stored_tables(model: Model, experiment: Experiment) -> Model:
     return model.with_tables(stored_tables(experiment)) if model.tables_needed else model
 
 
+def with_newest_tables(model: Model, experiment: Experiment) -> Model:
+    """Prepare to score rows that may be later than all in the store."""
+    return model.with_tables(newest_tables(model, experiment)) if model.tables_needed else model
+
+
 def newest_tables(model: Model, experiment: Experiment) -> Database:
     """Return the tables as their sources have them now, in only the columns that are needed."""
     cfg, needed = model.config, model.tables_needed

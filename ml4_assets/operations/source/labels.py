@@ -1,5 +1,7 @@
 """Reads `source.labels`, the labels that come apart from their rows, and joins them."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -7,12 +9,13 @@ from ml4_assets.columns import Strings
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.columns.labels import read_labels
 from ml4_assets.config import Ml4Config
+from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.source.opening import source_of
 from ml4_assets.operations.source.reading import Export, stacked
 from ml4_assets.operations.source.row_ids import id_strings
-from ml4_assets.sources.reader import read
+from ml4_assets.sources.reader import read, read_batches
 from ml4_assets.sources.source import Source
 
 
@@ -56,6 +59,12 @@ def with_labels(frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:
     labels = stacked([read_label_part(experiment, p).rows for p in source.parts(None, True)], cfg)
     [ids] = frame_columns(frame, [str(cfg.data.id_column)]).values()
     return relabelled(frame, labels_for(pd.Series(id_strings(pd.Series(ids))), labels, cfg), cfg)
+
+
+def read_labelled(experiment: Experiment, data: Location, cfg: Ml4Config) -> pd.DataFrame:
+    """Read rows to judge a model on, as ``cfg`` says. They may leave labels to `source.labels`."""
+    frame = pd.concat(read_batches(data, cfg))
+    return frame if cfg.target in frame else with_labels(frame, replace(experiment, cfg=cfg))
 
 
 def relabelled(frame: pd.DataFrame, labels: Strings, cfg: Ml4Config) -> pd.DataFrame:

@@ -66,7 +66,7 @@ def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
             with suppress(InputError):  # it is for `predictions` to fail, and not for training
                 polled_version(experiment, cfg.score, settle_seconds)
         retire_old_partitions(experiment)
-        dated = cfg.split.time_column if cfg.split.time_column in cfg.data.date_columns else None
+        dated = cfg.split.time_column if cfg.is_dated else None
         delay = cfg.split.label_delay
         describe_labels(experiment.folder, cfg.data.id_column, cfg.target, dated, delay)
 

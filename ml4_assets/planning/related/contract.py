@@ -78,7 +78,7 @@ def row_findings(schema: Schema, keys: dict[str, Raw]) -> Iterator[str]:
         lambda t: t.time and len(database.frame(t.name)), map(schema.timing, cfg.related.tables)
     ):
         ours, theirs = repr(cfg.split.time_column), f"{table.time!r} of {table.name!r}"
-        if table.dated != (cfg.split.time_column in cfg.data.date_columns):
+        if table.dated != cfg.is_dated:
             dates, numbers = (theirs, ours) if table.dated else (ours, theirs)
             raise InputError(
                 f"{dates} holds dates and {numbers} plain numbers. Convert one, or give the "

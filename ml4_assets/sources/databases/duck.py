@@ -8,7 +8,7 @@ import duckdb
 import pyarrow as pa
 
 from ml4_assets.sources.arrow_types import BATCH_ROWS
-from ml4_assets.sources.databases.engine import Engine, ForeignKey, TableInfo, TableName
+from ml4_assets.sources.databases.engine import Engine, TableInfo, TableName
 
 # Arrow would get these rounded, or as their bytes.
 _AS_TEXT = {"UHUGEINT", "HUGEINT", "BIGNUM", "BIT", "TIME WITH TIME ZONE"}
@@ -40,13 +40,8 @@ class DuckDB(Engine):
             "AND constraint_type IN ('PRIMARY KEY', 'FOREIGN KEY')",
             list(table),
         ).fetchall()
-        links = (
-            ForeignKey(tuple(own), f"{table.schema}.{other}".removeprefix("main."), tuple(theirs))
-            for own, other, theirs in keys
-            if other
-        )
-        primary = next((own for own, other, _ in keys if not other), ())
-        return TableInfo(tuple(self.columns(self.spell(table))), tuple(primary), tuple(links))
+        place = f"{table.schema}.".removeprefix("main.")
+        return self._with_keys(table, [(own, to and place + to, its) for own, to, its in keys])
 
     def columns(self, relation: str) -> list[str]:
         return list(self._types(relation))

@@ -66,6 +66,14 @@ class Engine(ABC):
     def key_types(self, relation: str) -> dict[str, str]:
         """Name the SQL type of each column of integers or UUIDs, which we may hold as text."""
 
+    def _with_keys(self, table: TableName, keys: Sequence[tuple[Any, ...]]) -> TableInfo:
+        """Describe a table. A key is its columns and, if foreign, the other table and its own."""
+        links = (
+            ForeignKey(tuple(own), other, tuple(theirs)) for own, other, theirs in keys if other
+        )
+        primary = next((own for own, other, _ in keys if not other), ())
+        return TableInfo(tuple(self.columns(self.spell(table))), tuple(primary), tuple(links))
+
     def commit(self) -> None:
         self.execute("COMMIT")
 

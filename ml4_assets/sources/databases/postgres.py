@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from adbc_driver_postgresql import StatementOptions, dbapi
 
 from ml4_assets.sources.arrow_types import BATCH_ROWS, numbers_of
-from ml4_assets.sources.databases.engine import Engine, ForeignKey, TableInfo, TableName
+from ml4_assets.sources.databases.engine import Engine, TableInfo, TableName
 
 # Without these a server that has gone is waited for, for hours.
 _DEFAULTS = {
@@ -87,11 +87,7 @@ class PostgreSQL(Engine):
             "WHERE conrelid = to_regclass($1) AND contype IN ('p', 'f') AND conparentid = 0",
             self.spell(table),
         )
-        links = (
-            ForeignKey(tuple(own), other, tuple(theirs)) for own, other, theirs in keys if other
-        )
-        primary = next((own for own, other, _ in keys if not other), ())
-        return TableInfo(tuple(self.columns(self.spell(table))), tuple(primary), tuple(links))
+        return self._with_keys(table, keys)
 
     def columns(self, relation: str) -> list[str]:
         return list(self._types(relation))

@@ -9,7 +9,8 @@ from autogluon.tabular import models
 from lightgbm.basic import LightGBMError
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from ml4_assets.model.boosters import LOG_OBJECTIVES, LightGBM, LinearThenLightGBM
+from ml4_assets.model.boosters import LightGBM, LinearThenLightGBM
+from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES
 from ml4_assets.model.member import OUTLYING_TAIL, Scaler
 from ml4_assets.model.scorers import Linear, Scorer
 from ml4_assets.planning.instruments import least_leaf_rows

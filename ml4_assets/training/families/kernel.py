@@ -11,9 +11,8 @@ from scipy.linalg import eigh
 from sklearn.linear_model import LogisticRegression
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.errors import quoted
 from ml4_assets.model.kernel import Kernel, bumps, distances, drawn_in
-from ml4_assets.training.family import FitTask, Fitted, ModelFamily, Params
+from ml4_assets.training.family import FitTask, Fitted, ModelFamily, Params, unknown_among
 
 _DEFAULTS = {"centres": 400, "rescalings": 2, "bandwidth": 0.9}
 _ROWS_A_CENTRE = 3
@@ -37,9 +36,7 @@ class KernelFamily(ModelFamily):
     members = ({"twins": False},)
 
     def refusal(self, params: Params, n_classes: int) -> str | None:
-        if unknown := params.keys() - _DEFAULTS.keys():
-            return f"{quoted(sorted(unknown))}, where it takes {quoted(_DEFAULTS)}"
-        return None
+        return unknown_among(params, _DEFAULTS)
 
     def fit(self, task: FitTask) -> Fitted:
         params: Params = {**_DEFAULTS, **task.params}

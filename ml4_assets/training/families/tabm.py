@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from ml4_assets.columns import Matrix
-from ml4_assets.errors import InputError, install_extra, quoted
+from ml4_assets.errors import InputError, install_extra
 from ml4_assets.model.tabm import Ramps, TabM
 from ml4_assets.steps.base import TrainingRows
-from ml4_assets.training.family import FitTask, Fitted, ModelFamily, Params
+from ml4_assets.training.family import FitTask, Fitted, ModelFamily, Params, unknown_among
 
 _DEFAULTS = {
     "networks": 8,
@@ -44,9 +44,7 @@ class TabMFamily(ModelFamily):
         torch.optim.AdamW([torch.zeros(1)])
 
     def refusal(self, params: Params, n_classes: int) -> str | None:
-        if unknown := params.keys() - _DEFAULTS.keys():
-            return f"{quoted(sorted(unknown))}, where it takes {quoted(_DEFAULTS)}"
-        return None
+        return unknown_among(params, _DEFAULTS)
 
     def fit(self, task: FitTask) -> Fitted:
         params: Params = {**_DEFAULTS, **task.params}
