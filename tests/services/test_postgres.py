@@ -117,6 +117,14 @@ def test_other_schemas_and_uuid_keys_serve(db):
     assert list(list_tables(db.at())) == ["other.s", "other.t"]
 
 
+def test_ids_are_written_whole_into_a_column_of_fixed_width(db):
+    db.run('CREATE TABLE s (id char(4), "pro""ba %s" float8)')
+    write_rows(ADDRESS, "s", scores(["AB12"], 0.5), {})
+    assert db.rows("SELECT id::text FROM s") == [("AB12",)]
+    with pytest.raises(InputError, match="too long"):
+        write_rows(ADDRESS, "s", scores(["AB123"], 0.5), {})
+
+
 def test_a_correction_under_a_view_moves_its_stamp(db):
     db.with_orders()
     db.run("CREATE VIEW v AS SELECT * FROM orders")

@@ -147,7 +147,8 @@ class PostgreSQL(Engine):
     def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None:
         """Copy into a temporary table first, since a binary COPY converts no types."""
         names, target = batches.schema.names, self.spell(table)
-        described = "SELECT attname::text, format_type(atttypid, NULL) FROM pg_attribute"
+        # With NULL for -1, `char(8)` would be named `character`, a cast to which keeps one letter.
+        described = "SELECT attname::text, format_type(atttypid, -1) FROM pg_attribute"
         types = dict(self.rows(f"{described} WHERE attrelid = to_regclass($1)", target))
         self._cursor.adbc_ingest("ml4_scores", batches, temporary=True)
         cells = ", ".join(f"{self.quote(name)}::{types[name]}" for name in names)
