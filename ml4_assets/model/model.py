@@ -1,6 +1,6 @@
-"""A fitted model. One array path scores a batch and a single row."""
+"""A fitted model as users meet it: frames and records in, labelled tables out."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
@@ -8,40 +8,32 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Bools, Columns, Floats
+from ml4_assets.columns import Columns, Floats
 from ml4_assets.columns.export import write_csv
 from ml4_assets.columns.frames import Frame, frame_columns, in_callers_kind, named, record_columns
-from ml4_assets.config import Ml4Config
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import files
-from ml4_assets.model.decision import Decision
+from ml4_assets.model.arrays import ArrayModel
 from ml4_assets.model.history import with_history
 from ml4_assets.model.insight import effects_table, notebook_view, segments_table
 from ml4_assets.model.intake import Intake
-from ml4_assets.model.member import Member
 from ml4_assets.model.own_labels import OwnLabels
 from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
-from ml4_assets.model.settings import Settings
-from ml4_assets.model.spread import Estimate, quantile_levels
-from ml4_assets.recipe import FeatureRecipe
+from ml4_assets.model.spread import quantile_levels
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
-from ml4_assets.steps.exposure import exposure_of
 from ml4_assets.steps.related.database import Database
 from ml4_assets.steps.related.lookups import Lookup, columns_needed
-
-_CHUNK_ROWS = 100_000
 
 
 @stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ArrayModel):
     """Scores raw rows, from any number of threads. `ml4.fit` and `ml4.load` make one.
 
     Columns may come in any order, and extra ones are ignored. Results come in the library of the
@@ -67,15 +59,6 @@ class Model:
     ['price', 'shop']
     """
 
-    config: Ml4Config
-    recipe: FeatureRecipe
-    chain: Chain
-    """The fitted GLOBAL steps."""
-    local_chain: Chain
-    """The fitted FOLD_LOCAL steps."""
-    members: tuple[Member, ...]
-    weights: tuple[float, ...]
-    settings: Settings
     profiles: dict[str, Profile]
     measures: dict[str, Any] = field(default_factory=dict)
     own_labels: OwnLabels | None = None
@@ -465,16 +448,6 @@ class Model:
         """Types rows, and tells which columns are not what training saw."""
         return self._intake
 
-    @property
-    def decision(self) -> Decision:
-        """The calibration, the threshold and the intervals."""
-        return self.settings.decision
-
-    @property
-    def reads_history(self) -> bool:
-        """Whether it has look-backs, which `with_history` keeps current."""
-        return any(step.reads_history for step in (*self.chain.steps, *self.local_chain.steps))
-
     def degradations(self) -> list[Degradation]:
         """Say where steps could not work as planned.
 
@@ -485,129 +458,6 @@ class Model:
         """
         entries = [*self.chain.degradations(), *self.local_chain.degradations()]
         return list(dict.fromkeys([*entries, *self.settings.degradations]))
-
-    def root_columns(self, raw: Columns) -> Columns:
-        """Return `recipe.roots`: the raw columns, typed, and what related tables say of them.
-
-        Parameters
-        ----------
-        raw : Columns
-            The rows, as `intake` types them.
-
-        Returns
-        -------
-        Columns
-        """
-        n_steps = 1 + sum(step.reads_tables for step in self.chain.steps)
-        return Chain(self.chain.steps[:n_steps]).transform(raw)
-
-    def engineer(self, raw: Columns) -> Columns:
-        """Return `transform`'s columns, for typed rows.
-
-        Parameters
-        ----------
-        raw : Columns
-            The rows, as `intake` types them.
-
-        Returns
-        -------
-        Columns
-        """
-        return self.local_chain.transform(self.chain.transform(raw))
-
-    def score_columns(
-        self, raw: Columns, *, uncertainty: bool = False, levels: Sequence[float] = ()
-    ) -> dict[str, NDArray[Any]]:
-        """Return `score`'s columns, for typed rows.
-
-        Parameters
-        ----------
-        raw : Columns
-            The rows, as `intake` types them.
-        uncertainty, levels
-            As `score`'s ``uncertainty`` and ``quantiles``.
-
-        Returns
-        -------
-        dict of arrays
-        """
-        if not self.recipe.classes:
-            names = ["lower", "upper"] * uncertainty + [f"quantile_{level}" for level in levels]
-            values = self._bounded(raw, uncertainty, list(levels))
-            return dict(zip(["prediction", *names], values.T, strict=True))
-        scores = self.predict_columns(raw)
-        table = {"prediction": self._labels[self.decision.choose(scores)]}
-        table |= dict(zip(self._proba_names, scores.T, strict=True))
-        if uncertainty:
-            names = [f"in_set_{label}" for label in self.recipe.classes]
-            table |= dict(zip(names, self.decision.plausible(scores).T, strict=True))
-        return table
-
-    def predict_columns(self, raw: Columns) -> Floats:
-        """Return probabilities or values, for typed rows.
-
-        Parameters
-        ----------
-        raw : Columns
-            The rows, as `intake` types them.
-
-        Returns
-        -------
-        ndarray
-            Rows by classes, or one column for a regression.
-        """
-        return self._in_chunks(raw, self._blend, len(self.recipe.classes) or 1)
-
-    def predict_bounded(self, raw: Columns) -> tuple[Floats, Floats | Bools]:
-        """Return `predict_columns`, with each row's interval or the marks of its set.
-
-        Parameters
-        ----------
-        raw : Columns
-            The rows, as `intake` types them.
-
-        Returns
-        -------
-        tuple of two ndarrays
-        """
-        if self.recipe.classes:
-            scores = self.predict_columns(raw)
-            return scores, self.decision.plausible(scores)
-        table = self._bounded(raw, True, [])
-        return table[:, :1], table[:, 1:]
-
-    def _bounded(self, raw: Columns, interval: bool, levels: list[float]) -> Floats:
-        """Return a regression's prediction, then its interval if asked, then its quantiles."""
-
-        def table(rows: Columns, columns: Columns) -> Floats:
-            parts = [self._blend(rows, columns)[:, 0]]
-            estimate = Estimate(columns, parts[0], exposure_of(rows, self.config))
-            parts += [self.decision.interval(estimate)] if interval else []
-            parts += [self.decision.quantiles(estimate, levels)] if levels else []
-            return np.column_stack(parts)
-
-        return self._in_chunks(raw, table, 1 + 2 * interval + len(levels))
-
-    def _in_chunks(
-        self, raw: Columns, score: Callable[[Columns, Columns], Floats], width: int
-    ) -> Floats:
-        if not raw.n_rows:
-            return np.empty((0, width))
-        if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
-            chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
-            return np.vstack([self._in_chunks(raw.take(rows), score, width) for rows in chunks])
-        return score(raw, self.engineer(raw))
-
-    def _blend(self, raw: Columns, columns: Columns) -> Floats:
-        blended = sum(
-            w * m.predict(columns) for m, w in zip(self.members, self.weights, strict=True)
-        )
-        return self._scaled(self.decision.calibrate(np.asarray(blended)), raw)
-
-    def _scaled(self, table: Floats, raw: Columns) -> Floats:
-        """Multiply rates by each row's exposure, if there is one."""
-        exposure = exposure_of(raw, self.config)
-        return table if exposure is None else table * exposure[:, np.newaxis]
 
     def _typed(self, frame: pd.DataFrame) -> Columns:
         return self.intake.typed(frame_columns(frame, self.input_names))
@@ -622,14 +472,6 @@ class Model:
     @property
     def _own_labels(self) -> pd.Index:
         return pd.Index(list(self.classes), tupleize_cols=False)
-
-    @cached_property
-    def _labels(self) -> NDArray[Any]:
-        return np.asarray(pd.Series(self.recipe.classes))
-
-    @cached_property
-    def _proba_names(self) -> list[str]:
-        return [f"proba_{label}" for label in self.recipe.classes]
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -9,8 +9,7 @@ import pytest
 import ml4_assets as ml4
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import FormatError
-from ml4_assets.model import boosters
-from ml4_assets.model import model as model_module
+from ml4_assets.model import arrays, boosters
 from tests.tables import dated, orders, quick
 
 ROW = {"price": 9.5, "noise": 0, "city": "Oslo", "store_id": 17, "day": "2024-02-03"}
@@ -85,7 +84,7 @@ def test_a_row_alone_is_that_row_in_a_batch(model, frame, monkeypatch):
     pd.testing.assert_frame_equal(
         model.transform(frame[3:4])[numbers], model.transform(frame)[numbers][3:4]
     )
-    monkeypatch.setattr(model_module, "_CHUNK_ROWS", 100)
+    monkeypatch.setattr(arrays, "_CHUNK_ROWS", 100)
     pd.testing.assert_frame_equal(model.score(frame), batch)
 
 
