@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ml4_assets.cli.options import home_option
-from ml4_assets.defs.launch import dagster_home, instance_of
+from ml4_assets.defs.launch import dagster_home, findable, instance_of
 from ml4_assets.errors import InputError
 from ml4_assets.operations.notifier import UI_VARIABLE
 
@@ -37,7 +37,7 @@ def command(port: int, home: Path) -> None:
         "DAGSTER_DISABLE_TELEMETRY": "1",
         **os.environ,
         "ML4_HOME": str(home),
-        "DAGSTER_HOME": str(folder),
+        "DAGSTER_HOME": str(findable(folder)),
     }
     arguments = ["-m", "ml4_assets.defs.location", "--host", _HOST, "--port", str(port)]
     # Dagster imports from its working folder, and lets a .env file there override the home.

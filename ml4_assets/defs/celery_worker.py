@@ -6,8 +6,8 @@ from pathlib import Path
 import dagster as dg
 from dagster_celery.app import app
 
-# Once here, for every run to inherit: Dagster does not watch a run that is still importing.
-import ml4_assets.defs.definitions  # noqa: F401
+# This imports the definitions once for all runs: Dagster does not watch one that is importing.
+from ml4_assets.defs.launch import findable
 
 _VARIABLES = ("ML4_HOME", "CELERY_BROKER_URL", "CELERY_RESULT_BACKEND")
 
@@ -18,7 +18,7 @@ _home = Path(os.environ["ML4_HOME"]).expanduser().resolve()
 _settings = _home / "dagster_home" / "dagster.yaml"
 if not _settings.exists():
     raise SystemExit(f"Error: there is no {_settings}. Mount the home, or correct ML4_HOME.")
-os.environ["DAGSTER_HOME"] = str(_settings.parent)
+os.environ["DAGSTER_HOME"] = str(findable(_settings.parent))
 dg.DagsterInstance.get().dispose()
 
 app.conf.update(

@@ -1,6 +1,8 @@
 """Runs tasks inside a command, recording them in the home's Dagster instance."""
 
+import glob
 import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 
 import dagster as dg
+import yaml
 from dagster_shared.check import CheckError
 from sqlalchemy.exc import OperationalError
 
@@ -27,7 +30,6 @@ _NO_CAPTURE = {
     "module": "dagster._core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
-# Dagster finds its settings by a glob, and so misses them in a folder named like `[old]`.
 _OVERRIDES = {"compute_logs": _NO_CAPTURE, "telemetry": {"enabled": False}}
 _INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
 _DELIVERY_PAUSES = (0, 1, 2)
@@ -39,6 +41,16 @@ def dagster_home(home: Path) -> Path:
     if not settings.exists():
         write_text(settings, files(__package__).joinpath(settings.name).read_text())
     return settings.parent
+
+
+def findable(folder: Path) -> Path:
+    """Return a DAGSTER_HOME for a folder. Dagster globs for its settings, and so would run with
+    telemetry and without retries in one named like `[old]`: that one is reached by a link."""
+    if glob.escape(str(folder)) == str(folder):
+        return folder
+    link = Path(tempfile.mkdtemp(prefix="ml4-")) / folder.name
+    link.symlink_to(folder, target_is_directory=True)
+    return link
 
 
 def _postgres_errors() -> tuple[type[Exception], ...]:
@@ -70,10 +82,11 @@ def _recording(home: Path) -> Iterator[None]:
 @cache
 def instance_of(home: Path) -> dg.DagsterInstance:
     folder = dagster_home(home)
+    settings = yaml.safe_load((folder / "dagster.yaml").read_bytes()) or {}  # see `findable`
     # Two first uses at once would both create the tables.
     with locked(folder / "lock"), _recording(home):
         try:
-            return dg.DagsterInstance.local_temp(str(folder), _OVERRIDES)
+            return dg.DagsterInstance.local_temp(str(folder), settings | _OVERRIDES)
         except CheckError as error:
             if not isinstance(missing := error.__context__, ModuleNotFoundError):
                 raise

@@ -52,7 +52,8 @@ def test_the_sensor_holds_back(monthly, operations, reason):
 def test_the_sensor_waits_for_a_live_run_but_not_for_a_killed_command(monthly):
     monthly.save(4, orders(4))
     instance, tags = instance_of(monthly.path), {"ml4/experiment": "orders"}
-    killed = instance.add_run(dg.DagsterRun("job", tags={**tags, COMMAND_TAG: "true"}))
+    of_a_command = {**tags, COMMAND_TAG: "true", "dagster/max_retries": "0"}
+    killed = instance.add_run(dg.DagsterRun("job", tags=of_a_command))
     assert tick(monthly).run_requests
     assert instance.get_run_by_id(killed.run_id).is_failure
     instance.add_run(dg.DagsterRun("job", tags=tags))

@@ -6,7 +6,7 @@ import socket
 import dagster as dg
 import pytest
 
-from ml4_assets.defs.launch import instance_of
+from ml4_assets.defs.launch import dagster_home, findable, instance_of
 from ml4_assets.defs.runs import is_busy
 from ml4_assets.errors import InputError, Ml4Error
 from tests.services.cluster import SETTINGS
@@ -20,8 +20,14 @@ def scaled_out(tmp_path):
     return tmp_path
 
 
-def test_telemetry_is_off_whatever_the_home_is_called(tmp_path):
-    assert not instance_of(tmp_path / "a [home]").telemetry_enabled
+def test_the_settings_hold_whatever_the_home_is_called(tmp_path, monkeypatch):
+    home = tmp_path / "a [home]"
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setenv("DAGSTER_HOME", str(findable(dagster_home(home))))
+    commands, servers = instance_of(home), dg.DagsterInstance.get()
+    for instance in (commands, servers):
+        assert (instance.telemetry_enabled, instance.run_retries_max_retries) == (False, 2)
+    assert servers.has_run(commands.add_run(dg.DagsterRun("job")).run_id)
 
 
 def test_an_unset_variable_is_named(scaled_out, monkeypatch):
