@@ -10,7 +10,7 @@ import yaml
 import ml4_assets as ml4
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, Home, orders
 from tests.defs.launching import run_until_idle
-from tests.shops import asking, shop
+from tests.shops import TABLES, asking, shop
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 MONTHS = dg.MonthlyPartitionsDefinition(JANUARY, timezone="Europe/Paris")
@@ -175,20 +175,40 @@ def test_a_misspelt_column_gets_its_near_match(empty):
         dg.materialize(ml4.experiment_definitions("orders", cfg, empty.path).assets, QUIET)
 
 
-def test_the_component_takes_the_configs_sections(tmp_path):
-    attributes = {
-        "name": "orders",
-        "home": str(tmp_path),
-        **config().model_dump(exclude_defaults=True),
-    }
-    component = ml4.ExperimentComponent.resolve_from_yaml(yaml.safe_dump(attributes))
-    definitions = component.build_defs(dg.ComponentTree.for_test().load_context)
-    assert definitions.assets[0].dependency_keys == {dg.AssetKey(["shop", "orders"])}
-    assert [spec.code_version for asset in definitions.assets for spec in asset.specs] == [
-        spec.code_version
-        for asset in ml4.experiment_definitions("orders", config()).assets
-        for spec in asset.specs
-    ]
+@pytest.mark.parametrize(
+    ("cfg", "root", "upstream"),
+    [
+        (config(), "raw_frame", "orders"),
+        (asking().updated(source={"asset": "shop/sales"}), "table_sales", "sales"),
+    ],
+    ids=["table", "question"],
+)
+def test_a_dg_project_loads_the_component_from_its_defs_yaml(
+    tmp_path, monkeypatch, cfg, root, upstream
+):
+    module = f"project_of_{upstream}"
+    folder = tmp_path / module / "defs" / "orders"
+    folder.mkdir(parents=True)
+    for package in folder.parents[:2]:
+        (package / "__init__.py").touch()
+    (tmp_path / "pyproject.toml").write_text(
+        f'[tool.dg]\ndirectory_type = "project"\nproject.root_module = "{module}"'
+    )
+    attributes = {"name": "orders", **cfg.model_dump(mode="json", exclude_defaults=True)}
+    component = {"type": "ml4_assets.ExperimentComponent", "attributes": attributes}
+    (folder / "defs.yaml").write_text(yaml.safe_dump(component))
+    (folder.parent / "shop.py").write_text(
+        "import dagster as dg\n"
+        f"tables = [dg.AssetSpec(['shop', name]) for name in {['orders', *TABLES]}]"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+
+    loaded = dg.load_from_defs_folder(path_within_project=tmp_path)
+    reader = loaded.resolve_assets_def(["orders", root])
+    assert dg.AssetKey(["shop", upstream]) in reader.dependency_keys
+    for in_code in ml4.experiment_definitions("orders", cfg).assets:
+        versions = loaded.resolve_assets_def(in_code.key).code_versions_by_key
+        assert versions == in_code.code_versions_by_key
 
 
 def test_a_question_of_the_users_own_tables(tmp_path):
