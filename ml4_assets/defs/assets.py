@@ -128,13 +128,13 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
 def _show_cause(
     context: dg.AssetExecutionContext, loaded: Loaded, asset: Asset, cause: dg.Failure
 ) -> None:
-    """Put the cause on the page of each asset that now turns red, where Dagster has only a link."""
+    """Put the cause among the events of each asset that now turns red: Dagster has only a link."""
     names, chosen = loaded.experiment.jobs[asset.job], context.run.asset_selection
     partition = context.partition_key if context.assets_def.partitions_def else None
     for key in map(loaded.key, names[names.index(asset.name) :]):
         if not chosen or key in chosen:
-            shown = {"failed": cause.description}
-            context.log_event(dg.AssetObservation(key, cause.description, shown, partition))
+            shown = {"failed": cause.description}  # a description would be read as Markdown
+            context.log_event(dg.AssetObservation(key, metadata=shown, partition=partition))
 
 
 def _builder(options: RunOptions, loaded: Loaded, asset: Asset) -> Builder:

@@ -171,10 +171,8 @@ def test_later_windows_hide_no_failed_check_no_cause_and_no_figures(monthly):
     materialise(monthly, FRAMES, FEBRUARY)
     for name in FRAMES:
         [red] = instance.fetch_observations(dg.AssetKey(["orders", name]), 1).records
-        assert (red.partition_key, "'price' is gone" in red.asset_observation.description) == (
-            FEBRUARY,
-            True,
-        )
+        assert red.partition_key == FEBRUARY
+        assert "'price' is gone" in red.asset_observation.metadata["failed"].value
     for later in (MARCH, APRIL):
         assert materialise(monthly, FRAMES, later).success
         last = instance.get_latest_asset_check_evaluation_record(

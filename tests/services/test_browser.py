@@ -17,8 +17,8 @@ from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, Home, orders
 
 pytestmark = pytest.mark.services
 
-PATIENCE_SECONDS = 600
-ONE_TRY_SECONDS = 60
+PATIENCE_SECONDS = 300
+ONE_TRY_SECONDS = 30
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 PARTITIONS = "/assets/orders/raw_frame?view=partitions"
 
@@ -141,7 +141,14 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         page.get_by_text("Materialized (3)").wait_for,
         page.get_by_text("Failed (1)").wait_for,
     )
-    visit(page, "/assets/orders/raw_frame", page.get_by_text("'weight' is gone").first.wait_for)
+    history = page.get_by_role("dialog")
+    visit(
+        page,
+        f"{PARTITIONS}&partition={APRIL}",
+        page.get_by_role("button", name="historical events").click,
+        history.get_by_text(APRIL, exact=True).first.click,
+        history.get_by_text("'weight' is gone").wait_for,
+    )
 
     visit(
         page,
