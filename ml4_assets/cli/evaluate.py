@@ -13,13 +13,11 @@ from ml4_assets.cli.tables import as_text
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
-from ml4_assets.model.files import restore
-from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
+from ml4_assets.operations.scoring.current import current_model
 from ml4_assets.operations.scoring.evaluation import Evaluation
 from ml4_assets.operations.scoring.segment_names import segment_names
-from ml4_assets.operations.scoring.tables import with_newest_tables
 from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.record import model_id
@@ -82,9 +80,8 @@ def command(
 
 
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
-    artifact, window = chosen_model(experiment, key)
-    model = with_newest_tables(restore(artifact.files), experiment)
-    cfg = reading_config(model, experiment)
+    model, artifact, window = current_model(experiment, key)
+    cfg = model.config
     with relayed_warnings():
         frame = read_labelled(experiment, data, cfg)
         model.intake.typed(frame_columns(frame, model.input_names))

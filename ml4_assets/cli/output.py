@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
 from ml4_assets.sources.blocks import text_bytes
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.databases.writing import write_rows
+from ml4_assets.spreadsheet import inert
 from ml4_assets.store.disk import replacing
 
 _NEEDS_QUOTES = re.compile(r'[",\r\n]').search

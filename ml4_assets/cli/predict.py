@@ -21,6 +21,7 @@ from ml4_assets.model import Model
 from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.scoring.current import with_stored_history
 from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.operations.scoring.reasons import top_reasons
 from ml4_assets.operations.scoring.tables import newest_tables
@@ -106,6 +107,7 @@ def command(
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=(cfg := reading_config(model, experiment)))
+    model = with_stored_history(model, experiment, window)
     ids = [cfg.data.id_column] if cfg.data.id_column else []
     ids = ids or [*cfg.related.links, DATE] * cfg.question.is_asked
     # Without these, the scores could not be joined to their rows.

@@ -9,8 +9,8 @@ import click
 import duckdb
 
 from ml4_assets.cli.options import home_option
-from ml4_assets.columns.export import inert
 from ml4_assets.errors import InputError
+from ml4_assets.spreadsheet import inert
 from ml4_assets.store.catalogue import open_views
 
 

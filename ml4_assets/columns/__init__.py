@@ -6,8 +6,6 @@ From cells to columns, for training and scoring alike:
     cells    how one cell is parsed, with `durations` and `zones`
     casing   which levels are one word in different cases
     labels   a target's classes and their codes
-
-`export` writes a table for a spreadsheet.
 """
 
 from ml4_assets.columns.arrays import (

@@ -11,7 +11,6 @@ import pandas as pd
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Columns, Floats
-from ml4_assets.columns.export import write_csv
 from ml4_assets.columns.frames import Frame, frame_columns, in_callers_kind, named, record_columns
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.errors import InputError, quoted
@@ -25,6 +24,7 @@ from ml4_assets.model.profile import Profile
 from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
 from ml4_assets.model.spread import quantile_levels
+from ml4_assets.spreadsheet import write_csv
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.related.database import Database

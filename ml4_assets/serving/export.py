@@ -11,6 +11,7 @@ import yaml
 
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import Model
+from ml4_assets.model.log_target import Exponential
 from ml4_assets.serving import mlflow_loader
 from ml4_assets.serving.requirements import requirements
 
@@ -75,7 +76,9 @@ def _is_free(folder: Path) -> bool:
 def _copy_code(model: Model, code: Path) -> None:
     """Copy this package, and those of the user's own steps and families: no registry has them."""
     code.mkdir()
-    parts = [*model.chain.steps, *model.local_chain.steps, *(m.scorer for m in model.members)]
+    scorers = [member.scorer for member in model.members]
+    scorers += [scorer.logarithm for scorer in scorers if isinstance(scorer, Exponential)]
+    parts = [*model.chain.steps, *model.local_chain.steps, *scorers]
     for name in {type(part).__module__.partition(".")[0] for part in parts}:
         if name == "__main__":
             raise InputError("A step is defined in a script. Move it to a module, and fit again.")

@@ -66,7 +66,9 @@ def roster(cfg: Ml4Config, recipe: FeatureRecipe) -> list[Candidate]:
             options |= {key: bool(given[key]) for key in _OPTIONS if key in given}
             params = {key: value for key, value in given.items() if key not in _OPTIONS}
             fault = family.refusal(params, len(recipe.classes))
-            if options.get("log_target") and params.get("objective") in LOG_OBJECTIVES:
+            # Each library spells them its own way: `poisson`, `count:poisson`, `Poisson`.
+            objective = str(params.get("objective") or params.get("loss_function")).lower()
+            if options.get("log_target") and any(log in objective for log in LOG_OBJECTIVES):
                 fault = "log_target and an objective with a logarithm of its own"
             if fault:
                 raise InputError(f"{name} has {fault}. Correct training.hyperparameters.")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ml4_assets.cli.output import write_csv
-from ml4_assets.columns.export import inert
+from ml4_assets.spreadsheet import inert
 
 
 def written(*batches):

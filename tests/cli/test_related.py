@@ -48,7 +48,7 @@ def scores(home, *arguments):
 
 @pytest.fixture(scope="module")
 def tables():
-    return shop(n_customers=60, n_days=85)
+    return shop(n_customers=200, n_days=85)
 
 
 @pytest.fixture(scope="module")

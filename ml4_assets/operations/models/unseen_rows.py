@@ -14,7 +14,7 @@ from ml4_assets.model import Model
 from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.models.keeping import Evidence
-from ml4_assets.operations.scoring.tables import with_stored_tables
+from ml4_assets.operations.scoring.tables import with_newest_tables, with_stored_tables
 from ml4_assets.operations.source.row_ids import row_keys
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.dataset import Dataset
@@ -52,7 +52,9 @@ class Rival:
         if not model.tables_needed.keys() <= experiment.tables.keys():
             raise NotComparableError(f"{name} reads a table that the config no longer names.")
         learned = evidence.labelled if final else evidence.trained_on
-        return cls(name, experiment, with_stored_tables(model, experiment), learned)
+        # A predictor is judged on new rows, whose events the store may not have yet.
+        reading = with_newest_tables if final else with_stored_tables
+        return cls(name, experiment, reading(model, experiment), learned)
 
 
 def raw_rows(experiment: Experiment, keys: Sequence[str] | None = None) -> pd.DataFrame:

@@ -25,8 +25,7 @@ def current_model(experiment: Experiment, key: str | None = None) -> Current:
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=reading_config(model, experiment))
-    if model.reads_history:
-        model = _with_stored_history(model, experiment, window)
+    model = with_stored_history(model, experiment, window)
     return Current(with_newest_tables(model, experiment), artifact, window)
 
 
@@ -41,8 +40,10 @@ def current_stamp(experiment: Experiment) -> Hashable:
     return tables_stamp(experiment), *((file.st_ino, file.st_mtime_ns) for file in found)
 
 
-def _with_stored_history(model: Model, experiment: Experiment, window: str) -> Model:
+def with_stored_history(model: Model, experiment: Experiment, window: str) -> Model:
     """Add the rows that passed their checks after the model's window. Repeats count once."""
+    if not model.reads_history:
+        return model
     own = experiment.feeding(window)[:-1]  # the last may run past the window's end
     later = [slot for slot, _ in experiment.built(CLEANED) if slot.partition not in own]
     if not later:

@@ -11,6 +11,7 @@ from ml4_assets.evaluation.drift import drift
 from ml4_assets.operations.building.products import Product, value_of
 from ml4_assets.operations.champion import reading_config
 from ml4_assets.operations.experiment import RAW, Experiment
+from ml4_assets.operations.scoring.current import with_stored_history
 from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.operations.scoring.tables import with_stored_tables
 from ml4_assets.operations.source.opening import source_of
@@ -27,7 +28,7 @@ def score_open_rows(experiment: Experiment, champion: Artifact) -> Product:
         return Product.skipping(champion.manifest.skipped)
     model, window = value_of(champion), champion.manifest.inputs["model"]
     model = replace(model, config=(cfg := reading_config(model, experiment)))
-    model = with_stored_tables(model, experiment)
+    model = with_stored_tables(with_stored_history(model, experiment, window), experiment)
     if experiment.cfg.score.is_set:
         rows = read(source_of(experiment, experiment.cfg.score), cfg).frame(keep_unreadable=True)
     elif cfg.question.is_asked:
