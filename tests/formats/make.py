@@ -89,11 +89,22 @@ def cases():
     priced = orders(n, "regression").assign(lat=rng.uniform(40, 41, n), lon=rng.uniform(10, 11, n))
     yield "logged", priced.assign(y=np.exp(priced["y"] / 2)), quick()
 
+    planned = {"models": []}
+    yield "portfolio", orders(n, "regression"), quick(training=planned)
+    kinds = dated(orders(n)).assign(
+        wait=pd.to_timedelta(rng.integers(9_000, size=n), "s").astype(str),
+        vector=[str(cell) for cell in rng.normal(size=(n, 3)).round(2).tolist()],
+        stamp=1.7e9 + rng.integers(40, size=n),
+    )
+    kinds["day"] = kinds["day"].dt.tz_localize("Asia/Tokyo")
+    yield "kinds", kinds, quick(split={"time_column": "day"}, training=planned)
+
 
 def save_models(folder, models):
     for name, frame, cfg in models:
         cfg = cfg.updated(feature_selection={"fs_enabled": False})
-        cfg = cfg.updated(training={"hyperparameters": LOGGED if name == "logged" else SMALL})
+        if cfg.training.models:
+            cfg = cfg.updated(training={"hyperparameters": LOGGED if name == "logged" else SMALL})
         model, rows = ml4.fit(frame, cfg), frame.drop(columns="y").head(12)
         if "day" in rows:
             rows["day"] += pd.Timedelta(days=120)

@@ -11,7 +11,7 @@ import ml4_assets as ml4
 from tests.cli.homes import FEBRUARY, JANUARY, MARCH, Home, orders
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/home.tar.xz"))
-MODELS = sorted(path for release in RELEASES for path in release.glob("*.ml4"))
+MODELS = sorted(Path(__file__).parent.glob("*/*.ml4"))
 
 
 def assert_same(found, expected_file):
