@@ -18,6 +18,8 @@ def say(message: str) -> None:
 def relayed_warnings() -> Iterator[None]:
     """Print Python's warnings at the end, as plain sentences."""
     with warnings.catch_warnings(record=True) as notes:
-        yield
-    for message in dict.fromkeys(str(note.message) for note in notes):
-        say(f"Warning: {message}")
+        try:
+            yield
+        finally:  # one of them may explain the error
+            for message in dict.fromkeys(str(note.message) for note in notes):
+                say(f"Warning: {message}")

@@ -1,12 +1,13 @@
 """From a location to the source that it names."""
 
 import os
+import warnings
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ml4_assets.config.source import Location
-from ml4_assets.errors import InputError
+from ml4_assets.errors import InputError, Ml4Warning
 from ml4_assets.sources.databases.address import Address
 from ml4_assets.sources.databases.database import Database
 from ml4_assets.sources.databases.engine import TableInfo
@@ -63,7 +64,12 @@ def list_tables(location: Location, home: Path = Path()) -> dict[str, TableInfo]
         return source.describe()
     if not (folder := Path(source.name)).is_dir():
         raise InputError(f"{location} is neither a database nor a folder of tables. Name one.")
-    return {
-        name: TableInfo(tuple(next(Files(path, location).blocks(Wanted())).table.column_names))
-        for name, path in tables_in(folder).items()
-    }
+    tables = {}
+    for name, path in tables_in(folder).items():
+        try:
+            first = next(Files(path, location).blocks(Wanted()))
+        except InputError as error:  # notes and settings lie among tables
+            warnings.warn(f"{path.name!r} is left out. {error}", Ml4Warning, stacklevel=2)
+        else:
+            tables[name] = TableInfo(tuple(first.table.column_names))
+    return tables

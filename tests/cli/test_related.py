@@ -139,8 +139,10 @@ def test_declared_keys_are_followed_whatever_their_names(empty, tables):
 
 def test_a_wrong_question_is_refused_before_anything_is_written(empty, tables):
     folder = write(empty, tables)
+    (folder / "notes.json").write_text('{\n"exported": "by hand"\n}')
     said = empty.ml4("run", folder, "--for-each", "customer", *ASK[2:], status=2).stderr
     assert "Did you mean 'customers'" in said
+    assert "'notes.json' is left out" in said
     assert "Set all three" in empty.ml4("run", folder, *ASK[:2], status=2).stderr
     assert not (empty.path / "experiments").exists()
 
