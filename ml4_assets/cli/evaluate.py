@@ -13,11 +13,14 @@ from ml4_assets.cli.tables import as_text
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
+from ml4_assets.model.files import restore
+from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
-from ml4_assets.operations.scoring.current import current_model
+from ml4_assets.operations.scoring.current import with_stored_history
 from ml4_assets.operations.scoring.evaluation import Evaluation
 from ml4_assets.operations.scoring.segment_names import segment_names
+from ml4_assets.operations.scoring.tables import with_newest_tables
 from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.splits.left_out import rows_left_out
 from ml4_assets.store.record import model_id
@@ -80,11 +83,13 @@ def command(
 
 
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
-    model, artifact, window = current_model(experiment, key)
-    cfg = model.config
+    artifact, window = chosen_model(experiment, key)
+    model = with_newest_tables(restore(artifact.files), experiment)
+    cfg = reading_config(model, experiment)
     with relayed_warnings():
         frame = read_labelled(experiment, data, cfg)
         model.intake.typed(frame_columns(frame, model.input_names))
+    model = with_stored_history(model, experiment, artifact, frame)
     found = evaluation.on_file(model, model_id(window, artifact.manifest), frame, by, str(data))
     judged = frame.take(found.scored.data.origin)
     if n_learned := evaluation.n_learned(experiment, artifact, judged, cfg):

@@ -107,7 +107,6 @@ def command(
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=(cfg := reading_config(model, experiment)))
-    model = with_stored_history(model, experiment, window)
     ids = [cfg.data.id_column] if cfg.data.id_column else []
     ids = ids or [*cfg.related.links, DATE] * cfg.question.is_asked
     # Without these, the scores could not be joined to their rows.
@@ -121,9 +120,10 @@ def command(
             batches = read_batches(rows, cfg, [*model.input_names, *ids, *keep])
         else:
             batches = iter([Question(cfg, tables).newest_rows()])
-        batches = _watched(batches, model)
         if model.reads_history:  # a row's lags may come from anywhere in the file
-            batches = iter([pd.concat(batches)])
+            batches = iter([whole := pd.concat(batches)])
+            model = model if history else with_stored_history(model, experiment, artifact, whole)
+        batches = _watched(batches, model)
         pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty, quantiles)
         if ids and not no_record:
             pairs = _recorded(pairs, issue, cfg, at_once=not (output or into))

@@ -184,9 +184,11 @@ def test_look_backs_see_the_partitions_since_the_model_was_trained(empty):
     )
     stored = empty.slot("predictions", "2024-02-05").load().rows["proba_yes"]
     np.testing.assert_allclose(stored, expected, rtol=1e-6)
-    files = empty.save("last", last), "--history", empty.save("between", since.drop(last.index))
-    printed = empty.ml4("predict", "orders", *files, "--model", JANUARY).stdout
-    np.testing.assert_allclose(pd.read_csv(io.StringIO(printed))["proba_yes"], expected, rtol=1e-6)
+    file, between = empty.save("last", last), empty.save("between", since.drop(last.index))
+    for history in (["--history", between], []):  # without it, the store supplies the same rows
+        printed = empty.ml4("predict", "orders", file, *history, "--model", JANUARY).stdout
+        found = pd.read_csv(io.StringIO(printed))["proba_yes"]
+        np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
 def test_a_month_that_leaves_the_source_leaves_the_champion(monthly):

@@ -2,7 +2,11 @@
 
 from collections.abc import Hashable
 from dataclasses import replace
+from datetime import UTC, datetime
 from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
@@ -10,8 +14,10 @@ from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import CHAMPION, CLEANED, Experiment
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.scoring.tables import tables_stamp, with_newest_tables
+from ml4_assets.planning.labelled import row_times
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.frames import stack
+from ml4_assets.store.slot import WHOLE
 
 
 class Current(NamedTuple):
@@ -25,7 +31,7 @@ def current_model(experiment: Experiment, key: str | None = None) -> Current:
     artifact, window = chosen_model(experiment, key)
     model = restore(artifact.files)
     model = replace(model, config=reading_config(model, experiment))
-    model = with_stored_history(model, experiment, window)
+    model = with_stored_history(model, experiment, artifact)
     return Current(with_newest_tables(model, experiment), artifact, window)
 
 
@@ -40,12 +46,24 @@ def current_stamp(experiment: Experiment) -> Hashable:
     return tables_stamp(experiment), *((file.st_ino, file.st_mtime_ns) for file in found)
 
 
-def with_stored_history(model: Model, experiment: Experiment, window: str) -> Model:
-    """Add the rows that passed their checks after the model's window. Repeats count once."""
-    if not model.reads_history:
+def with_stored_history(
+    model: Model, experiment: Experiment, stored: Artifact, scored: pd.DataFrame | None = None
+) -> Model:
+    """Add the rows that passed their checks since the model's last, and before those ``scored``.
+
+    A model keeps only the end of its history, so a later row would push out what these need.
+    """
+    cfg, last = model.config, stored.manifest.facts.get("learned_until")
+    if not model.reads_history or last is None or cfg.split.time_column not in model.input_names:
         return model
-    own = experiment.feeding(window)[:-1]  # the last may run past the window's end
-    later = [slot for slot, _ in experiment.built(CLEANED) if slot.partition not in own]
+    windows = experiment.data_windows
+    since = windows.key(datetime.fromtimestamp(last, UTC).date()) if windows else WHOLE
+    later = [slot for slot, _ in experiment.built(CLEANED) if slot.partition >= since]
     if not later:
         return model
-    return model.with_history(stack([slot.load().rows for slot in reversed(later)]))
+    rows = stack([slot.load().rows for slot in reversed(later)])
+    times = np.asarray(row_times(rows, cfg))
+    asked = np.empty(0) if scored is None else np.asarray(row_times(scored, cfg))
+    first = np.fmin.reduce(asked, initial=np.inf)
+    rows = rows[(times > last) & (times < first)]
+    return model.with_history(rows) if len(rows) else model

@@ -28,7 +28,7 @@ def score_open_rows(experiment: Experiment, champion: Artifact) -> Product:
         return Product.skipping(champion.manifest.skipped)
     model, window = value_of(champion), champion.manifest.inputs["model"]
     model = replace(model, config=(cfg := reading_config(model, experiment)))
-    model = with_stored_tables(with_stored_history(model, experiment, window), experiment)
+    model = with_stored_tables(model, experiment)
     if experiment.cfg.score.is_set:
         rows = read(source_of(experiment, experiment.cfg.score), cfg).frame(keep_unreadable=True)
     elif cfg.question.is_asked:
@@ -36,6 +36,7 @@ def score_open_rows(experiment: Experiment, champion: Artifact) -> Product:
     else:
         rows = experiment.slot(RAW).load().rows
         rows = rows[pd.isna(read_labels(rows[cfg.target].array))].reset_index(drop=True)
+    model = with_stored_history(model, experiment, champion, rows)
     with experiment.record.issuing(champion, window) as issue:
         with warnings.catch_warnings(action="ignore", category=Ml4Warning):  # `drift` tells
             scores = model.score(rows).assign(model_id=issue.model_id)
