@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.evaluation.paired import Difference, difference, row_by_row
 from ml4_assets.model.metrics import METRICS, Metric
@@ -25,7 +24,7 @@ def surely_beats(scored: Scored, baseline: Scored) -> bool:
     clusters = _clusters(scored)
     if clusters is None or clusters.max() + 1 >= _FEW_CLUSTERS:
         return _wins(scored, baseline)
-    if _loss(scored, baseline).surely_better:
+    if difference(scored, baseline, scored.loss).surely_better:
         return True
     # A few groups fall into order by luck too often, but their rows can show skill within them.
     level = pd.DataFrame(scored.scores).groupby(clusters).transform("mean").to_numpy()
@@ -33,11 +32,8 @@ def surely_beats(scored: Scored, baseline: Scored) -> bool:
 
 
 def _wins(scored: Scored, rival: Scored) -> bool:
-    return _loss(scored, rival).surely_better or _ranking(scored, rival).surely_better
-
-
-def _loss(scored: Scored, rival: Scored) -> Difference:
-    return difference(scored, rival, METRICS[loss_name(scored.data.y.n_classes > 0)])
+    in_loss = difference(scored, rival, scored.loss)
+    return in_loss.surely_better or _ranking(scored, rival).surely_better
 
 
 def _ranking(scored: Scored, rival: Scored) -> Difference:

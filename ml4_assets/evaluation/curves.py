@@ -6,12 +6,11 @@ from typing import TypedDict
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.evaluation.metrics import Scored
+from ml4_assets.evaluation.metrics import Scored, deciles
 from ml4_assets.steps.target import Target
 
 _MOST_CLASSES = 6
 _ROC_POINTS = 80
-_BINS = 10
 _FLAGGED_QUANTILES = (0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99)
 _QUANTILES = {"90th percentile": 0.9, "median": 0.5, "10th percentile": 0.1}
 
@@ -38,7 +37,8 @@ def curves(scored: Scored, classes: list[str]) -> dict[str, list[Curve]]:
     for slot in traced_slots(y):
         label, stated = classes[slot] if classes else "mean", scored.scores[:, slot]
         truth = (y.values == slot) * 1.0 if classes else y.values
-        bins = _bins(stated)
+        codes = deciles(stated)
+        bins: list[Ints] = [np.flatnonzero(codes == code) for code in np.unique(codes)]
         x, seen = (
             [float(np.average(values[rows], weights=weights[rows])) for rows in bins]
             for values in (stated, truth)
@@ -87,13 +87,6 @@ def thresholds(scored: Scored) -> list[Threshold]:
                 )
             )
     return table
-
-
-def _bins(stated: Floats) -> list[Ints]:
-    """Cut the rows into equally full bins. Ties stay together, or row order would show as error."""
-    edges = np.quantile(stated, np.arange(1, _BINS) / _BINS)
-    codes = np.searchsorted(edges, stated)
-    return [np.flatnonzero(codes == code) for code in np.unique(codes)]
 
 
 def _roc(label: str, truth: Floats, stated: Floats, weights: Floats) -> Curve:

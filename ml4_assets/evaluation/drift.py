@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import replace
-from datetime import datetime
 
 import pandas as pd
 
@@ -49,12 +48,10 @@ def _stable(model: Model, frame: pd.DataFrame) -> Verdict:
     return Verdict("drift", False, f"{message} {remedy}", moved)
 
 
-def score_labelled(
-    model: Model, frame: pd.DataFrame, as_of: datetime | None = None
-) -> Scored | None:
+def score_labelled(model: Model, frame: pd.DataFrame) -> Scored | None:
     """Score the rows whose labels are final, if there are any."""
     try:
-        data = labelled(frame, model.config, as_of, model.recipe.classes)
+        data = labelled(frame, model.config, classes=model.recipe.classes)
     except TooFewRowsError:
         return None
     scores = model.predict_columns(frame_columns(frame, model.input_names))

@@ -1,6 +1,6 @@
 """What is said beside a model's score. Reading it imports no ML library."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from typing import Any
 
 _STRICTER = {
@@ -33,3 +33,8 @@ def headline_metric(measures: Mapping[str, Any], figures: Mapping[str, object]) 
 def loss_name(classifies: bool) -> str:
     """Name the metric that any rows define."""
     return "log_loss" if classifies else "rmse"
+
+
+def skill_name(classes: Sized) -> str:
+    """Name the metric on which 1 is perfect, whatever the labels' scale."""
+    return "roc_auc" if classes else "r2"

@@ -1,6 +1,6 @@
-"""What drives a model: how its scores move when one raw column is changed and the rest are not."""
+"""What drives a model: how its scores move when some raw columns are changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import TypedDict
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, is_missing
 from ml4_assets.config.data import Label
 from ml4_assets.evaluation.curves import traced_slots
-from ml4_assets.evaluation.headline import loss_name
+from ml4_assets.evaluation.headline import skill_name
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import METRICS
@@ -22,6 +22,10 @@ _CLEAR = 2
 _MAIN_INPUTS, _AVERAGED_ROWS = 6, 80
 _QUANTILES = np.linspace(0.03, 0.97, 11)
 _MOST_LEVELS, _LEAST_ROWS_A_LEVEL = 8, 5
+_NEAR_PERFECT = 0.99  # in ROC AUC, or R²
+_ROWS, _MOST_COLUMNS = 2_000, 12
+# Shuffled columns add noise, so the ones that are kept need not give quite the whole score.
+_SLACK = 0.03
 
 
 class Effect(TypedDict):
@@ -40,7 +44,7 @@ def permutation_importance(model: Model, held_out: Dataset) -> tuple[dict[str, f
     """Return each column's rise in log loss or RMSE, largest first, and those that are clear."""
     names = model.recipe.roots
     data = held_out.sample(max(_LEAST_ROWS, _BUDGET // (len(names) + 1)))
-    rows, loss = np.arange(len(data)), METRICS[loss_name(data.y.n_classes > 0)]
+    rows = np.arange(len(data))
     shuffled = np.random.default_rng(model.config.training.seed).permutation(rows)
     changes = [(names[0], rows), *((name, shuffled) for name in names)]
     before, *after = (
@@ -48,7 +52,7 @@ def permutation_importance(model: Model, held_out: Dataset) -> tuple[dict[str, f
     )
     rises, clear = {}, set()
     for name, scored in zip(names, after, strict=True):
-        rises[name] = scored.value(loss) - before.value(loss)
+        rises[name] = scored.value(before.loss) - before.value(before.loss)
         steps = scored.row_errors() - before.row_errors()
         if rises[name] > 0 and steps.mean() > _CLEAR * steps.std() / np.sqrt(len(steps)):
             clear.add(name)
@@ -119,3 +123,29 @@ def _scores_if(
             for name in model.recipe.roots
         }
         yield from np.split(model.predict_columns(Columns(stacked)), len(chunk))
+
+
+def fewest_columns(model: Model, holdout: Scored) -> list[str] | None:
+    """Name the columns that keep a near-perfect score when all others are shuffled.
+
+    The list is empty if it takes more than a dozen, and ``None`` if the score is not near perfect.
+    """
+    metric = METRICS[skill_name(holdout.data.classes)]
+    if not holdout.value(metric) >= _NEAR_PERFECT:
+        return None
+    data = holdout.data.sample(_ROWS)
+    order = np.random.default_rng(model.config.training.seed).permutation(len(data))
+    shuffled = data.columns.only(model.input_names).take(order)
+
+    def score(kept: Collection[str]) -> float:
+        scores = model.predict_columns(shuffled.updated(data.columns.only(kept)))
+        return Scored(data, scores, model.decision).value(metric)
+
+    bar = score(model.input_names) - _SLACK
+    columns = list(permutation_importance(model, data)[0])[:_MOST_COLUMNS]
+    if not score(columns) >= bar:
+        return []
+    for name in reversed(columns.copy()):
+        if score(rest := [other for other in columns if other != name]) >= bar:
+            columns = rest
+    return columns

@@ -9,9 +9,8 @@ import numpy as np
 from ml4_assets.columns import Bools, Floats
 from ml4_assets.evaluation.baseline import surely_beats
 from ml4_assets.evaluation.curves import confusion, curves, thresholds
-from ml4_assets.evaluation.importance import effects, permutation_importance
+from ml4_assets.evaluation.importance import effects, fewest_columns, permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
-from ml4_assets.evaluation.near_perfect import fewest_columns
 from ml4_assets.evaluation.structure.stricter import stricter_scores
 from ml4_assets.evaluation.weak_segments import weak_segments
 from ml4_assets.model import Model

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
+from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.model.decision import FLOOR, Decision
 from ml4_assets.model.metrics import METRICS, Metric, metrics_for
 from ml4_assets.planning.dataset import Dataset
+from ml4_assets.steps.target import Target
 
 _BLOCKS = 10
 LEVEL = 0.95
@@ -37,6 +39,11 @@ class Scored:
 
     def value(self, metric: Metric) -> float:
         return metric.score(self.data.y, self.scores, self.data.weights, self.decision)
+
+    @property
+    def loss(self) -> Metric:
+        """Log loss or RMSE, which any rows define."""
+        return METRICS[loss_name(self.data.y.n_classes > 0)]
 
     def row_errors(self) -> Floats:
         """Return each row's log loss, or in a regression its absolute error."""
@@ -72,22 +79,31 @@ class Scored:
 
     def calibration_error(self) -> float:
         """Return the mean gap between stated and observed rates, over ten equally full bins."""
+        weights = self.data.row_weights
         gaps = [
-            sum(abs(part.sum()) for part in np.array_split((stated - truth)[stated.argsort()], 10))
+            np.abs(np.bincount(deciles(stated), weights * (stated - truth))).sum()
             for _, truth, stated in self.slots()
         ]
-        return float(np.mean(gaps) / len(self.data))
+        return float(np.mean(gaps) / weights.sum())
 
 
 _RANGES = {name: (0.0, math.inf) for name, metric in METRICS.items() if not metric.higher_is_better}
 _RANGES["r2"] = (-math.inf, 1.0)
 
 
+def deciles(scores: Floats) -> Ints:
+    """Number ten equally full bins. Ties stay together, or row order would show as error."""
+    return np.quantile(scores, np.arange(1, 10) / 10).searchsorted(scores)
+
+
+def perfect_scores(y: Target) -> Floats:
+    """Return the labels as a model would give them: rows by classes, or one column."""
+    return np.eye(y.n_classes)[y.values.astype(int)] if y.n_classes else y.values[:, np.newaxis]
+
+
 def naive(train: Dataset, judged: Dataset, decision: Decision | None = None) -> Scored:
     """Predict the training rows' mean, rate or class shares for every row."""
     train = train.rates()
-    y = train.y
-    outcomes = np.eye(y.n_classes)[y.values.astype(int)] if y.n_classes else y.values[:, np.newaxis]
-    average = np.average(outcomes, axis=0, weights=train.weights)
+    average = np.average(perfect_scores(train.y), axis=0, weights=train.weights)
     sizes = np.ones(len(judged)) if judged.exposure is None else judged.exposure
     return Scored(judged, np.outer(sizes, average), decision or Decision())

@@ -125,6 +125,15 @@ def test_label_blindness_fails_on_a_leak_into_one_row_in_fifty(monkeypatch, spli
     fails("label_blindness", "city_TE_SELF", dated(grouped(orders())), split=split)
 
 
+@pytest.mark.parametrize(
+    "step", [LabelReader(target="y"), SelfEncoding(columns=("city",), suffix="_SELF")]
+)
+def test_label_blindness_sees_a_leak_of_a_target_far_from_zero(monkeypatch, step):
+    plant(monkeypatch, step)
+    data, cfg = rows(orders().assign(y=lambda frame: 1.7e9 + frame["price"]))
+    assert checks.label_blindness(data, plan_rows(data, cfg), cfg).failed
+
+
 def test_label_blindness_fails_on_a_global_step_that_reads_labels(monkeypatch):
     plant(monkeypatch, LabelReader(target="y"))
     fails("label_blindness", "GLOBAL.*'peek'", orders())

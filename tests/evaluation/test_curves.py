@@ -49,3 +49,12 @@ def test_residuals_show_a_bias_and_a_growing_spread():
     high, median, low = (np.array(line["y"]) for line in found["residuals"])
     assert median == pytest.approx(3, abs=0.7)
     assert high - low == pytest.approx(2.563 * np.array(found["residuals"][0]["x"]), rel=0.1)
+
+
+@pytest.mark.parametrize(("n_negatives", "weight"), [(300, 1.0), (100, 3.0)])
+def test_a_calibrated_constant_has_no_calibration_error_in_sorted_or_weighted_rows(
+    n_negatives, weight
+):
+    y = np.repeat([0, 1], [n_negatives, 100])
+    found = scored(y, np.tile([0.75, 0.25], (len(y), 1)), 2, weights=np.where(y, 1, weight))
+    assert found.calibration_error() == pytest.approx(0)

@@ -17,11 +17,14 @@ def differing(expected: Columns, actual: Columns) -> list[str]:
     def same(name: str) -> bool:
         if isinstance(expected[name], Levels):
             return np.array_equal(factorize(expected[name]), factorize(actual[name]))
-        return bool(close(expected[name], actual[name]).all())
+        return not moved(expected[name], actual[name]).any()
 
     return [name for name in expected if name not in actual or not same(name)]
 
 
-def close(expected: Column, actual: Column) -> Bools:
-    a, b = as_numbers(expected), as_numbers(actual)
-    return np.isclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * 1e-3, equal_nan=True)
+def moved(before: Column, after: Column) -> Bools:
+    """Mark the rows whose values differ by more than rounding."""
+    if isinstance(before, Levels) and isinstance(after, Levels):
+        return np.asarray(before.strings() != after.strings())
+    a, b = as_numbers(before), as_numbers(after)
+    return ~np.isclose(a, b, rtol=TOLERANCE, atol=TOLERANCE * 1e-3, equal_nan=True)

@@ -23,7 +23,7 @@ _FOLDS = 4
 
 
 @dataclass(frozen=True)
-class _Reading:
+class _Finding:
     """What one column says of the label."""
 
     skill: float
@@ -47,8 +47,8 @@ def target_leak(data: Dataset, cfg: Ml4Config) -> Verdict:
     if sample is None:
         return Verdict.not_run("target_leak", "There are too few labelled rows to tell.")
     texts = _sample(sample.data, _TEXT_ROWS) or sample
-    readings = {name: _read(name, sample, texts, cfg.target) for name in names}
-    if leaks := {name: found.leak for name, found in readings.items() if found.leak}:
+    findings = {name: _examine(name, sample, texts, cfg.target) for name in names}
+    if leaks := {name: found.leak for name, found in findings.items() if found.leak}:
         causes = " ".join(
             f"{quoted(name for name in leaks if leaks[name] == how)} {how}."
             for how in dict.fromkeys(leaks.values())
@@ -58,13 +58,13 @@ def target_leak(data: Dataset, cfg: Ml4Config) -> Verdict:
             "checks.allow_leaks."
         )
         return Verdict("target_leak", False, f"{causes} {remedy}", tuple(leaks))
-    if suspects := [name for name, found in readings.items() if found.suspicious]:
+    if suspects := [name for name, found in findings.items() if found.suspicious]:
         message = (
             f"{quoted(suspects)} is very strong alone, or singles out rows of one class. "
             "Make sure that it is known before the label."
         )
         return Verdict("target_leak", True, message, tuple(suspects), warning=True)
-    best = max((found.skill for found in readings.values()), default=0)
+    best = max((found.skill for found in findings.values()), default=0)
     return Verdict("target_leak", True, f"The strongest column alone has a skill of {best:.3f}.")
 
 
@@ -95,28 +95,28 @@ def _fair_sample(data: Dataset, most: int) -> Ints:
     return np.unique(np.concatenate([rows, *extra]))
 
 
-def _read(name: str, sample: _Sample, texts: _Sample, target: str) -> _Reading:
+def _examine(name: str, sample: _Sample, texts: _Sample, target: str) -> _Finding:
     column, text = sample.data.columns[name], texts.data.columns[name]
     whole = f"alone predicts {target!r} all but perfectly"
     if not sample.data.y.n_classes:
         skill = alone.value_skill(column, sample.slots[0], sample.folds)
         stated = alone.is_varied_text(text) and alone.stated_share(text, texts.slots[0]) >= _STRONG
         leak = whole if skill >= _LEAK else f"states {target!r} in its text" if stated else None
-        return _Reading(skill, leak, skill >= _STRONG)
+        return _Finding(skill, leak, skill >= _STRONG)
 
     skills = alone.class_skills(column, sample.slots, sample.folds)
     skill, best = float(skills.mean()), int(skills.argmax())
     if skill >= _LEAK:
-        return _Reading(skill, whole)
+        return _Finding(skill, whole)
     if skills[best] >= _LEAK and _only_marks(column, best, sample):
-        return _Reading(skill, f"gives away which rows have {target!r} {sample.labels[best]!r}")
+        return _Finding(skill, f"gives away which rows have {target!r} {sample.labels[best]!r}")
     words = np.zeros(1)
     if alone.is_varied_text(text):
         words = alone.word_skills(text, texts.slots, texts.folds)
         if words.max() >= _LEAK:
-            return _Reading(skill, f"has words that give {target!r} away")
+            return _Finding(skill, f"has words that give {target!r} away")
     strong = max(skill, words.max()) >= _STRONG or skills[best] >= _LEAK
-    return _Reading(skill, suspicious=strong or _has_pure_level(column, sample.slots))
+    return _Finding(skill, suspicious=strong or _has_pure_level(column, sample.slots))
 
 
 def _only_marks(column: Column, slot: int, sample: _Sample) -> bool:

@@ -15,7 +15,7 @@ _ROUNDS = 12
 _BINS = 10
 # A round adds columns until chance would match one row in the first of these; the second will do.
 _WANTED_ODDS, _LEAST_ODDS = 100, 10
-# A family with more of the rows than this is a common pattern, and no set of copies.
+# A group with more of the rows than this is a common pattern, and no set of copies.
 _LARGEST_SHARE = 0.05
 _MOST_PAIRS = 2_000
 
@@ -27,7 +27,7 @@ class _Coded:
     """Minus the log of the chance that two rows share a code."""
 
 
-def families(columns: Columns) -> Ints:
+def copy_groups(columns: Columns) -> Ints:
     """Number the rows, so that near copies share a number.
 
     Each round joins the rows that agree on some random columns, enough of them that agreeing by
@@ -36,20 +36,20 @@ def families(columns: Columns) -> Ints:
     """
     exact = cache(lambda name: _coded(columns[name]))
     names, rng = list(columns), np.random.default_rng(0)
-    family: Ints = np.arange(columns.n_rows)
+    groups: Ints = np.arange(columns.n_rows)
     for number in range(_ROUNDS):
         drawn = [names[i] for i in rng.permutation(len(names))]
         binned = (_coded(_binned(columns[name], rng.random())) for name in drawn)
-        family = _joined(family, binned if number % 2 else map(exact, drawn))
-    later, first = pairs_within(family)
+        groups = _joined(groups, binned if number % 2 else map(exact, drawn))
+    later, first = pairs_within(groups)
     if not len(later):
-        return family
+        return groups
 
     def disagreement(name: str) -> float:
         cells = columns[name][np.concatenate([later, first])]
         return float(np.mean(np.not_equal(*np.split(factorize(cells), 2))))
 
-    return _joined(family, map(exact, sorted(names, key=disagreement)))
+    return _joined(groups, map(exact, sorted(names, key=disagreement)))
 
 
 def pairs_within(groups: Ints) -> tuple[Ints, Ints]:
@@ -60,12 +60,12 @@ def pairs_within(groups: Ints) -> tuple[Ints, Ints]:
     return later, firsts[group[later]]
 
 
-def _joined(family: Ints, columns: Iterable[_Coded]) -> Ints:
-    """Merge the families of rows that agree on the first few of these columns."""
+def _joined(groups: Ints, columns: Iterable[_Coded]) -> Ints:
+    """Merge the groups of rows that agree on the first few of these columns."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    n_rows = len(family)
+    n_rows = len(groups)
     key, surprise = np.zeros(n_rows, dtype=np.int64), 0.0
     # Where hardly a value repeats, even copies do not agree.
     for column in (column for column in columns if column.codes.max() < 0.95 * n_rows):
@@ -73,10 +73,10 @@ def _joined(family: Ints, columns: Iterable[_Coded]) -> Ints:
         if surprise >= math.log(_WANTED_ODDS * n_rows):
             break
     if surprise < math.log(_LEAST_ODDS * n_rows):
-        return family
-    links = coo_array((np.ones(n_rows), (family, n_rows + key)), shape=(2 * n_rows,) * 2)
-    joined: Ints = pd.factorize(connected_components(links, directed=False)[1][family])[0]
-    return joined if np.bincount(joined).max() <= _LARGEST_SHARE * n_rows else family
+        return groups
+    links = coo_array((np.ones(n_rows), (groups, n_rows + key)), shape=(2 * n_rows,) * 2)
+    joined: Ints = pd.factorize(connected_components(links, directed=False)[1][groups])[0]
+    return joined if np.bincount(joined).max() <= _LARGEST_SHARE * n_rows else groups
 
 
 def _binned(column: Column, shift: float) -> Column:

@@ -9,7 +9,7 @@ import numpy as np
 from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, factorize, is_missing
 from ml4_assets.columns.durations import CLOCK_FORMATS
 from ml4_assets.config import Ml4Config
-from ml4_assets.evaluation.structure.copies import families, pairs_within
+from ml4_assets.evaluation.structure.copies import copy_groups, pairs_within
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import as_numbers
 from ml4_assets.planning.roles.name_words import name_words
@@ -39,16 +39,20 @@ _MOST_PROBED = 2
 
 
 @dataclass(frozen=True, eq=False)
-class Suspect:
+class StricterSplit:
     kind: Kind
     column: str | None
     isolation: Isolation
     """The keys of the split, had the column been declared."""
 
+    @property
+    def setting(self) -> str:
+        return "split.time_column" if self.kind == "later_rows" else "split.group_column"
 
-def entity_suspects(data: Dataset) -> Iterator[Suspect]:
+
+def entity_splits(data: Dataset) -> Iterator[StricterSplit]:
     """Yield the likeliest keys of repeated entities, and last the rows' near copies."""
-    found = []
+    found, undrawn = [], replace(data.isolation, draws=None)
     for name, column in data.columns.items():
         if _holds_codes(column):
             groups = _groups(column)
@@ -56,13 +60,13 @@ def entity_suspects(data: Dataset) -> Iterator[Suspect]:
             if share >= _EXPLAINED and (rank := _likeness(name, groups, data.columns)):
                 found.append((rank, share, name, groups))
     for *_, name, groups in sorted(found, key=lambda f: f[:2], reverse=True)[:_MOST_PROBED]:
-        yield Suspect("new_entities", name, replace(data.isolation, groups=groups, draws=None))
-    groups = families(data.columns)
+        yield StricterSplit("new_entities", name, replace(undrawn, groups=groups))
+    groups = copy_groups(data.columns)
     if _explained(data, groups) >= _EXPLAINED:
-        yield Suspect("distinct_rows", None, replace(data.isolation, groups=groups, draws=None))
+        yield StricterSplit("distinct_rows", None, replace(undrawn, groups=groups))
 
 
-def time_suspects(data: Dataset, cfg: Ml4Config) -> Iterator[Suspect]:
+def time_splits(data: Dataset, cfg: Ml4Config) -> Iterator[StricterSplit]:
     """Yield the dates, and the numbers named for time: first those that the rows are sorted by."""
     order = np.arange(len(data)) if data.origin is None else np.argsort(data.origin)
     found = []
@@ -80,7 +84,7 @@ def time_suspects(data: Dataset, cfg: Ml4Config) -> Iterator[Suspect]:
         if ordered or (not words & _ATTRIBUTE_WORDS if dated else _is_a_clock(words, times)):
             found.append((ordered, dated, name, np.where(missing, np.nanmin(times), times)))
     for *_, name, times in sorted(found, key=lambda f: f[:2], reverse=True)[:_MOST_PROBED]:
-        yield Suspect("later_rows", name, replace(data.isolation, times=times))
+        yield StricterSplit("later_rows", name, replace(data.isolation, times=times))
 
 
 def _is_a_clock(words: set[str], times: Floats) -> bool:
