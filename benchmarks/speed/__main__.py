@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from benchmarks.markdown import print_table
 from benchmarks.speed.figures import Figure
@@ -24,25 +25,28 @@ def figures(trial: Trial, sections: list[str]) -> Iterator[Figure]:
 
 def main(words: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser("python -m benchmarks.speed", description=__doc__)
-    parser.add_argument("tasks", type=Path, nargs="?", help="a folder of tasks, for scoring")
+    parser.add_argument("tasks", type=Path, nargs="*", help="folders of tasks, for scoring")
+    parser.add_argument("--models", type=Path, help="a folder that keeps our model of each task")
+    parser.add_argument("--preset", default="default", help="of those models")
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--skip", nargs="+", metavar="TASK", default=[])
     parser.add_argument("--scale", type=float, default=1, metavar="FRACTION", help="of each size")
     arguments = parser.parse_args(words)
     if arguments.scale <= 0:
         parser.error("--scale must be above 0")
-    trial = Trial(arguments.scale)
+    scratch = TemporaryDirectory()
+    trial = Trial(arguments.scale, arguments.models or Path(scratch.name), arguments.preset)
     if {"scoring", "serving"} & set(arguments.only):
         from benchmarks.tasks import Task
 
-        found = Task.find(arguments.tasks) if arguments.tasks else []
+        found = [task for folder in arguments.tasks for task in Task.find(folder)]
         trial.tasks = [task for task in found if task.name not in arguments.skip]
         if not trial.tasks:
             parser.error("scoring and serving need TASKS: folders that each have a task.json")
     if trial.scale != 1:
         print(f"Sizes are {trial.scale:g} of those that the targets are set for.\n")
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with scratch, warnings.catch_warnings(action="ignore"):
             titles = ("Measured", "Ours", "Against", "Ratio", "Target", "Met")
             print_table(titles, figures(trial, arguments.only))
     finally:

@@ -12,10 +12,13 @@ from benchmarks.peers import fit_bag
 from benchmarks.tasks import Task
 
 CACHE = Path(__file__).parents[1] / "cache" / "bags"
+TEXT_ROWS = 1_000
+"""Stock takes very long to learn from free text. Fewer rows give it fewer n-grams to score."""
 
 
 def persisted_bag(task: Task, train: pd.DataFrame) -> TabularPredictor:
     """Return the bag for these very rows, with its members held in memory."""
+    train = train.head(TEXT_ROWS) if task.text else train
     facts = task.target, task.problem, list(train.dtypes.items()), version("autogluon.tabular")
     key = hashlib.sha256(repr(facts).encode() + train.to_csv(index=False).encode()).hexdigest()
     folder = CACHE / f"{task.name}-{key[:12]}"

@@ -19,9 +19,7 @@ from benchmarks.timing import ROUNDS, forget_parsed_values, seconds
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.model.trees import expect_much_work
 
-PEER = "AutoGluon"
-ROW_TARGETS = {"default": 30, "real_time": 30}
-BATCH_TARGETS = {"default": 5, "real_time": 5}
+ROW_TARGET, BATCH_TARGET = 30, 5
 ROWS_A_ROUND = 20
 TOLERANCE = 1e-6
 
@@ -55,53 +53,66 @@ def _features(model: ml4.Model, rows: pd.DataFrame) -> None:
     model.engineer(model.intake.typed(frame_columns(rows, model.input_names)))
 
 
-def time_task(task: Task, trial: Trial) -> pd.DataFrame:
-    """Return each system's seconds for a row, alone and in a batch, and our disagreement."""
-    share, models = trial.share, [trial.model(task, preset) for preset in ROW_TARGETS]
+def time_task(task: Task, trial: Trial) -> pd.Series:
+    """Return each side's seconds for a row: alone, in a batch, and in the first after loading."""
+    share, path = trial.share, trial.model_file(task)
     test = share(task.read("test")).drop(columns=task.target)
-    bag = persisted_bag(task, share(typed(task, "train")))
-    peer = bag.predict if task.problem == "regression" else bag.predict_proba
     peer_test = share(typed(task, "test")).drop(columns=task.target)
 
-    peer(peer_test.head(1))  # neither side is charged for what its first call sets up
-    for model in models:
-        model.score(test.head(2_000))
-    *batches, features = trial.least(
-        partial(_batch_trial, peer, peer_test),
-        *(partial(_batch_trial, model.score, test) for model in models),
-        partial(_batch_trial, partial(_features, models[0]), test),
-        patience=8,
-    )
+    def loaded() -> tuple[Callable, ml4.Model]:
+        bag = persisted_bag(task, share(typed(task, "train")))
+        return bag.predict if task.problem == "regression" else bag.predict_proba, ml4.load(path)
+
+    peer, model = loaded()
+    peer(peer_test.head(20))  # neither side is charged for its imports
+    model.score(test.head(20))
+    peer, model = loaded()
+    batches = partial(_batch_trial, peer, peer_test), partial(_batch_trial, model.score, test)
+    first = [batch() for batch in batches]
+    features = partial(_batch_trial, partial(_features, model), test)
+    *later, features = trial.least(*batches, features, patience=3)
     few = test.head(ROUNDS * ROWS_A_ROUND)
     rows = trial.least(
         _row_trial(peer, [peer_test.iloc[i : i + 1] for i in range(len(few))]),
-        *(_row_trial(model.predict_one, few.to_dict("records")) for model in models),
+        _row_trial(model.predict_one, few.to_dict("records")),
     )
-    gaps = [np.nan, *(disagreement(model, few) for model in models)]
-    found = {"row": rows, "batch": batches, "gap": gaps, "features": features / batches[1]}
-    return pd.DataFrame(found, [PEER, *ROW_TARGETS])
+    found = {"row": rows, "batch": later, "first": first}
+    return pd.Series(
+        {
+            **{f"peer {what}": times[0] for what, times in found.items()},
+            **{what: times[1] for what, times in found.items()},
+            "features": features / later[1],
+            "gap": disagreement(model, few),
+        }
+    )
 
 
 def measure(trial: Trial) -> Iterator[Figure]:
     expect_much_work()  # as in a process that has scored for a moment
-    found = pd.concat({task.name: time_task(task, trial) for task in trial.tasks})
-    row, batch, gap = (found[name].unstack() for name in ("row", "batch", "gap"))
-    by_task = {f"{PEER}, ms a row": 1e3 * row[PEER], f"{PEER}, rows/s": 1 / batch[PEER]}
-    for what, spent, targets, show in (
-        ("One row", row, ROW_TARGETS, lambda time: f"{figure(1e3 * time)} ms"),
-        ("A batch", batch, BATCH_TARGETS, lambda time: f"{figure(1 / time)} rows/s"),
+    found = pd.DataFrame({task.name: time_task(task, trial) for task in trial.tasks}).T
+    by_task = {
+        "AutoGluon, ms a row": 1e3 * found["peer row"],
+        "AutoGluon, rows/s": 1 / found["peer batch"],
+    }
+    for title, what, wanted, show in (
+        ("One row", "row", ROW_TARGET, lambda time: f"{figure(1e3 * time)} ms"),
+        ("A batch", "batch", BATCH_TARGET, _rate),
+        ("The first batch", "first", 1, _rate),
     ):
-        peer = f"{PEER}: {show(spent[PEER].median())}"
-        for preset, wanted in targets.items():
-            ratios = by_task[f"{what}, `{preset}`"] = spent[PEER] / spent[preset]
-            name = f"{what}, `{preset}`, median of {len(ratios)} tasks"
-            yield Figure.speed_up(name, show(spent[preset].median()), peer, ratios.median(), wanted)
-    worst = (ratios := by_task["A batch, `default`"]).idxmin()
-    ours, peer = (f"{figure(1 / batch.at[worst, who])} rows/s" for who in ("default", PEER))
-    yield Figure.speed_up(f"A batch, `default`, at worst ({worst})", ours, peer, ratios[worst], 1)
-    by_task["Features' share of a `default` batch"] = found["features"].unstack()["default"]
-    for preset in ROW_TARGETS:
-        name = f"Widest gap between `predict_one` and a batch, `{preset}`"
-        yield Figure.limit(name, gap[preset].max(skipna=False), TOLERANCE)
+        ours, peer = found[what], found[f"peer {what}"]
+        ratios = by_task[title] = peer / ours
+        times = show(ours.median()), f"AutoGluon: {show(peer.median())}"
+        name = f"{title}, `{trial.preset}`, median of {len(ratios)} tasks"
+        yield Figure.speed_up(name, *times, ratios.median(), wanted)
+        worst = ratios.idxmin()
+        times = show(ours[worst]), show(peer[worst])
+        yield Figure.speed_up(f"At worst ({worst})", *times, ratios[worst], 1)
+    name = "Widest gap between `predict_one` and a batch"
+    yield Figure.limit(name, found["gap"].max(skipna=False), TOLERANCE)
+    by_task["Features' share of a batch"] = found["features"]
     table = pd.DataFrame(by_task).reset_index(names="Task")
     trial.appendices.append((list(table), table.to_numpy().tolist()))
+
+
+def _rate(time: float) -> str:
+    return f"{figure(1 / time)} rows/s"

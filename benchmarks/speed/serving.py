@@ -4,7 +4,6 @@ import json
 import multiprocessing
 import socket
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,6 @@ from dataclasses import dataclass
 from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,7 +23,7 @@ from benchmarks.speed.trial import Trial
 from ml4_assets.serving.server import listen, serve
 from ml4_assets.serving.supply import ModelFile
 
-CLIENTS, SECONDS, MOST_TASKS, TARGET = 8, 3, 5, 10
+CLIENTS, SECONDS, MOST_TASKS, TARGET = 8, 3, 8, 10
 
 
 @dataclass
@@ -113,10 +111,8 @@ def measure(trial: Trial) -> Iterator[Figure]:
     for task in trial.tasks[:: -(-len(trial.tasks) // MOST_TASKS)]:
         bag = persisted_bag(task, trial.share(typed(task, "train")))
         theirs = typed(task, "test").drop(columns=task.target).head(2_000)
-        with tempfile.TemporaryDirectory() as folder:
-            trial.model(task).save(path := Path(folder) / "model.ml4")
-            rows = task.read("test").drop(columns=task.target).head(2_000)
-            ours = load(partial(ModelFile, path), rows)
+        rows = task.read("test").drop(columns=task.target).head(2_000)
+        ours = load(partial(ModelFile, trial.model_file(task)), rows)
         found.append([ours, load(partial(Bag, bag.path, theirs.dtypes.to_dict()), theirs)])
     rates = np.array(found)[:, :, 0]
     ours, theirs = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -65,6 +66,11 @@ class Levels:
     def __getitem__(self, rows: Ints | Bools | slice) -> "Levels":
         return Levels(self.codes[rows], self.values)
 
+    @property
+    def first(self) -> str | None:
+        """The first row's string."""
+        return None if self.codes[0] < 0 else str(self.values[self.codes[0]])
+
     def counts(self) -> Ints:
         """Count the rows of each value."""
         return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
@@ -99,6 +105,37 @@ class Levels:
         return np.concatenate([self.values, np.array([None])]).take(self.codes)
 
 
+class Level(Levels):
+    """The `Levels` of a lone row, for which making an array costs more than any step's work."""
+
+    first: str | None = None
+
+    def __init__(self, first: str | None) -> None:
+        self.__dict__["first"] = first
+
+    def __len__(self) -> int:
+        return 1
+
+    @property
+    def codes(self) -> Ints:
+        return np.array([-(self.first is None)], np.int32)
+
+    @cached_property
+    def values(self) -> Strings:
+        return np.array([] if self.first is None else [self.first], object)
+
+    def compact(self) -> Levels:
+        return self
+
+    def numbers(
+        self, per_value: Sequence[float | None] | Floats, missing: float = np.nan
+    ) -> Floats:
+        return np.array([missing] if self.first is None else per_value, np.float64)
+
+    def relabel(self, per_value: Iterable[str | None]) -> Levels:
+        return Level(next(iter(per_value), None))
+
+
 Column = Floats | Times | Levels
 
 
@@ -113,6 +150,9 @@ class Columns(Mapping[str, Any]):
 
     def __getitem__(self, name: str) -> Any:
         return self._columns[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._columns
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._columns)
@@ -141,12 +181,8 @@ class Columns(Mapping[str, Any]):
     def take(self, rows: Ints) -> Self:
         return type(self)({name: column[rows] for name, column in self.items()}, len(rows))
 
-    def updated(self, added: Mapping[str, Any], without: Iterable[str] = ()) -> "Columns":
-        columns = Columns(self._columns, self.n_rows)
-        columns._columns.update(added)
-        for name in without:
-            columns._columns.pop(name, None)
-        return columns
+    def updated(self, added: Mapping[str, Any]) -> "Columns":
+        return Columns({**self._columns, **added}, self.n_rows)
 
     def origins(self, names: Sequence[str]) -> Floats | None:
         """Return what to take from each column for float32 to tell its numbers apart, if any."""
@@ -154,13 +190,16 @@ class Columns(Mapping[str, Any]):
         origins = np.array([_origin(self._columns[name][some]) for name in names])
         return origins if origins.any() else None
 
+    @np.errstate(over="ignore")
     def matrix(self, names: Sequence[str], origins: Floats | None = None) -> Matrix:
         """Stack numeric columns for a model, less ``origins``. What overflows is missing."""
         columns = list(map(self._columns.__getitem__, names))
         if origins is not None:
             for at in origins.nonzero()[0].tolist():
                 columns[at] = columns[at] - origins[at]
-        with np.errstate(over="ignore"):
+        if self.n_rows == 1:  # in half of what `concatenate` spends on each column
+            stacked = np.fromiter(map(np.ndarray.item, columns), np.float32, len(columns))
+        else:
             stacked = np.concatenate(columns or [[]], dtype=np.float32)
         stacked[np.isinf(stacked)] = np.nan
         return stacked.reshape(len(names), self.n_rows).T

@@ -146,6 +146,8 @@ def number(cell: Any, decimal_mark: str = ".") -> float:
             return float(cell)
         return math.nan if cell is None else number(text_of(cell) or "")
     text = cell.strip() if cell.isascii() else cell.strip().translate(_TYPOGRAPHY)
+    if text.isdecimal():
+        return float(text)
     found = _NUMBERS[decimal_mark].fullmatch(text)
     if not found:
         return _TRUTHS.get(text.lower(), math.nan)

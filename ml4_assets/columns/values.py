@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ml4_assets.columns.arrays import Floats, Ints, Levels, Times, finite, finite_cell
+from ml4_assets.columns.arrays import Floats, Ints, Level, Levels, Times, finite, finite_cell
 from ml4_assets.columns.cells import is_placeholder, level, moment, number, utc_offset
 from ml4_assets.columns.distinct import FEW_CELLS, HAS_ARROW, Raw, distinct
 from ml4_assets.columns.durations import CLOCK_FORMATS
@@ -36,7 +36,7 @@ def to_levels(raw: Raw) -> Levels:
     if isinstance(raw, Levels):
         return raw
     if _is_one_cell(raw):
-        return Levels.of([level(raw[0])])
+        return Level(level(raw[0]))
     if _kind(raw) in "iu" and len(raw) > FEW_CELLS and not isinstance(raw.dtype, pd.ArrowDtype):
         # Whole numbers have one spelling each, and keys come by the million.
         codes, numbers = pd.Series(raw, copy=False).factorize()

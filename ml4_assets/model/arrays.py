@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ml4_assets.columns import Bools, Columns, Floats
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.decision import Decision
-from ml4_assets.model.member import Member
+from ml4_assets.model.member import Blend, Member
 from ml4_assets.model.settings import Settings
 from ml4_assets.model.spread import Estimate
 from ml4_assets.recipe import FeatureRecipe
@@ -106,15 +106,16 @@ class ArrayModel:
         return score(raw, self.engineer(raw))
 
     def _blend(self, raw: Columns, columns: Columns) -> Floats:
-        blended = sum(
-            w * m.predict(columns) for m, w in zip(self.members, self.weights, strict=True)
-        )
-        return self._scaled(self.decision.calibrate(np.asarray(blended)), raw)
+        return self._scaled(self.decision.calibrate(self._members.predict(columns)), raw)
 
     def _scaled(self, table: Floats, raw: Columns) -> Floats:
         """Multiply rates by each row's exposure, if there is one."""
         exposure = exposure_of(raw, self.config)
         return table if exposure is None else table * exposure[:, np.newaxis]
+
+    @cached_property
+    def _members(self) -> Blend:
+        return Blend(self.members, self.weights)
 
     @cached_property
     def _labels(self) -> NDArray[Any]:

@@ -11,7 +11,7 @@ from itertools import takewhile
 import numpy as np
 
 from ml4_assets.columns import Column, Columns, Ints, Levels, is_missing
-from ml4_assets.columns.cells import COUNTED_TIMES, NAT, moment, utc_offset
+from ml4_assets.columns.cells import COUNTED_TIMES, NAT, moment, text_of, utc_offset
 from ml4_assets.columns.values import Raw, unreadable
 from ml4_assets.columns.zones import MIXED, ZonedTimes
 from ml4_assets.config import Ml4Config
@@ -61,18 +61,20 @@ class Intake:
     def examine(self, raw: Columns) -> tuple[Columns, list[Change]]:
         """Return typed columns and what has changed in them, without warning or raising."""
         typed = Cleaned(self._clean.transform(raw) or raw, raw.n_rows)
-        names = self._suspects(typed) if raw.n_rows == 1 else typed if raw.n_rows else ()
+        names = self._suspects(raw, typed) if raw.n_rows == 1 else typed if raw.n_rows else ()
         found = {name: next(self._changes(name, raw[name], typed[name]), None) for name in names}
         changes = [change for change in found.values() if change]
         if raw.n_rows > 1:
             changes += self._stuck(typed, skipped={change.column for change in changes})
         return typed, changes
 
-    def _suspects(self, row: Columns) -> Iterator[str]:
+    def _suspects(self, raw: Columns, row: Columns) -> Iterator[str]:
         """Pass over the cells of a single row that plainly have nothing to show."""
         for name, column in row.items():
             if bounds := self._bounds.get(name):
-                if not (bounds[0] <= (size := abs(column.item())) <= bounds[1] or size == 0):
+                if bounds[0] <= (size := abs(column.item())) <= bounds[1] or size == 0:
+                    continue
+                if size == size or text_of(raw[name][0]) or name == self._cfg.data.exposure_column:
                     yield name
             elif not isinstance(column, Levels) or name in self._vectors:
                 yield name

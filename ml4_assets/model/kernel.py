@@ -9,7 +9,7 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.scorers import Scorer, probabilities
 
-_PAIRS_AT_ONCE = 30_000
+_PAIRS_AT_ONCE = 16_000
 
 
 @stored("kernel")
@@ -28,16 +28,17 @@ class Kernel(Scorer):
 
     def predict(self, matrix: Matrix) -> Floats:
         points = drawn_in(matrix, self.medians, self.spreads) * self.stretches
-        scores = np.tile(self.intercepts, (len(matrix), 1))
+        scores = np.empty((len(matrix), len(self.intercepts)))
         step = _PAIRS_AT_ONCE // len(self.centres) + 1
         for start in range(0, len(matrix), step):
-            apart = distances(points[start : start + step], self.centres, self._lengths)
-            scores[start : start + step] += bumps(apart) @ self.heights
+            rows = slice(start, start + step)
+            np.dot(bumps(_apart(points[rows], self._terms)), self.heights, scores[rows])
+        scores += self.intercepts
         return probabilities(scores) if self.logistic else scores
 
     @cached_property
-    def _lengths(self) -> Floats:
-        return _squared_lengths(self.centres)
+    def _terms(self) -> Floats:
+        return _terms_of(self.centres)
 
 
 def drawn_in(matrix: Matrix, medians: Floats, spreads: Floats) -> Floats:
@@ -45,17 +46,26 @@ def drawn_in(matrix: Matrix, medians: Floats, spreads: Floats) -> Floats:
     return np.asarray(np.arcsinh((matrix - medians) / spreads))
 
 
-def distances(points: Floats, centres: Floats, lengths: Floats | None = None) -> Floats:
-    squares = (-2 * points) @ centres.T
-    squares += _squared_lengths(points)[:, np.newaxis]
-    squares += _squared_lengths(centres) if lengths is None else lengths
-    return np.asarray(np.sqrt(np.abs(squares, out=squares), out=squares))
+def distances(points: Floats, centres: Floats) -> Floats:
+    return _apart(points, _terms_of(centres))
 
 
 def bumps(apart: Floats) -> Floats:
-    """The Matérn 3/2 kernel."""
-    return np.asarray((1 + apart) * np.exp(-apart))
+    """The Matérn 3/2 kernel. It is worked out in place, where memory is the cost."""
+    falls = np.negative(apart)
+    apart += 1
+    apart *= np.exp(falls, out=falls)
+    return apart
 
 
-def _squared_lengths(points: Floats) -> Floats:
-    return np.asarray(np.einsum("ij,ij->i", points, points))
+def _terms_of(centres: Floats) -> Floats:
+    """With these, |p - c|² = -2 p·c + |p|² + |c|² is one product of matrices."""
+    return np.vstack([-2 * centres.T, np.ones(len(centres)), np.vecdot(centres, centres)])
+
+
+def _apart(points: Floats, terms: Floats) -> Floats:
+    padded = np.empty((len(points), len(terms)))
+    padded[:, :-2], padded[:, -2], padded[:, -1] = points, np.vecdot(points, points), 1
+    squares: Floats = padded.dot(terms)
+    np.sqrt(np.abs(squares, out=squares), out=squares)
+    return squares

@@ -1,13 +1,15 @@
 """One trained model, with its view of the engineered columns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Self
 
 import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Columns, Floats, Ints, Matrix
-from ml4_assets.model.scorers import Scorer
+from ml4_assets.model.scorers import Scorer, by_slot
 
 OUTLYING_TAIL = 0.002
 """The share of rows clipped at each end for the models that a few outliers would sway."""
@@ -41,7 +43,10 @@ class Scaler:
         return cls(*state.astype(np.float32))
 
     def apply(self, matrix: Matrix) -> Matrix:
-        scaled = (np.minimum(np.maximum(matrix, self.low), self.high) - self.centre) / self.scale
+        scaled: Matrix = np.maximum(matrix, self.low)
+        np.minimum(scaled, self.high, out=scaled)
+        scaled -= self.centre
+        scaled /= self.scale
         scaled[np.isnan(scaled)] = 0
         return scaled
 
@@ -67,11 +72,39 @@ class Member:
 
     def predict(self, columns: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
-        predicted = self.scorer.predict(self.matrix(columns))
-        if not self.n_classes:
-            return predicted + self.target_origin
-        probabilities = np.zeros((columns.n_rows, self.n_classes))
-        if len(self.seen) == 2:
-            probabilities[:, self.seen[0]] = 1 - predicted[:, 0]
-        probabilities[:, self.seen[-predicted.shape[1] :]] = predicted
-        return probabilities
+        return _by_class(self.slots(columns.matrix(self.features, self.origins)), self.n_classes)
+
+    def slots(self, matrix: Matrix) -> Floats:
+        """Score its features, not yet scaled, as a `Scorer` that had seen every class would."""
+        predicted = self.scorer.predict(self.scaler.apply(matrix) if self.scaler else matrix)
+        if not self.n_classes or len(self.seen) == self.n_classes:
+            return predicted + self.target_origin if self.target_origin else predicted
+        probabilities = np.zeros((len(matrix), self.n_classes))
+        probabilities[:, self.seen] = _by_class(predicted, len(self.seen))
+        return by_slot(probabilities, len(matrix))
+
+
+class Blend:
+    """The weighted mean of members. The columns that they share are stacked once."""
+
+    def __init__(self, members: Sequence[Member], weights: Sequence[float]) -> None:
+        shared: dict[tuple[str, float], int] = {}
+        self._parts, self._n_classes = list[tuple[Member, float, Ints]](), members[0].n_classes
+        for member, weight in zip(members, weights, strict=True):
+            own = repeat(0.0) if member.origins is None else member.origins
+            keys = zip(member.features, own, strict=False)
+            positions = [shared.setdefault(key, len(shared)) for key in keys]
+            self._parts.append((member, weight, np.array(positions, np.intp)))
+        self._names, origins = [name for name, _ in shared], [origin for _, origin in shared]
+        self._origins = np.array(origins) if any(origins) else None
+
+    def predict(self, columns: Columns) -> Floats:
+        """Return rows by classes, or one column for a regression."""
+        stacked = columns.matrix(self._names, self._origins).T
+        first, *others = [w * m.slots(stacked.take(at, axis=0).T) for m, w, at in self._parts]
+        return _by_class(sum(others, first), self._n_classes)
+
+
+def _by_class(slots: Floats, n_classes: int) -> Floats:
+    # A class at a time in memory, which makes sums across them many times as quick.
+    return np.concatenate((1 - slots.T, slots.T)).T if n_classes == 2 else slots

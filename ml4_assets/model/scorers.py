@@ -9,6 +9,9 @@ import numpy as np
 from ml4_assets.archive import extensible, stored
 from ml4_assets.columns import Floats, Matrix
 
+_SURE = 700.0
+"""The highest log-odds whose odds do not overflow."""
+
 
 @extensible
 class Scorer(ABC):
@@ -62,7 +65,7 @@ class Linear(Scorer):
         return self.link(self.raw(matrix))
 
     def raw(self, matrix: Matrix) -> Floats:
-        return np.asarray(matrix.astype(np.float64) @ self.coefficients.T + self.intercepts)
+        return np.asarray(matrix.astype(np.float64).dot(self.coefficients.T) + self.intercepts)
 
     def link(self, scores: Floats) -> Floats:
         return probabilities(scores) if self.logistic else scores
@@ -75,7 +78,10 @@ class Linear(Scorer):
 
 def probabilities(log_odds: Floats) -> Floats:
     """Turn raw scores, rows by slots, into probabilities."""
-    return softmax(log_odds) if log_odds.shape[1] > 1 else np.exp(-np.logaddexp(0, -log_odds))
+    if log_odds.shape[1] > 1:
+        return softmax(log_odds)
+    odds = np.exp(np.minimum(log_odds, _SURE))
+    return np.asarray(odds / (odds + 1.0))
 
 
 def rescaled(shares: Floats, convert: Callable[[Floats], Floats]) -> Floats:
@@ -87,8 +93,10 @@ def rescaled(shares: Floats, convert: Callable[[Floats], Floats]) -> Floats:
 
 
 def softmax(scores: Floats) -> Floats:
-    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True))
+    scores = np.asfortranarray(scores)  # in which NumPy sums across a few columns quickly
+    weights: Floats = np.exp(scores - np.maximum.reduce(scores, axis=1, keepdims=True))
+    weights /= np.add.reduce(weights, axis=1, keepdims=True)
+    return weights
 
 
 def by_slot(predicted: Floats, n_rows: int) -> Floats:

@@ -41,7 +41,8 @@ def add_leaves(
 ) -> None:
     """Score a range of rows. The arrays from ``starts`` on come from `Trees`."""
     n_trees, width = len(slots), values.shape[1]
-    block = np.empty((len(by_column), _BLOCK), np.float32)
+    # With a power of two between them, a row's cells would push one another out of the cache.
+    block = np.empty((len(by_column), _BLOCK + 16), np.float32)
     totals = np.empty((sums.shape[1], _BLOCK))
     at, scratch = np.empty(_BLOCK, np.uint32), np.empty((2, _BLOCK), np.uint32)
     for start in range(first_row, end_row, _BLOCK):
@@ -175,6 +176,13 @@ def add_symmetric_leaves(
                 passed[test, row] = (x > low) & (x <= high)
         totals.fill(0)
         for tree in range(tests.shape[1]):
+            if n_rows == 1:  # which would spend most of its time setting up the loops below
+                leaf = np.uint64(0)
+                for level in range(np.uint64(len(tests))):
+                    leaf |= np.uint64(passed[np.uint64(tests[level, tree]), 0]) << level
+                for slot in range(len(values)):
+                    totals[slot, 0] += values[slot, tree, leaf]
+                continue
             leaves.fill(0)
             for level in range(len(tests)):
                 asked, bit = np.uint64(tests[level, tree]), np.uint8(1 << level)

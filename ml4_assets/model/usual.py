@@ -83,6 +83,8 @@ class Usual:
     def change(self, column: Column) -> str | None:
         """Say how the rows differ, if they differ by far, as the end of a sentence."""
         n_rows = len(column)
+        if n_rows == 1 and self.sizes is None:  # one blank, or one new level, is never news
+            return None
         column = column[:: n_rows // _JUDGED_ROWS + 1]
         missing = is_missing(column)
         if self.blank.exceeded(share := np.count_nonzero(missing) / len(column), n_rows):

@@ -8,6 +8,7 @@ Heavy libraries are imported inside the methods that need them.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import MappingProxyType
 from typing import ClassVar, Self
 
@@ -84,17 +85,27 @@ class Step(ABC):
     def dropped_names(self) -> tuple[str, ...]:
         return ()
 
-    def added_to(self, columns: Columns, produced: Produced) -> Columns:
-        """Return the columns that the next step gets."""
+    def add_to(self, columns: dict[str, Column], produced: Produced) -> None:
+        """Make ``columns`` those that the next step gets."""
         if self.renamed_:
             produced = {self.renamed_.get(name, name): cells for name, cells in produced.items()}
-        return columns.updated(produced, self.dropped_names())
+        columns.update(produced)
+        for name in self.dropped_names():
+            columns.pop(name, None)
+
+    def added_to(self, columns: Columns, produced: Produced) -> Columns:
+        self.add_to(cells := dict(columns.items()), produced)
+        return Columns(cells, columns.n_rows)
 
     def degrade(self, cause: str, columns: Iterable[str] | None = None) -> None:
         """Enter on the ledger, while fitting, that outputs (by default all) fall short."""
         names = (self.renamed_.get(name, name) for name in columns or self.output_names())
         entry = Degradation(self.kind, cause, tuple(names))
         self.degradations_ = (*self.degradations_, entry)
+
+    @cached_property
+    def _output_names(self) -> list[str]:
+        return self.output_names()
 
     def _cross_fit(
         self, columns: Columns, inner: InnerFolds, fit: Callable[[Self, Ints], None]

@@ -1,6 +1,6 @@
 """Steps in order, each reading what the earlier ones produced."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -56,10 +56,13 @@ class Chain:
         return columns
 
     def transform(self, columns: Columns) -> Columns:
-        for step, inputs in zip(self.steps, self.inputs, strict=True):
-            if not (step.reads_tables and _has_run(step, columns)):
-                columns = step.added_to(columns, step.transform(columns.only(inputs)))
-        return columns
+        # The first step is given the caller's kind of `Columns`, which may tell it they are typed.
+        cells, kind, n_rows = dict(columns.items()), type(columns), columns.n_rows
+        for step, inputs in zip(self.steps, self._inputs, strict=True):
+            if not (step.reads_tables and _has_run(step, cells)):
+                given, kind = kind({name: cells[name] for name in inputs}, n_rows), Columns
+                step.add_to(cells, step.transform(given))
+        return kind(cells, n_rows)
 
     def resample(self, rows: TrainingRows) -> TrainingRows:
         for step in self.steps:
@@ -81,5 +84,5 @@ class Chain:
         return [step.input_names() for step in self.steps]
 
 
-def _has_run(step: Step, columns: Columns) -> bool:
-    return all(map(columns.__contains__, step.output_names()))
+def _has_run(step: Step, columns: Container[str]) -> bool:
+    return all(map(columns.__contains__, step._output_names))

@@ -41,15 +41,17 @@ class Joint(Levels):
         return joined(self.parts)
 
 
+def escaped(value: str | None) -> str:
+    """Spell a value so that no two combinations join to the same string."""
+    return (value or "").replace("\\", "\\\\").replace("$", "\\$")
+
+
 def as_part(column: Levels) -> Levels:
-    """Spell each value, then missing, so that no two combinations join to the same string."""
-    values = [value.replace("\\", "\\\\").replace("$", "\\$") for value in column.values.tolist()]
-    return Levels(column.codes, np.array([*values, ""], dtype=object))
+    """Spell each value, then missing."""
+    return Levels(column.codes, np.array([*map(escaped, column.values.tolist()), ""], dtype=object))
 
 
 def joined(parts: Sequence[Levels]) -> Levels:
-    if len(parts[0].codes) == 1:
-        return Levels.of(["$".join([part.values[part.codes.item()] for part in parts])])
     codes, rows = joint_codes(parts)
     spelled = [part.values[part.codes[rows]].tolist() for part in parts]
     return Levels(codes, np.array(list(map("$".join, zip(*spelled, strict=True))), dtype=object))

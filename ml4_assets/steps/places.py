@@ -1,5 +1,6 @@
 """The distinct places that a step saw when fitted, and the search for the nearest of them."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -22,25 +23,26 @@ class Places:
     @classmethod
     def of(cls, latitudes: Floats, longitudes: Floats) -> tuple[Self, Bools, Ints]:
         """Return the places, the rows that have one, and which place each of those rows is."""
-        points, known = cls.points_of(latitudes, longitudes)
-        distinct, place = np.unique(points @ [1, 1j], return_inverse=True)
-        return cls(np.column_stack([distinct.real, distinct.imag])), known, place
+        points, place = cls.distinct(latitudes, longitudes)
+        return cls(points), place >= 0, place[place >= 0]
 
     @staticmethod
-    def points_of(latitudes: Floats, longitudes: Floats) -> tuple[Floats, Bools]:
-        """Return the points of the rows that have both coordinates, and mark those rows."""
-        points = np.array([latitudes, longitudes]).T.round(_DECIMALS)
-        known = ~np.isnan(points).any(axis=1)
-        return points[known], known
+    def distinct(latitudes: Floats, longitudes: Floats) -> tuple[Floats, Ints]:
+        """Return the points that rows hold, in order, and each row's: -1 if it has none."""
+        points = np.array([latitudes, longitudes]).round(_DECIMALS)
+        if len(latitudes) == 1 and not math.isnan(sum(points.flat)):
+            return points.T, np.zeros(1, np.intp)
+        known, place = ~np.isnan(points).any(axis=0), np.full(len(latitudes), -1)
+        found, place[known] = np.unique([1, 1j] @ points[:, known], return_inverse=True)
+        return np.column_stack([found.real, found.imag]), place
 
     def __len__(self) -> int:
         return len(self.points)
 
     def nearest(self, points: Floats, most: int) -> tuple[Floats, Ints]:
         """Return, per point, the distances in degrees to the nearest places, and those places."""
-        ranks = np.arange(min(most, len(self))) + 1
-        found: tuple[Floats, Ints] = self._tree.query(points * self._squeeze, ranks)
-        return found
+        far, near = self._tree.query(points * self._squeeze, most := min(most, len(self)))
+        return far.reshape(-1, most), near.reshape(-1, most)
 
     @cached_property
     def _squeeze(self) -> Floats:

@@ -1,5 +1,6 @@
 """The levels that a step saw when fitted: the keys of its lookup tables."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import cached_property
@@ -13,6 +14,7 @@ from ml4_assets.columns.casing import usual_spellings
 from ml4_assets.columns.cells import ungrouped
 from ml4_assets.steps.joint import Joint, JointIndex
 
+_GROUPED = re.compile(r"[,.' ]\d{3}")
 _PLAIN = str.maketrans("‘’“”‐–—", "''\"\"---")
 
 
@@ -67,6 +69,9 @@ class Vocabulary:
         values = [*column.values.tolist(), None]
         return np.array(list(map(self._index.__getitem__, values))).take(column.codes)
 
+    def position(self, level: str | None) -> int:
+        return self._index[level]
+
     @cached_property
     def _joint_index(self) -> tuple[JointIndex, Ints] | None:
         """Matches as `_index` does. Its last position is for the rows that it does not find."""
@@ -97,7 +102,12 @@ class _Index(dict[str | None, int]):
     @cached_property
     def _folded(self) -> dict[str, int]:
         """Empty if training levels differ only in spelling, since then spelling has meaning."""
-        folded = {fold(key): position for position, key in enumerate(self._keys)}
+        keys, text = self._keys, " \n".join(self._keys)
+        if text.isascii():  # one look at them all spares a call for each
+            keys = list(map(str.lower, keys))
+        if not text.isascii() or _GROUPED.search(text):
+            keys = list(map(fold, keys))
+        folded = dict(zip(keys, range(len(keys)), strict=True))
         return folded if len(folded) == len(self._keys) else {}
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from ml4_assets.archive import pack, unpack
 from ml4_assets.columns import Columns, Levels
+from ml4_assets.columns.arrays import Level
 from ml4_assets.steps.stateless.zip import ZipParser
 from ml4_assets.steps.vocabulary import Vocabulary
 
@@ -51,3 +52,11 @@ def test_a_vocabulary_archived_without_aliases_still_locates():
 def test_a_zip_code_survives_thousands_separators():
     parsed = ZipParser(column="zip").fit_transform(Columns({"zip": Levels.of(["98,136"])}))
     assert list(parsed["zip_STATE"].strings()) == ["WA"]
+
+
+@pytest.mark.parametrize("keys", [["Day", "1,017"], ["Day", "1017"], ["DÉ", "day", "1 017"]])
+def test_a_lone_level_is_found_as_in_a_batch(keys):
+    vocabulary, asked = Vocabulary(Levels.of(keys)), ["DAY", "1.017", "1017", "night", None]
+    found = [vocabulary.position(Level(level).first) for level in asked]
+    assert found == list(vocabulary.locate(Levels.of(asked)))
+    assert found[1:] == [len(keys) - 1] * 2 + [vocabulary.unseen, vocabulary.missing]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import AggregateStep, Produced
+from ml4_assets.steps.base import AggregateStep, Produced, by_name
 from ml4_assets.steps.places import Places
 
 SUFFIXES = ("NEARBY", "OVER_NEARBY")
@@ -51,10 +51,10 @@ class NearbyMeans(AggregateStep):
                 np.divide(sums[around].sum(axis=1), counts, out=means, where=counts > 0)
 
     def transform(self, columns: Columns) -> Produced:
-        points, known = Places.points_of(columns[self.latitude], columns[self.longitude])
-        means = np.full((len(self.columns), columns.n_rows), np.nan)
+        points, place = Places.distinct(columns[self.latitude], columns[self.longitude])
+        means = np.full((len(self.columns), len(points) + 1), np.nan)
         if len(self.places_) and len(points):
-            means[:, known] = self.means_[:, self.places_.nearest(points, 1)[1][:, 0]]
+            means[:, :-1] = self.means_.take(self.places_.nearest(points, 1)[1][:, 0], axis=1)
+        means = means.take(place, axis=1)
         over = np.array([columns[name] for name in self.columns]) - means
-        names = [f"{n}_{suffix}" for suffix in SUFFIXES for n in self.columns]
-        return dict(zip(names, [*means, *over], strict=True))
+        return dict(by_name(self._output_names, np.concatenate((means, over))))

@@ -6,8 +6,8 @@ import numpy as np
 
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Kind, Leakage, Locus, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
+from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks, ranks_of
 
 
 @dataclass(kw_only=True)
@@ -32,9 +32,7 @@ class LabelEncode(LabelFreeStep):
         }
 
     def transform(self, columns: Columns) -> Produced:
-        produced = {}
-        for name, ranks in self.ranks_.items():
-            produced[f"{name}_LABEL"] = labels = ranks.of(columns[name]).astype(np.float64)
-            if self.unknown_value != UNSEEN:
-                labels[labels == UNSEEN] = self.unknown_value
-        return produced
+        labels = ranks_of(self.ranks_, columns).astype(np.float64)
+        if self.unknown_value != UNSEEN:
+            labels[labels == UNSEEN] = self.unknown_value
+        return dict(by_name(self._output_names, labels))

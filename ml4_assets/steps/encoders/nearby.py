@@ -7,7 +7,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import Produced
+from ml4_assets.steps.base import Produced, by_name
 from ml4_assets.steps.places import Places
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
@@ -41,23 +41,20 @@ class TargetNearby(RelativeStep):
         self.counts_, self.sums_ = y[rows].totals(place, y.slots()[:, rows])
 
     def transform(self, columns: Columns) -> Produced:
-        points, known = Places.points_of(columns[self.latitude], columns[self.longitude])
-        table = np.full((len(self._names), columns.n_rows), np.nan)
+        points, place = Places.distinct(columns[self.latitude], columns[self.longitude])
+        table = np.full((len(self._output_names), len(points) + 1), np.nan)
         if len(self.places_) and len(points):
             far, near = self._places.nearest(points, max(self.sizes))
-            means = []
+            sums, counts, means = self.sums_.take(near, axis=1), self.counts_.take(near), []
             for size in self.sizes:
-                distances, found = far[:, :size], near[:, :size]
+                distances = far[:, :size]
                 # The farthest place weighs nothing, so it matters not which of a tie is found.
-                weights = 1 - distances / (distances[:, -1:] + 1e-9) + 1e-9
-                totals = (self.sums_[:, found] * weights).sum(axis=2)
-                means += list(totals / (self.counts_[found] * weights).sum(axis=1))
-            table[:, known] = [*means, far[:, : min(self.sizes)][:, -1]]
-        return dict(zip(self._names, table, strict=True))
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return self.output_names()
+                weights = 1.0 - distances / (distances[:, -1:] + 1e-9) + 1e-9
+                totals = np.vecdot(sums[..., :size], weights)
+                means.append(totals / np.vecdot(counts[:, :size], weights))
+            table[:-1, :-1] = np.concatenate(means)
+            table[-1, :-1] = far[:, : min(self.sizes)][:, -1]
+        return dict(by_name(self._output_names, table.take(place, axis=1)))
 
     @cached_property
     def _places(self) -> Places:

@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
-from ml4_assets.steps.encoders.ranks import Ranks
+from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks, ranks_of
 
 
 @dataclass(kw_only=True)
@@ -29,30 +29,37 @@ class OneHot(LabelFreeStep):
     drop_first: bool = False
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(c,)) for c in self._names for name in self._names[c]]
+        return [Output(name=name, sources=(c,)) for name, (c, _) in self._slots.items()]
 
     def fit(self, columns: Columns) -> None:
         self.ranks_ = {name: Ranks.learn(columns[name]) for name in self.n_levels}
 
     def transform(self, columns: Columns) -> Produced:
-        produced: dict[str, Floats] = {}
-        for name, kept in self.n_levels.items():
-            # The rarer levels join the unseen, whose rank of -1 is the last slot too.
-            slots = np.minimum(self.ranks_[name].of(columns[name]), kept)
-            block = indicators(slots, kept + 1)
-            produced.update(by_name(self._names[name], block[1:] if self.drop_first else block))
-        return produced
+        ranks, (owners, least, most) = ranks_of(self.ranks_, columns), self._ranges
+        # Unsigned, the -1 of an unseen level comes after every rank.
+        ranks = ranks.view(np.uintp).take(owners, axis=0)
+        return dict(by_name(self._slots, ((ranks >= least) & (ranks <= most)).astype(np.float64)))
 
     @cached_property
-    def _names(self) -> dict[str, list[str]]:
+    def _slots(self) -> dict[str, tuple[str, int]]:
+        """Each output's column and rank."""
         stem = "DUMMY" if self.drop_first else "OH"
         return {
-            column: [
-                f"{column}_{stem}_{slot}"
-                for slot in (*range(self.drop_first, kept), *["OTHER"] * (column in self.pooled))
-            ]
+            f"{column}_{stem}_{rank if rank < kept else 'OTHER'}": (column, rank)
             for column, kept in self.n_levels.items()
+            for rank in range(self.drop_first, kept + (column in self.pooled))
         }
+
+    @cached_property
+    def _ranges(self) -> tuple[Ints, Ints, Ints]:
+        """Each output's column, by position, and the least and greatest rank that it stands for."""
+        positions = {name: at for at, name in enumerate(self.n_levels)}
+        found = [
+            (positions[name], rank, rank if rank < self.n_levels[name] else UNSEEN)
+            for name, rank in self._slots.values()
+        ]
+        owners, least, most = np.array(found, np.intp).reshape(-1, 3).T.copy()
+        return owners, least.view(np.uintp)[:, None], most.view(np.uintp)[:, None]
 
 
 def indicators(slots: Ints, n_slots: int) -> Floats:

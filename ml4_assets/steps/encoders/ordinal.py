@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from ml4_assets.columns import Columns, finite
-from ml4_assets.columns.cells import ungrouped
+from ml4_assets.columns.arrays import finite_cell
+from ml4_assets.columns.cells import number, ungrouped
 from ml4_assets.columns.values import each_number
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
@@ -77,6 +78,9 @@ class OrdinalEncode(LabelFreeStep):
             produced[f"{name}_ORD"] = column.numbers(ranked)
         for name in self.numeric:
             column = columns.levels(name)
+            if columns.n_rows == 1:
+                produced[f"{name}_ORD"] = finite_cell(number(ungrouped(column.first or "")))
+                continue
             if len(column.values) > len(column):  # a slice, which holds few of its values
                 column = column.compact()
             spelled = each_number(list(map(ungrouped, column.values.tolist())), ".")

@@ -1,12 +1,13 @@
 """A categorical's levels, numbered from the commonest down."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Ints, Levels
+from ml4_assets.columns import Columns, Ints, Levels
 from ml4_assets.steps.vocabulary import Vocabulary
 
 UNSEEN = -1
@@ -37,3 +38,13 @@ class Ranks:
 
     def of(self, column: Levels) -> Ints:
         return self.table[self.vocabulary.locate(column)]
+
+
+def ranks_of(known: Mapping[str, Ranks], columns: Columns) -> Ints:
+    """Return columns by rows."""
+    found: list[int] | list[Ints]
+    if columns.n_rows == 1:
+        found = [r.table.item(r.vocabulary.position(columns[c].first)) for c, r in known.items()]
+    else:
+        found = [ranks.of(columns[name]) for name, ranks in known.items()]
+    return np.array(found, np.intp).reshape(len(known), columns.n_rows)

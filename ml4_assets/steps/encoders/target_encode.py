@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -64,11 +65,12 @@ class TargetEncode(RelativeStep):
                 self.degrade(cause, slot_names(f"{name}_GM{self.suffix}", self.n_classes))
 
     def transform(self, columns: Columns) -> Produced:
-        produced: dict[str, Floats] = {}
-        for name, (vocabulary, tables) in self.tables_.items():
-            values = tables.take(vocabulary.locate(columns.levels(name)), axis=1)
-            produced.update(by_name(self._names[name], values))
-        return produced
+        found = [(columns.levels(name), *table) for name, table in self.tables_.items()]
+        if columns.n_rows == 1 and found:
+            cells = np.concatenate([t[:, known.position(c.first)] for c, known, t in found])
+            return dict(by_name(self._output_names, cells[:, np.newaxis]))
+        blocks = (tables.take(known.locate(column), axis=1) for column, known, tables in found)
+        return dict(zip(self._output_names, chain.from_iterable(blocks), strict=True))
 
     def fit_transform(self, columns: Columns, y: Target, inner: InnerFolds) -> Produced:
         """Cross-fit on positions located once, which is a third cheaper than a copy per fold."""

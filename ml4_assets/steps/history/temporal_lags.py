@@ -4,7 +4,6 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -63,7 +62,7 @@ class TemporalLags(LookBack, LabelFreeStep):
 
     def fit_transform(self, columns: Columns) -> Produced:
         log = self._log(columns)
-        return dict(zip(self._names, self._look_back(self._start(log), log), strict=True))
+        return dict(zip(self._output_names, self._look_back(self._start(log), log), strict=True))
 
     def transform(self, columns: Columns) -> Produced:
         log, kept = self._log(columns), self.history_.entities
@@ -77,7 +76,7 @@ class TemporalLags(LookBack, LabelFreeStep):
         asked = np.unique(log.entities)
         theirs = runs.positions(kept.searchsorted(asked), kept.searchsorted(asked, side="right"))
         past = Past(self.history_.take(theirs), log)
-        return dict(zip(self._names, self._look_back(past, log), strict=True))
+        return dict(zip(self._output_names, self._look_back(past, log), strict=True))
 
     def extended(self, columns: Columns) -> Self:
         """Return a copy that also remembers these rows."""
@@ -128,10 +127,6 @@ class TemporalLags(LookBack, LabelFreeStep):
     @property
     def _spans(self) -> list[float]:
         return [round(span * SECOND) for span in self.spans]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return self.output_names()
 
 
 def _count_distinct(ids: Ids, instants: Ints, windows: list[Ints]) -> Iterator[Ints]:

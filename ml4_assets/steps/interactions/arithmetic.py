@@ -1,15 +1,14 @@
 """Arithmetic on two columns."""
 
 from dataclasses import dataclass
-from typing import Any
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ml4_assets.columns import Columns, Floats, finite
 from ml4_assets.config.stateful import Operator
 from ml4_assets.recipe import Leakage, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 
 _OPERATORS = {"PL": np.add, "MI": np.subtract, "DI": np.divide, "MU": np.multiply}
 
@@ -32,24 +31,20 @@ class Arithmetic(LabelFreeStep):
         return [Output(name="_".join(term), sources=(term[0], term[2])) for term in self.terms]
 
     def fit(self, columns: Columns) -> None:
-        overflowed = [
-            name
-            for name, values in self._compute(columns).items()
-            if np.any(np.isfinite(values) & np.isnan(finite(values)))
-        ]
-        if overflowed:
+        results = self._compute(columns)
+        lost = np.any(np.isfinite(results) & np.isnan(finite(results)), axis=1)
+        if overflowed := list(compress(self._output_names, lost)):
             self.degrade("some results overflow float32 and count as missing", overflowed)
 
     def transform(self, columns: Columns) -> Produced:
-        return {name: finite(values) for name, values in self._compute(columns).items()}
+        return dict(by_name(self._output_names, finite(self._compute(columns))))
 
-    def _compute(self, columns: Columns) -> dict[str, Floats]:
-        with np.errstate(all="ignore"):
-            return {
-                f"{left}_{op}_{right}": _numbers(_OPERATORS[op](columns[left], columns[right]))
-                for left, op, right in self.terms
-            }
-
-
-def _numbers(results: NDArray[Any]) -> Floats:
-    return np.asarray(results / np.timedelta64(1, "s")) if results.dtype.kind == "m" else results
+    @np.errstate(all="ignore")
+    def _compute(self, columns: Columns) -> Floats:
+        results, cells = np.empty((len(self.terms), columns.n_rows)), dict(columns.items())
+        for (left, op, right), row in zip(self.terms, results, strict=False):
+            if cells[left].dtype.kind == "M":
+                row[:] = (cells[left] - cells[right]) / np.timedelta64(1, "s")
+            else:
+                _OPERATORS[op](cells[left], cells[right], row)
+        return results

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from ml4_assets.columns import Columns
+from ml4_assets.columns.arrays import Level
 from ml4_assets.columns.values import to_levels
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.joint import Joint, as_part, joined
+from ml4_assets.steps.joint import Joint, as_part, escaped, joined
 from ml4_assets.steps.joint import joint_codes as joint_codes
 
 _MANY_ROWS = 1_000
@@ -28,6 +29,9 @@ class Concat(LabelFreeStep):
         ]
 
     def transform(self, columns: Columns) -> Produced:
+        if columns.n_rows == 1:
+            spelled = {name: escaped(to_levels(c).first) for name, c in columns.items()}.__getitem__
+            return {"$".join(names): Level("$".join(map(spelled, names))) for names in self.pairs}
         parts = {name: as_part(to_levels(column)) for name, column in columns.items()}
         join = Joint if columns.n_rows > _MANY_ROWS else joined
         return {"$".join(names): join([parts[name] for name in names]) for names in self.pairs}

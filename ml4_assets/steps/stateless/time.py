@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -78,11 +78,7 @@ class Calendar(LabelFreeStep):
             parts.append(self._is_holiday(clock, self.country))
         block = np.array(parts, dtype=np.float64).reshape(len(parts), len(times))
         np.copyto(block, np.nan, where=np.isnat(times))
-        return dict(by_name(self._names, block))
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return self.output_names()
+        return dict(by_name(self._output_names, block))
 
     def _is_holiday(self, times: Times, country: str) -> Bools:
         years = np.unique(PARTS["YEAR"](times[~np.isnat(times)])).tolist()

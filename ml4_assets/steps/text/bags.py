@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.columns import Ints, Levels, Strings
+from ml4_assets.columns.arrays import Level
 from ml4_assets.steps import runs
 
 Sparse = Any
@@ -37,6 +38,8 @@ class Bags:
 
     def held_by(self, column: Levels) -> "Bags":
         """Keep the bags of the values that a row holds."""
+        if isinstance(column, Level):
+            return self
         held = column.counts().nonzero()[0]
         return self if len(held) == len(self) else self.take(held)
 
@@ -48,6 +51,8 @@ def once_per_column(
     results: dict[Hashable, _Result] = {}
 
     def remembered(values: Strings, /, *args: _Options.args, **named: _Options.kwargs) -> _Result:
+        if len(values) <= 1:
+            return function(values, *args, **named)
         key = (id(values), *args, *named.items())
         if key not in results:
             results[key] = function(values, *args, **named)

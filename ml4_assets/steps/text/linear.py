@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Output
-from ml4_assets.steps.base import Produced, by_name
+from ml4_assets.steps.base import Produced
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.text.bags import Sparse
@@ -48,13 +48,12 @@ class TextLinear(RelativeStep):
             self.degrade("no two texts have words in common")
 
     def transform(self, columns: Columns) -> Produced:
-        scores = self.intercepts_[:, np.newaxis].repeat(columns.n_rows, axis=1)
+        scores = list(self.intercepts_)
         for (name, tfidf), weights in zip(self.tfidfs_.items(), self.coefficients_, strict=True):
             column = columns.levels(name)
-            if len(products := tfidf.products(column, weights).T):
-                codes = column.compact().codes
-                scores += products.take(codes, axis=0).T * (codes >= 0)
-        return dict(by_name(self._names(), scores))
+            held, products = column.compact(), tfidf.products(column, weights)
+            scores = [s + held.numbers(p, 0) for s, p in zip(scores, products, strict=True)]
+        return dict(zip(self._output_names, scores, strict=True))
 
     def _names(self) -> list[str]:
         first, *others = self.columns

@@ -6,6 +6,7 @@ from typing import Literal
 from zlib import crc32
 
 import numpy as np
+import pandas as pd
 import regex
 from numpy.typing import NDArray
 
@@ -33,33 +34,49 @@ _CHUNK = 2048
 @once_per_column
 def terms_of(values: Strings, unit: Unit, keep_marks: bool = True) -> Bags:
     """Return each string's terms, by ascending hash, weighted by 1 + ln(count)."""
-    chunks = [
-        _distinct_terms(values[first : first + _CHUNK], unit, keep_marks, first)
-        for first in range(0, len(values) or 1, _CHUNK)
-    ]
-    pairs, counts = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
-    starts = np.searchsorted(pairs >> 32, np.arange(len(values) + 1))
-    keys, columns = pairs.astype(np.uint32), np.arange(len(pairs))
-    if len(values) > 1:
-        keys, columns = np.unique(keys, return_inverse=True)
+    if len(values) == 1:  # whose terms need no owner, and no second numbering
+        keys, counts = _counted(list(_runs(values, unit, keep_marks)[0].values()))
+        starts, columns = np.array([0, len(keys)]), np.arange(len(keys))
+    else:
+        chunks = [
+            _distinct_terms(values[first : first + _CHUNK], unit, keep_marks, first)
+            for first in range(0, len(values) or 1, _CHUNK)
+        ]
+        pairs, counts = (np.concatenate(parts) for parts in zip(*chunks, strict=True))
+        starts = np.searchsorted(pairs >> 32, np.arange(len(values) + 1))
+        columns, keys = pd.factorize(pairs.astype(np.uint32), sort=True)
     return Bags(keys, starts, columns.astype(np.int32), 1 + np.log(counts, dtype=np.float32))
 
 
 def _distinct_terms(values: Strings, unit: Unit, keep_marks: bool, first: int) -> tuple[Ints, Ints]:
     """Return each ``string << 32 | term`` that occurs, in order, and how often."""
-    folded = [unicodedata.normalize("NFKC", value).casefold() for value in values]
-    hashes, sizes = _words(folded, keep_marks) if unit == "words" else _characters(folded)
+    runs, sizes = _runs(values, unit, keep_marks)
     owners = np.arange(first << 32, (first + len(values)) << 32, 1 << 32).repeat(sizes)
-    # A run's hash is the shorter run's, mixed with its last unit. It counts only if its first
-    # and last units are in the same string.
-    runs, found = hashes, []
-    for length in range(1, _RUN_LENGTHS[unit][-1] + 1):
-        if length > 1:
-            runs = runs[:-1] * _MIXER + hashes[length - 1 :]
-        if length in _RUN_LENGTHS[unit]:
-            owner = owners[length - 1 :]
-            found.append((owner | runs)[owner == owners[: len(runs)]])
-    return np.unique(np.concatenate(found), return_counts=True)
+    # A run counts only if its first and last units are in the same string.
+    ends = ((owners[length - 1 :], hashes) for length, hashes in runs.items())
+    return _counted([(end | hashes)[end == owners[: len(hashes)]] for end, hashes in ends])
+
+
+def _runs(values: Strings, unit: Unit, keep_marks: bool) -> tuple[dict[int, Hashes], list[int]]:
+    """Hash the runs of each length in the strings put end to end, and count each one's units."""
+    folded = [unicodedata.normalize("NFKC", value).casefold() for value in values.tolist()]
+    hashes, sizes = _words(folded, keep_marks) if unit == "words" else _characters(folded)
+    runs = {1: hashes}
+    for length in range(1, _RUN_LENGTHS[unit][-1]):
+        # The shorter run's hash, mixed with the last unit.
+        runs[length + 1] = runs[length][:-1] * _MIXER + hashes[length:]
+    return {length: runs[length] for length in _RUN_LENGTHS[unit]}, sizes
+
+
+def _counted(parts: list[Ints]) -> tuple[Ints, Ints]:
+    """What `np.unique` gives with counts, in a third of its calls."""
+    found = np.concatenate(parts)
+    found.sort()
+    is_new = np.empty(len(found) + 1, np.bool_)
+    is_new[0] = is_new[-1] = True
+    np.not_equal(found[1:], found[:-1], out=is_new[1:-1])
+    edges = is_new.nonzero()[0]
+    return found.take(edges[:-1]), edges[1:] - edges[:-1]
 
 
 def _words(texts: list[str], keep_marks: bool) -> tuple[Hashes, list[int]]:

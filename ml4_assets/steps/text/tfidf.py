@@ -47,21 +47,19 @@ class TfIdf:
         vectors = csr_array((weights, terms, starts), shape=(len(starts) - 1, self.size))
         return vectors, column.compact().codes
 
-    def products(self, column: Levels, coefficients: NDArray[np.float32]) -> NDArray[np.float32]:
+    def products(self, column: Levels, coefficients: NDArray[np.float32]) -> list[NDArray[Any]]:
         """Multiply `weigh`'s vectors by a column per slot, with no SciPy: slots by values."""
         weights, terms, starts = self._entries(column)
-        owners = runs.owners(starts)
-        sums = np.zeros((coefficients.shape[1], len(starts) - 1), np.float32)
-        for slot, of_terms in enumerate(coefficients.take(terms, axis=0).T):
-            np.add.at(sums[slot], owners, weights * of_terms)
-        return sums
+        by_slot = coefficients.take(terms, axis=0).T * weights
+        return [runs.sums(by_slot[slot], starts) for slot in range(len(by_slot))]
 
     def _entries(self, column: Levels) -> tuple[NDArray[Any], Ints, Ints]:
         terms = terms_of(column.values, self.unit, self.keeps_marks).held_by(column)
         found = self.keys.searchsorted(terms.keys)
-        idf = self.idf[found] * (self.keys[found] == terms.keys)
-        weights = terms.weights * idf[terms.columns]
-        owners = runs.owners(terms.starts)
-        lengths = np.sqrt(np.bincount(owners, weights * weights, len(terms)))
-        weights /= np.maximum(lengths, 1).astype(np.float32)[owners]
-        return weights, found[terms.columns], terms.starts
+        idf = self.idf.take(found)
+        idf[self.keys.take(found) != terms.keys] = 0
+        weights = terms.weights * idf.take(terms.columns)
+        squares = runs.sums((weights * weights).astype(np.float64), terms.starts)
+        lengths = np.sqrt(np.maximum(squares, 1.0)).astype(np.float32)
+        weights /= lengths if len(terms) == 1 else lengths.repeat(np.diff(terms.starts))
+        return weights, found.take(terms.columns), terms.starts
