@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 import numpy as np
 import pandas as pd
+import wcwidth
 
 from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option, table_options
@@ -15,15 +16,13 @@ from ml4_assets.columns.values import to_levels
 from ml4_assets.config import Ml4Config
 from ml4_assets.operations.experiment import read_config
 from ml4_assets.operations.home import require
-from ml4_assets.planning.roles import resolve
+from ml4_assets.planning.roles import resolve, with_roles
 from ml4_assets.sources.blocks import Dialect
 from ml4_assets.sources.reader import read
-from ml4_assets.sources.typed_table import Reading
+from ml4_assets.sources.typed_table import TypedTable
 
 _HEADINGS = ("column", "read as", "role", "missing", "levels", "values")
 _KINDS = {"i": "integer", "u": "integer", "f": "number", "M": "date", "b": "true/false"}
-# The reader trims names, so no column has this one.
-_NO_TARGET = " target"
 _MOST_FILES = 5
 _SAMPLE = 1000
 
@@ -61,35 +60,26 @@ def command(
         levels = to_levels(frame[column].array)
         rows.append(_row(reading, frame[column], levels, roles.get(column, "")))
         notes += [f"Column {column!r} {note}." for note in _suspicions(frame[column], levels)]
-    if absent := [column for column in cfg.input_columns() if column not in frame]:
-        notes += [f"Column {column!r}, which {name} needs, is not there." for column in absent]
+    absent = [column for column in cfg.input_columns() if column not in frame]
+    notes += [f"Column {column!r}, which {name} needs, is not there." for column in absent]
     if repeats := int(frame.duplicated().sum()):
         notes.append(f"Rows that repeat an earlier one: {repeats:,}.")
 
-    widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    widths = [max(map(wcwidth.width, cells)) for cells in zip(*rows, strict=True)]
+    lines = ["  ".join(map(wcwidth.ljust, row, widths)).rstrip() for row in rows]
     click.echo("\n".join(["", *lines, *(["", *notes] if notes else [])]))
 
 
 def _describe(dialect: Dialect) -> str:
-    facts = {
-        "encoding": dialect.encoding,
-        "separator": dialect.separator,
-        "sheet": dialect.sheet,
-        "header_line": dialect.header_line,
-    }
+    facts = {key: vars(dialect)[key] for key in ("encoding", "separator", "sheet", "header_line")}
     known = [f"{key} {value!r}" for key, value in facts.items() if value]
     return f"{_printable(dialect.name)}: {', '.join([dialect.format, *known])}"
 
 
 def _roles(frame: pd.DataFrame, cfg: Ml4Config, infer: bool) -> dict[str, str]:
     """Name each column's roles as the YAML does."""
-    if infer and cfg.data.target_column:
-        cfg = resolve(frame, cfg)
-    elif infer:
-        # Roles never depend on the target, so any will do.
-        stand_in = cfg.updated(data={"target_column": _NO_TARGET, "problem_type": "binary"})
-        cfg = resolve(frame.assign(**{_NO_TARGET: 0}), stand_in)
+    if infer:
+        cfg = resolve(frame, cfg) if cfg.data.target_column else with_roles(frame, cfg)
     roles: dict[str, list[str]] = {}
     for role, value in (cfg.data.model_dump() | cfg.split.model_dump()).items():
         names = value if isinstance(value, list) else [value] if role.endswith("_column") else []
@@ -101,7 +91,7 @@ def _roles(frame: pd.DataFrame, cfg: Ml4Config, infer: bool) -> dict[str, str]:
     return {name: ", ".join(listed) for name, listed in roles.items()}
 
 
-def _row(reading: Reading, column: pd.Series, levels: Levels, role: str) -> list[str]:
+def _row(reading: TypedTable, column: pd.Series, levels: Levels, role: str) -> list[str]:
     kind, spelling = _KINDS.get(column.dtype.kind, "text"), reading.columns[column.name].spelling
     if kind in ("text", "true/false") or not len(levels.values):
         commonest = levels.values[np.argsort(-levels.counts(), kind="stable")[:3]]

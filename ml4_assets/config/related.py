@@ -57,6 +57,11 @@ class RelatedConfig(Section):
     max_features: PositiveInt = 60
     """The most features that the search keeps."""
 
+    @property
+    def parents(self) -> set[str]:
+        """The tables that a link points to."""
+        return {*self.links.values(), *(p for t in self.tables.values() for p in t.links.values())}
+
     @model_validator(mode="after")
     def _links_lead_to_keys(self) -> Self:
         owned = [self.links, *(table.links for table in self.tables.values())]

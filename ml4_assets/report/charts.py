@@ -10,6 +10,7 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import wcwidth
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
@@ -166,23 +167,9 @@ def _wrapped(text: str, width: int) -> list[str]:
     )
     if len(text) > _MOST_LETTERS:
         text = f"{text[: _MOST_LETTERS // 2]}…{text[-_MOST_LETTERS // 2 :]}"
-    lines, used = [""], 0.0
-    for word in re.findall(r"[^ _]*[ _]?", text):
-        if used and used + sum(map(_breadth, word)) > width >= sum(map(_breadth, word)):
-            lines, used = [*lines, ""], 0
-        for letter in word:
-            if (used := used + _breadth(letter)) > width and _breadth(letter):
-                lines, used = [*lines, ""], _breadth(letter)
-            lines[-1] += letter
-    return lines
-
-
-def _breadth(letter: str) -> float:
-    if unicodedata.category(letter) in ("Mn", "Cf"):
-        return 0
-    if unicodedata.east_asian_width(letter) in "WF":
-        return 1.6
-    return 1.35 if letter.isupper() or letter in "mw@%" else 1
+    # A zero-width space lets a line break after an underscore.
+    lines = wcwidth.wrap(text.replace("_", "_\u200b"), width, drop_whitespace=False)
+    return [line.replace("\u200b", "") for line in lines] or [""]
 
 
 def _figure(height: float) -> Figure:

@@ -15,7 +15,7 @@ from ml4_assets.sources.kinds import Declared
 from ml4_assets.sources.opening import Readable, as_source
 from ml4_assets.sources.spelling import ISO
 from ml4_assets.sources.stacking import aligned_blocks
-from ml4_assets.sources.typed_table import Reading
+from ml4_assets.sources.typed_table import TypedTable
 
 _BATCH_ROWS = 100_000
 _BATCH_BYTES = 1 << 26
@@ -69,13 +69,13 @@ def read_table(
     return reading.frame(keep_unreadable=cfg is not None)
 
 
-def read(source: Readable, cfg: Ml4Config, columns: Collection[str] | None = None) -> Reading:
+def read(source: Readable, cfg: Ml4Config, columns: Collection[str] | None = None) -> TypedTable:
     """Read a table together with how it was read, and where each row came from.
 
     With ``columns``, only those of them that the table has are read.
     """
     declared = Declared(cfg, columns)
-    return Reading(aligned_blocks(as_source(source, cfg.source), declared), declared)
+    return TypedTable(aligned_blocks(as_source(source, cfg.source), declared), declared)
 
 
 def read_batches(
@@ -92,7 +92,7 @@ def read_batches(
     unreadable: list[str] = []
     dialects = {}
     for blocks in _batches(aligned_blocks(as_source(source, cfg.source), declared)):
-        reading = Reading(blocks, declared, only_declared=True)
+        reading = TypedTable(blocks, declared, only_declared=True)
         origin = blocks[0].dialect.origin
         dialect = dialects[origin] = blocks[0].dialect
         for name, typed in reading.columns.items():

@@ -243,13 +243,10 @@ def decimal_mark(name: str, raw: Raw) -> Literal[".", ","] | None:
     return "." if cells.settle(best, customary_mark(best)).spelling == "." else ","
 
 
-def date_format(name: str, raw: Raw, declared: bool = False) -> str | None:
-    """Return the format of a column that holds dates, else ``None``.
-
-    In a column ``declared`` to hold dates, numbers may be years, serial numbers or Unix times.
-    """
+def date_format(name: str, raw: Raw) -> str | None:
+    """Return the format of a column that holds dates, else ``None``."""
     cells = DistinctCells(name, raw)
-    best = cells.as_dates(declared)
+    best = cells.as_dates()
     return cells.settle(best).spelling if best and not np.isnat(best[0].values).all() else None
 
 

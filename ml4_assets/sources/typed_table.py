@@ -24,7 +24,7 @@ from ml4_assets.sources.stacking import column_or_nulls, shared_type, stacked
 _SHOWN = 3
 
 
-class Reading:
+class TypedTable:
     """The typed columns of some blocks. Files with one separator are typed together.
 
     With ``only_declared``, types come from the config and never from the cells, so that every

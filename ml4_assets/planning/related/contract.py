@@ -10,7 +10,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.related import RelatedConfig
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.related.schema import Schema
-from ml4_assets.steps.related.database import Link, Table
+from ml4_assets.steps.related.database import Table
 
 
 def _require_timing(cfg: Ml4Config, name: str) -> None:
@@ -51,32 +51,24 @@ def holds_events(related: RelatedConfig, name: str) -> bool:
 def table_findings(schema: Schema, name: str) -> Iterator[str]:
     """Count what is set aside in one table, and raise `InputError` if it cannot be used."""
     _require_timing(schema.cfg, name)
-    database, settings, table = (
-        schema.database,
-        schema.cfg.related.tables[name],
-        schema.timing(name),
-    )
+    database, related, table = schema.database, schema.cfg.related, schema.timing(name)
+    settings = related.tables[name]
     for column in settings.drop_columns:
         database.raw(name, column)
     if not len(database.frame(name)):
         yield "it has no rows"
-    if any(name in links.values() for links in _links(schema.cfg)):
+    if name in related.parents:
         database.keys(table)
     if table.time:
         yield from _timeless(schema, table, table.time)
     for column, parent in settings.links.items():
-        keys = database.levels(table, column)
-        yield from _orphans(
-            column, keys, database.parents(table, Link(column, schema.timing(parent))), parent
-        )
+        yield from _orphans(schema, column, database.levels(table, column), parent)
 
 
 def row_findings(schema: Schema, keys: dict[str, Raw]) -> Iterator[str]:
     """Count the rows' own orphans, and refuse times that cannot be compared with theirs."""
-    cfg, database = schema.cfg, schema.database
-    for table in filter(
-        lambda t: t.time and len(database.frame(t.name)), map(schema.timing, cfg.related.tables)
-    ):
+    cfg, tables = schema.cfg, map(schema.timing, schema.cfg.related.tables)
+    for table in (t for t in tables if t.time and len(schema.database.frame(t.name))):
         ours, theirs = repr(cfg.split.time_column), f"{table.time!r} of {table.name!r}"
         if table.dated != cfg.is_dated:
             dates, numbers = (theirs, ours) if table.dated else (ours, theirs)
@@ -91,14 +83,7 @@ def row_findings(schema: Schema, keys: dict[str, Raw]) -> Iterator[str]:
                 "Name the zone of the one that lacks it in data.time_zones."
             )
     for column, parent in cfg.related.links.items():
-        levels = to_levels(keys[column])
-        yield from _orphans(
-            column, levels, database.keys(schema.timing(parent)).rows(levels), parent
-        )
-
-
-def _links(cfg: Ml4Config) -> list[dict[str, str]]:
-    return [cfg.related.links, *(table.links for table in cfg.related.tables.values())]
+        yield from _orphans(schema, column, to_levels(keys[column]), parent)
 
 
 def _timeless(schema: Schema, table: Table, time: str) -> Iterator[str]:
@@ -113,7 +98,8 @@ def _timeless(schema: Schema, table: Table, time: str) -> Iterator[str]:
         yield f"{n_timeless:,} rows have no time in {time!r}, and are never read"
 
 
-def _orphans(column: str, keys: Levels, rows: Raw, parent: str) -> Iterator[str]:
+def _orphans(schema: Schema, column: str, keys: Levels, parent: str) -> Iterator[str]:
+    rows = schema.database.keys(schema.timing(parent)).rows(keys)
     orphans = np.flatnonzero((rows < 0) & (keys.codes >= 0))
     if not len(orphans):
         return

@@ -49,7 +49,7 @@ class Paths:
         roles: dict[Role, tuple[str, ...]] = {
             "number": contents.numbers,
             "category": (*contents.categories, *(link.column for link in schema.links(parent))),
-            "date": (*contents.dates, *created) if self._counts_days() else (),
+            "date": (*contents.dates, *created) if schema.cfg.is_dated or not self._time else (),
         }
         columns = tuple((name, role) for role, names in roles.items() for name in names)
         own = ParentColumns(key=key, time=self._time, table=table, label=label, columns=columns)
@@ -71,9 +71,6 @@ class Paths:
         self.parents.append(own)
         self.events += summaries
         return own, summaries
-
-    def _counts_days(self) -> bool:
-        return self._time is None or self._time in self._schema.cfg.data.date_columns
 
     def _upward(self, own: ParentColumns) -> Iterator[tuple[Lookup, str]]:
         for link in self._schema.links(own.table.name):

@@ -102,11 +102,10 @@ def _links(database: Database, name: str, proposal: Proposal) -> dict[str, str]:
             if (database.keys(parent).rows(keys)[keys.codes >= 0] >= 0).mean()
             >= (_NAMED if named else _UNNAMED)
         ]
+        covered = min(len(database.frame(found[0])), len(keys) / 2) / 2 if found else 0
         if found and (named or (len(found) == 1 and not counted)):
             links[column] = found[0]
-        elif len(found) == 1 and _covers(
-            len(keys.values), len(database.frame(found[0])), len(keys)
-        ):
+        elif len(found) == 1 and len(keys.values) >= max(20, covered):
             links[column] = found[0]
             proposal.doubts.append(
                 f"{column!r} of {name!r} is taken to point to {found[0]!r}, by its values alone. "
@@ -120,10 +119,6 @@ def _links(database: Database, name: str, proposal: Proposal) -> dict[str, str]:
     return links
 
 
-def _covers(n_keys: int, n_parents: int, n_rows: int) -> bool:
-    return n_keys >= max(20, min(n_parents, n_rows / 2) / 2)
-
-
 def _time(database: Database, name: str, table: RelatedTable, doubts: list[str]) -> str | None:
     """Return the date that the fewest rows lack, and of those the earliest."""
     frame = database.frame(name)
@@ -133,11 +128,11 @@ def _time(database: Database, name: str, table: RelatedTable, doubts: list[str])
     if not table.links:
         dates = [c for c in dates if not _START_WORDS.isdisjoint(name_words(c))]
 
-    def standing(column: str) -> tuple[int, Any]:
+    def lack_and_lateness(column: str) -> tuple[int, Any]:
         times = pd.Series(to_times(frame[column].array, data.date_formats.get(column)))
         return times.isna().sum(), times.median()
 
-    chosen = min(dates, key=standing, default=None)
+    chosen = min(dates, key=lack_and_lateness, default=None)
     if len(dates) > 1:
         doubts.append(
             f"{name!r} has the dates {quoted(dates)}, and {chosen!r} is taken for when a row was "
@@ -149,7 +144,7 @@ def _time(database: Database, name: str, table: RelatedTable, doubts: list[str])
 
 def _leave_out_timeless_events(proposal: Proposal) -> None:
     related = RelatedConfig.model_construct(tables=proposal.tables, links={})
-    parents = {parent for table in proposal.tables.values() for parent in table.links.values()}
+    parents = related.parents
     for name, table in list(proposal.tables.items()):
         if not table.time_column and name not in parents and holds_events(related, name):
             del proposal.tables[name]

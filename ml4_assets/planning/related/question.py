@@ -160,10 +160,7 @@ class Question:
         pairs = np.zeros(0, dtype=np.int64)
         for events in self._activity:
             starts = events.starts[: n_entities + 1]
-            owners, times = (
-                np.arange(n_entities).repeat(np.diff(starts)),
-                events.times[: starts[-1]],
-            )
+            owners, times = runs.owners(starts), events.times[: starts[-1]]
             # An event makes its entity active on the dates after it, until its next event does.
             firsts = dates.searchsorted(np.maximum(times, known[owners]), side="right")
             ends = dates.searchsorted(times + within, side="right")

@@ -56,18 +56,18 @@ class Ranker:
         self._y = data.y if len(slots) > 1 else Target(self._slots[:, 0], 0, data.y.exposure)
 
     def rank(self, features: Iterable[Feature], rows: Ints | None = None) -> dict[Feature, float]:
-        """Return the features that gain anything, best first. Many are taken in heats."""
+        """Return the features that gain anything, best first. Many go a batch at a time."""
         rows = np.arange(len(self._data)) if rows is None else rows
         waiting, gains = self._distinct(features), dict[Feature, float]()
-        while heat := list(islice(waiting, _AT_ONCE)):
-            entrants = [*list(gains)[:_CARRIED_OVER], *heat]
-            table, booster = self._fit(entrants, rows)
-            found = booster.feature_importance("gain")[: len(entrants)]
+        while batch := list(islice(waiting, _AT_ONCE)):
+            ranked = [*list(gains)[:_CARRIED_OVER], *batch]
+            table, booster = self._fit(ranked, rows)
+            found = booster.feature_importance("gain")[: len(ranked)]
             # The linear model's k-th pick is worth at least the booster's k-th best.
-            picks = [at for at in self._stepwise(table, rows) if at < len(entrants)]
+            picks = [at for at in self._stepwise(table, rows) if at < len(ranked)]
             found[picks] = np.maximum(found[picks], -np.sort(-found)[: len(picks)])
             order = np.argsort(-found, kind="stable")
-            gains = {entrants[at]: float(found[at]) for at in order if found[at]}
+            gains = {ranked[at]: float(found[at]) for at in order if found[at]}
         return gains
 
     def paying(self, features: Iterable[Feature]) -> dict[Feature, float]:
@@ -113,9 +113,8 @@ class Ranker:
         for fold in self._folds:
             seen, size = codes[fold.train], len(column.values) + 1
             totals = np.bincount(seen, self._y.values[fold.train], size)
-            means[fold.valid] = (totals / (np.bincount(seen, None, size) + _PRIOR_ROWS))[
-                codes[fold.valid]
-            ]
+            shrunk = totals / (np.bincount(seen, None, size) + _PRIOR_ROWS)
+            means[fold.valid] = shrunk[codes[fold.valid]]
         return means
 
     def _stepwise(self, table: Table, rows: Ints) -> list[int]:

@@ -10,11 +10,10 @@ from ml4_assets.columns.names import name_key
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import DataConfig
 from ml4_assets.errors import InputError
-from ml4_assets.planning.roles import resolve
+from ml4_assets.planning.roles import with_roles
 from ml4_assets.steps.related.database import Database, Link, Table
 
 _SAMPLE_ROWS = 5_000
-_NO_TARGET = "__target__"
 
 
 @dataclass(frozen=True)
@@ -133,15 +132,9 @@ def column_roles(
     """Find the roles of a related table's columns, as those of the rows themselves are found."""
     if frame.empty:
         return DataConfig()
-    data = {
-        "target_column": _NO_TARGET,
-        "problem_type": "binary",
-        **cfg.data.model_dump(include={"date_formats", "decimal_marks", "time_zones"}),
-    }
-    frame = frame.copy(deep=False)
-    frame[_NO_TARGET] = np.int8(0)
+    data = cfg.data.model_dump(include={"date_formats", "decimal_marks", "time_zones"})
     try:
-        return resolve(frame, Ml4Config().updated(data=data, split={"time_column": time})).data
+        return with_roles(frame, Ml4Config().updated(data=data, split={"time_column": time})).data
     except InputError as error:
         raise InputError(f"In the related table {name!r}: {error}") from error
 

@@ -68,6 +68,11 @@ def domain_role(name: str, column: Levels, among: Collection[str] | None = None)
     return next((role for role in among or _TESTS if _TESTS[role](sample)), None)
 
 
+def account_role(name: str, column: Levels) -> str | None:
+    """Do the same for card numbers and IBANs alone, which no model may hold in the clear."""
+    return domain_role(name, column, ("creditcard_domain", "iban_domain"))
+
+
 def _is_card(sample: _Sample) -> bool:
     # A missed column would be stored in the clear, so half will do: by chance, a tenth pass Luhn.
     if not sample.shaped(r"(?:\d[ .‐–-]{0,2}){13,19}", 0.5):

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from datetime import timedelta
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,14 @@ from ml4_assets.columns.values import Raw, each_number, to_levels, to_times, utc
 from ml4_assets.columns.zones import MIXED, spelled_offset
 from ml4_assets.config.data import zone_names
 from ml4_assets.errors import InputError
-from ml4_assets.planning.roles.text import text_roles, twins_role
+from ml4_assets.planning.roles.text import category_role, text_roles
 from ml4_assets.steps.numeric.vector import vectors_of
 from ml4_assets.steps.stateless.fields import objects_of
 from ml4_assets.steps.stateless.quantity import quantity
 
 _SAMPLE = 500
 _NEARLY_ALL = 0.95
-# The twins of so few levels say all that their numbers could.
+# The encodings of so few levels say all that their numbers could.
 _FEW_LEVELS = 20
 _SHORT_VECTOR = 4
 # Bare, a comma or a space may be grouping digits. `(0, 5]` is an interval.
@@ -32,7 +33,7 @@ _LIST = re.compile(
 _INTERVAL = re.compile(r"\([^,]*,[^,]*\]|\[[^,]*,[^,]*\)")
 
 
-def clock_format(raw: Raw) -> str | None:
+def clock_format(raw: Raw) -> Literal["h:mm", "m:ss"] | None:
     """Return how a column of times of day or of durations is written, else ``None``."""
     if pd.api.types.is_numeric_dtype(raw):
         return None
@@ -65,10 +66,10 @@ def vector_roles(name: str, raw: Raw) -> list[str]:
     if np.any(np.concatenate(vectors) % 1 > 0):
         # A short one, such as a place, may recur.
         short = max(map(len, vectors)) <= _SHORT_VECTOR
-        return [*(twins_role(to_levels(raw)) if short else ()), "vector_domain"]
+        return [*(category_role(to_levels(raw)) if short else ()), "vector_domain"]
     # Whole numbers may be tags, such as the products in a basket, and are if lengths vary.
     others = text_roles(to_levels(raw))
-    others = others if "mt_domain" in others else twins_role(to_levels(raw))
+    others = others if "mt_domain" in others else category_role(to_levels(raw))
     return [*others, "vector_domain"] if usual_length(vectors) else []
 
 

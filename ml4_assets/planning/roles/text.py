@@ -17,17 +17,17 @@ def text_roles(column: Levels) -> list[str]:
     values = _sample(column)
     if len(values) < 10:
         return ["cat_features"]
-    n_levels, twins = column.n_levels(), twins_role(column)
+    n_levels, category = column.n_levels(), category_role(column)
     if role := _list_role(values):
-        return [role] if role == "wt_domain" else [*twins, role]
+        return [role] if role == "wt_domain" else [*category, role]
     words = np.mean([len(_WORD.findall(value)) for value in values])
-    if words >= 6 or (words >= 2 and n_levels > 100 and not twins):
-        return [*twins, "text_domain"]
+    if words >= 6 or (words >= 2 and n_levels > 100 and not category):
+        return [*category, "text_domain"]
     return ["cat_features"]
 
 
-def twins_role(column: Levels) -> list[str]:
-    """Twins have something to say where most rows share their value with another."""
+def category_role(column: Levels) -> list[str]:
+    """A column is worth encoding as a category where most rows share their value with another."""
     counts = column.counts()
     return ["cat_features"] if np.sum(counts == 1) < counts.sum() / 2 else []
 

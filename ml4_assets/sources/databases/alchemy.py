@@ -8,7 +8,7 @@ import pyarrow as pa
 import sqlalchemy as sa
 
 from ml4_assets.columns.foreign import array_of
-from ml4_assets.sources.databases.engine import Engine, ForeignKey, TableInfo, TableName
+from ml4_assets.sources.databases.engine import Engine, TableInfo, TableName
 
 _ROWS = 20_000
 _AS_WRITTEN = {"no_parameters": True}  # so that a percent sign is no placeholder
@@ -60,20 +60,16 @@ class Alchemy(Engine):
 
     def describe(self, table: TableName) -> TableInfo:
         inspector = sa.inspect(self._connection)
-        links = (
-            ForeignKey(
-                tuple(key["constrained_columns"]),
-                ".".join(filter(None, [key["referred_schema"], key["referred_table"]])),
-                tuple(key["referred_columns"]),
-            )
-            for key in inspector.get_foreign_keys(table.name, table.schema)
-        )
         primary = inspector.get_pk_constraint(table.name, table.schema)["constrained_columns"]
-        return TableInfo(tuple(self.columns(self.spell(table))), tuple(primary), tuple(links))
+        keys: list[tuple[Any, ...]] = [(primary, None, ())]
+        for key in inspector.get_foreign_keys(table.name, table.schema):
+            parent = ".".join(filter(None, [key["referred_schema"], key["referred_table"]]))
+            keys.append((key["constrained_columns"], parent, key["referred_columns"]))
+        return self._with_keys(table, keys)
 
-    def columns(self, relation: str) -> list[str]:
+    def types(self, relation: str) -> dict[str, str]:
         with self._run(f"SELECT * FROM {relation} WHERE 1 = 0") as result:
-            return list(result.keys())
+            return dict.fromkeys(result.keys(), "")
 
     def key_types(self, relation: str) -> dict[str, str]:
         with self._run(f"SELECT * FROM {relation}", stream_results=True) as result:
@@ -83,13 +79,10 @@ class Alchemy(Engine):
     def batches(
         self, relation: str, names: Sequence[str], where: str = "1 = 1"
     ) -> Iterator[pa.RecordBatch]:
-        yield pa.record_batch([pa.nulls(0)] * len(names), names=list(names))
         select = f"SELECT {self.listed(names)} FROM {relation} WHERE {where}"
         with self._run(select, stream_results=True) as result:
             for rows in result.partitions(_ROWS):
-                yield pa.record_batch(
-                    list(map(array_of, zip(*rows, strict=True))), names=list(names)
-                )
+                yield pa.record_batch([*map(array_of, zip(*rows, strict=True))], names=list(names))
 
     def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None:
         columns = [sa.column(field.name, _sql_type(field.type)) for field in batches.schema]

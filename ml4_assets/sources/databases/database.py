@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from ml4_assets.columns.names import name_key
 from ml4_assets.errors import InputError, quoted
@@ -52,10 +53,10 @@ class Database:
         dialect = Dialect(self.name, Path(self.name).name, Format.DATABASE)
         with self.address.connected() as engine:
             relation = self._relation(engine)
-            names = wanted.among(engine.columns(relation))
+            names = wanted.among(list(engine.types(relation)))
             batches = engine.batches(relation, names, self.part.where if self.part else "1 = 1")
-            first, n_rows = next(batches), 0
-            for block in typed_blocks(dialect, first.schema, filter(len, chain([first], batches))):
+            untyped, n_rows = pa.schema((name, pa.null()) for name in names), 0
+            for block in typed_blocks(dialect, untyped, filter(len, batches)):
                 n_rows += len(block.lines)
                 yield block
         # Were they loaded again, the checksum would be the same, and never show them missing.
@@ -77,7 +78,7 @@ class Database:
         """Make a part of each window that has rows. Checksums take one pass over the table."""
         with self.address.connected() as engine:
             relation = self._relation(engine)
-            columns = engine.columns(relation)
+            columns = list(engine.types(relation))
             windows = _windows(engine, relation, columns, cut) if cut else {}
             if not windows:
                 windows["", "1 = 1"] = [
@@ -136,7 +137,7 @@ def _only_table(engine: Engine) -> TableName | None:
     """Return a database's one table, not counting those that `ml4 predict --into` has added."""
     tables = list(engine.tables().values())
     if len(tables) > 1:
-        own = (t for t in tables if {"prediction", "model_id"} - {*engine.columns(engine.spell(t))})
+        own = (t for t in tables if {"prediction", "model_id"} - {*engine.types(engine.spell(t))})
         tables = list(islice(own, 2))
     return tables[0] if len(tables) == 1 else None
 

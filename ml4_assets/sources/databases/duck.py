@@ -43,32 +43,26 @@ class DuckDB(Engine):
         place = f"{table.schema}.".removeprefix("main.")
         return self._with_keys(table, [(own, to and place + to, its) for own, to, its in keys])
 
-    def columns(self, relation: str) -> list[str]:
-        return list(self._types(relation))
-
-    def key_types(self, relation: str) -> dict[str, str]:
-        types = self._types(relation)
-        return {n: kind for n, kind in types.items() if kind.endswith(("INT", "INTEGER", "UUID"))}
+    def types(self, relation: str) -> dict[str, str]:
+        return {name: kind for name, kind, *_ in self.rows(f"DESCRIBE SELECT * FROM {relation}")}
 
     def batches(
         self, relation: str, names: Sequence[str], where: str = "1 = 1"
     ) -> Iterator[pa.RecordBatch]:
-        types = self._types(relation)
+        types = self.types(relation)
         cells = (
             f"{self.quote(n)}{'::VARCHAR' * (types[n] in _AS_TEXT)} AS {self.quote(n)}"
             for n in names
         )
         rows = self._connection.sql(f"SELECT {', '.join(cells)} FROM {relation} WHERE {where}")
-        reader = rows.to_arrow_reader(BATCH_ROWS)
-        yield pa.record_batch([pa.nulls(0, f.type) for f in reader.schema], reader.schema.names)
-        yield from reader
+        yield from rows.to_arrow_reader(BATCH_ROWS)
 
     def day(self, relation: str, column: str) -> str | None:
-        is_time = self._types(relation)[column].startswith(("DATE", "TIMESTAMP"))
+        is_time = self.types(relation)[column].startswith(("DATE", "TIMESTAMP"))
         return f"CAST({self.quote(column)} AS DATE)" if is_time else None
 
     def checksums(self, relation: str, day: str) -> Iterable[tuple[Any, ...]]:
-        row = f"row({self.listed(self.columns(relation))})"
+        row = f"row({self.listed(self.types(relation))})"
         # Hashes of separate columns are combined in a way that lets changes cancel out.
         total = f"sum(hash({row}::VARCHAR))"
         return self.rows(f"SELECT {day}, count(*), {total} FROM {relation} GROUP BY 1")
@@ -76,6 +70,3 @@ class DuckDB(Engine):
     def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None:
         self._connection.register("ml4_scores", batches)
         self.execute(f"INSERT INTO {self.spell(table)} BY NAME FROM ml4_scores")
-
-    def _types(self, relation: str) -> dict[str, str]:
-        return {name: kind for name, kind, *_ in self.rows(f"DESCRIBE SELECT * FROM {relation}")}

@@ -1,5 +1,6 @@
 """One connection to a database. The methods written here hold for any, and may be made quicker."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 import pyarrow as pa
+
+_KEY = re.compile(r"u?(?:tiny|small|big|huge)?int(?:eger|\d)?|uuid", re.IGNORECASE)
 
 
 class TableName(NamedTuple):
@@ -51,20 +54,21 @@ class Engine(ABC):
     def describe(self, table: TableName) -> TableInfo: ...
 
     @abstractmethod
-    def columns(self, relation: str) -> list[str]: ...
+    def types(self, relation: str) -> dict[str, str]:
+        """Name each column's SQL type, or give an empty name where it is not known."""
 
     @abstractmethod
     def batches(
         self, relation: str, names: Sequence[str], where: str = "1 = 1"
     ) -> Iterator[pa.RecordBatch]:
-        """Yield the rows, as one batch at least."""
+        """Yield the rows in order."""
 
     @abstractmethod
     def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None: ...
 
-    @abstractmethod
     def key_types(self, relation: str) -> dict[str, str]:
         """Name the SQL type of each column of integers or UUIDs, which we may hold as text."""
+        return {name: kind for name, kind in self.types(relation).items() if _KEY.fullmatch(kind)}
 
     def _with_keys(self, table: TableName, keys: Sequence[tuple[Any, ...]]) -> TableInfo:
         """Describe a table. A key is its columns and, if foreign, the other table and its own."""
@@ -72,7 +76,7 @@ class Engine(ABC):
             ForeignKey(tuple(own), other, tuple(theirs)) for own, other, theirs in keys if other
         )
         primary = next((own for own, other, _ in keys if not other), ())
-        return TableInfo(tuple(self.columns(self.spell(table))), tuple(primary), tuple(links))
+        return TableInfo(tuple(self.types(self.spell(table))), tuple(primary), tuple(links))
 
     def commit(self) -> None:
         self.execute("COMMIT")
@@ -117,7 +121,7 @@ class Engine(ABC):
         """Give each value of ``day`` its rows' count, and their checksum in any order."""
         counts, sums = Counter[Any](), Counter[Any]()
         dated = f"(SELECT {day} AS ml4_day, t.* FROM {relation}) t"
-        for batch in self.batches(dated, self.columns(dated)):
+        for batch in self.batches(dated, list(self.types(dated))):
             rows = batch.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
             hashes = pd.util.hash_pandas_object(rows, index=False, categorize=False)
             for key, of_day in hashes.groupby(rows.iloc[:, 0], dropna=False):

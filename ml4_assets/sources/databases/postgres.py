@@ -21,19 +21,9 @@ _DEFAULTS = {
     "keepalives_interval": 10,
     "keepalives_count": 3,
 }
-_INTEGERS = {"int2", "int4", "int8"}
 _TIMES = {"date", "timestamp", "timestamptz"}
-_NATIVE = {
-    *_INTEGERS,
-    *_TIMES,
-    "bool",
-    "float4",
-    "float8",
-    "numeric",
-    "interval",
-    "text",
-    "varchar",
-}
+_NUMBERS = {"int2", "int4", "int8", "float4", "float8", "numeric"}
+_NATIVE = {*_TIMES, *_NUMBERS, "bool", "interval", "text", "varchar"}
 _CASTS = {"money": "{}::numeric", "vector": "array_to_string({}::real[], '|')"}
 _SHOWN_NAME = "CASE WHEN pg_table_is_visible(c.oid) THEN '' ELSE n.nspname || '.' END || c.relname"
 _CLASSES = "pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace"
@@ -89,37 +79,28 @@ class PostgreSQL(Engine):
         )
         return self._with_keys(table, keys)
 
-    def columns(self, relation: str) -> list[str]:
-        return list(self._types(relation))
-
-    def key_types(self, relation: str) -> dict[str, str]:
-        types = self._types(relation)
-        return {name: kind for name, kind in types.items() if kind in {*_INTEGERS, "uuid"}}
+    def types(self, relation: str) -> dict[str, str]:
+        schema = self._cursor.adbc_execute_schema(f"SELECT * FROM {relation}")
+        return {f.name: (f.metadata or {}).get(b"POSTGRESQL:type", b"").decode() for f in schema}
 
     def batches(
         self, relation: str, names: Sequence[str], where: str = "1 = 1"
     ) -> Iterator[pa.RecordBatch]:
-        types = self._types(relation)
+        types = self.types(relation)
         cells = ", ".join(_readable(types[name]).format(self.quote(name)) for name in names)
         # Either would give the rows in another order each time, and so another holdout.
         self.execute("SET LOCAL max_parallel_workers_per_gather = 0")
         self.execute("SET LOCAL synchronize_seqscans = off")
-        reader = self._cursor.execute(
-            f"SELECT {cells} FROM {relation} WHERE {where}"
-        ).fetch_record_batch()
-        yield pa.record_batch([pa.nulls(0)] * len(names), names=list(names))
-        for batch in reader:
-            for start in range(0, len(batch), BATCH_ROWS):
-                arrays = [
-                    numbers_of(array.storage) if types[name] in ("numeric", "money") else array
-                    for name, array in zip(
-                        names, batch.slice(start, BATCH_ROWS).columns, strict=True
-                    )
-                ]
-                yield pa.record_batch(arrays, names=list(names))
+        self.execute(f"SELECT {cells} FROM {relation} WHERE {where}")
+        for batch in self._cursor.fetch_record_batch():
+            arrays = [
+                numbers_of(array.storage) if types[name] in ("numeric", "money") else array
+                for name, array in zip(names, batch.columns, strict=True)
+            ]
+            yield from pa.table(arrays, names=list(names)).to_batches(BATCH_ROWS)
 
     def day(self, relation: str, column: str) -> str | None:
-        kind = self._types(relation)[column]
+        kind = self.types(relation)[column]
         zone = " AT TIME ZONE 'UTC'" if kind == "timestamptz" else ""
         return f"({self.quote(column)}{zone})::date" if kind in _TIMES else None
 
@@ -156,10 +137,6 @@ class PostgreSQL(Engine):
             f"INSERT INTO {target} ({self.listed(names)}) SELECT {cells} FROM pg_temp.ml4_scores"
         )
         self.execute("DROP TABLE pg_temp.ml4_scores")
-
-    def _types(self, relation: str) -> dict[str, str]:
-        schema = self._cursor.adbc_execute_schema(f"SELECT * FROM {relation}")
-        return {f.name: (f.metadata or {}).get(b"POSTGRESQL:type", b"").decode() for f in schema}
 
 
 def _readable(kind: str) -> str:

@@ -71,4 +71,4 @@ class SQLite(Alchemy):
                 if "Type mismatch" not in str(error):
                     raise
                 return done
-        return None if done else 0
+        return None

@@ -33,7 +33,7 @@ def write_rows(
             columns = ", ".join(f"{engine.quote(column)} {kind}" for column, kind in types.items())
             engine.execute(f"CREATE TABLE {engine.spell(table)} ({columns})")
         else:
-            present = engine.columns(engine.spell(table))
+            present = engine.types(engine.spell(table))
             if {*schema.names} - {*present} or (len(present) > len(schema) and not append):
                 raise InputError(
                     f"The table {name!r} has the columns {quoted(present)}, and the scores have "
