@@ -176,8 +176,8 @@ def spread(values: Floats | Times, codes: Ints) -> pa.ChunkedArray:
     return pa.chunked_array([array.take(codes % len(values))])
 
 
-def fits_float(integers: pa.ChunkedArray) -> bool:
-    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(integers).as_py().values())
+def fits_float(numbers: pa.ChunkedArray) -> bool:
+    return all(abs(end or 0) <= LARGEST_EXACT for end in pc.min_max(numbers).as_py().values())
 
 
 def as_text(values: pa.ChunkedArray, spelling: str | None = None) -> pa.ChunkedArray:

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from ml4_assets.columns.cells import text_of
 from ml4_assets.columns.names import column_names
+from ml4_assets.sources.arrow_casts import fits_float
 from ml4_assets.sources.blocks import Block, Dialect
 
 BATCH_ROWS = 65_536
@@ -80,7 +81,8 @@ def _plain(array: pa.Array) -> pa.Array:
         return _plain(_durations(array))
     if types.is_decimal(kind):
         digits = array.cast(pa.string())
-        return digits.cast(pa.float64()) if kind.scale > 0 else numbers_of(digits)
+        floats = digits.cast(pa.float64())
+        return floats if kind.scale > 0 and fits_float(floats) else numbers_of(digits)
     if kind in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
         return array.cast(pa.string())
     return pa.array(map(text_of, array.to_pylist(maps_as_pydicts="lossy")), pa.string())

@@ -35,6 +35,9 @@ _WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 _PERHAPS_TABLES = {".txt", ".dat", ".json", ".duckdb", ".sqlite", ".sqlite3", ""}
 _HIDDEN = (".", "~", "_")
 _PACKED = {".gz", ".bz2", ".zst"}
+# A table in one of these is refused, where passing over it would lose its rows in silence.
+_ARCHIVES = {".zip", ".xz", ".7z"}
+_TABLE_LOGS = ("_delta_log", ".hoodie", "metadata/*.metadata.json")
 _UNFINISHED = {".tmp", ".temp", ".part", ".partial", ".crdownload", ".lock", ".swp", ".bak", ".wal"}
 
 
@@ -107,6 +110,11 @@ def find_files(source: str | os.PathLike[str]) -> list[Path]:
     if os.path.isfile(path):  # noqa: PTH113 - pathlib raises on a name that is too long
         return [path]
     if os.path.isdir(path):  # noqa: PTH112
+        if any(any(path.glob(log)) for log in _TABLE_LOGS):
+            raise InputError(
+                f"{str(source)!r} is a Delta, Iceberg or Hudi table, whose files also hold rows "
+                "that were since changed or deleted. Export it, or give it as a Dagster asset."
+            )
         found = [file for file in path.rglob("*") if _in_use(file, file.relative_to(path).parts)]
         tables = [file for file in found if _suffix(file) in _TABLES | _WORKBOOKS]
         files = tables or [file for file in found if _suffix(file) in _PERHAPS_TABLES]
@@ -135,11 +143,12 @@ def lateness(path: str | Path) -> list[list[str | int]]:
 def _in_use(file: Path, parts: tuple[str, ...]) -> bool:
     hidden = any(part.startswith(_HIDDEN) for part in parts)
     unfinished = file.suffix.lower() in _UNFINISHED or file.name.endswith(("~", "-wal", "-shm"))
-    return not hidden and not unfinished and file.is_file()
+    extracted = file.suffix.lower() in _ARCHIVES and file.with_suffix("").exists()
+    return not (hidden or unfinished or extracted) and file.is_file()
 
 
 def _unpacked(file: Path) -> Path:
-    return file.with_suffix("") if file.suffix.lower() in _PACKED else file
+    return file.with_suffix("") if file.suffix.lower() in _PACKED | _ARCHIVES else file
 
 
 def _suffix(file: Path) -> str:
@@ -160,6 +169,8 @@ def database_in(path: Path) -> Address | None:
 
 def format_of(path: Path) -> Format:
     """Tell by the first bytes, since exports named .xls are often text."""
+    if path.suffix.lower() in _ARCHIVES:
+        raise InputError(f"{path.name!r} is an archive. Extract its table, or pack it with gzip.")
     with open_bytes(path) as stream:
         start = stream.read(64)
     if start.startswith(b"PAR1"):

@@ -13,6 +13,7 @@ from ml4_assets.columns.values import each_offset
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.sources import arrow_casts
+from ml4_assets.sources.blocks import Dialect, Format
 from ml4_assets.sources.spelling import (
     ISO,
     MARKS,
@@ -87,7 +88,7 @@ class Declared:
 
 
 def type_columns(
-    columns: Mapping[str, pa.ChunkedArray], separator: str | None, declared: Declared
+    columns: Mapping[str, pa.ChunkedArray], dialect: Dialect, declared: Declared
 ) -> dict[str, Typed]:
     """Type columns that were saved together, so that one may settle what another leaves open."""
     found = {name: _examine(name, raw, declared) for name, raw in columns.items()}
@@ -96,7 +97,7 @@ def type_columns(
         for name, item in found.items()
         if (spelling := item.spelling if isinstance(item, Typed) else item.proven)
     }
-    context = _Context(declared, separator, proven)
+    context = _Context(declared, dialect, proven)
     typed = {}
     for name, item in found.items():
         if isinstance(item, _Undecided):
@@ -165,12 +166,13 @@ def _examine(name: str, raw: pa.ChunkedArray, declared: Declared) -> Typed | _Un
 class _Context:
     """What a file's separator and its unambiguous columns say about the others."""
 
-    def __init__(self, declared: Declared, separator: str | None, proven: dict[str, str]) -> None:
-        self.declared, self.separator = declared, separator
+    def __init__(self, declared: Declared, dialect: Dialect, proven: dict[str, str]) -> None:
+        self.declared, self.separator = declared, dialect.separator
+        self.has_numbers = dialect.format in (Format.JSON, Format.WORKBOOK)
         self.proven = set(proven.values())
         frozen = declared.spellings
         changed = {s for name, s in proven.items() if frozen.get(name, s) != s} - {ISO}
-        self.new_separator = declared.separator not in (None, separator)
+        self.new_separator = declared.separator not in (None, dialect.separator)
         self.new_marks = self.new_separator or bool(changed & {*MARKS})
         self.new_formats = bool(changed - {*MARKS})
 
@@ -218,7 +220,8 @@ class _Context:
         if frozen and not self.new_marks:
             return {frozen}
         marks = self.proven & spellings
-        if self.separator == ",":
+        # A cell that was stored as a number has a point, however the text beside it is written.
+        if self.separator == "," or (self.has_numbers and customary_mark(best)):
             return marks | {"."}
         return marks if marks or self.separator == ";" else set(customary_mark(best))
 

@@ -10,13 +10,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ml4_assets.columns import Ints
 from ml4_assets.columns.casing import usual_spellings
 from ml4_assets.columns.distinct import distinct
 from ml4_assets.columns.foreign import MASKED
 from ml4_assets.config import Ml4Config
 from ml4_assets.sources.arrow_casts import as_text, fits_float
-from ml4_assets.sources.blocks import Block, Dialect
+from ml4_assets.sources.blocks import Block
 from ml4_assets.sources.kinds import Declared, Typed, type_columns
 from ml4_assets.sources.spelling import ISO, MARKS
 from ml4_assets.sources.stacking import column_or_nulls, shared_type, stacked
@@ -35,33 +34,23 @@ class TypedTable:
         self, blocks: Iterable[Block], declared: Declared, only_declared: bool = False
     ) -> None:
         self._declared, self._only_declared = declared, only_declared
-        self._origins: list[tuple[Dialect, Ints]] = []
-        runs = [(key[1], self._gather(run)) for key, run in groupby(blocks, _saved_as)]
+        blocks = list(blocks)
+        self._origins = [(block.dialect, block.lines) for block in blocks]
         self._starts = np.cumsum([0, *(len(lines) for _, lines in self._origins)])
         self.n_rows = int(self._starts[-1])
         self.dialects = list({dialect.origin: dialect for dialect, _ in self._origins}.values())
-        names = list(
-            dict.fromkeys(name for _, tables in runs for t in tables for name in t.column_names)
-        )
+        names = list(dict.fromkeys(name for block in blocks for name in block.table.column_names))
         wanted = declared.typed | declared.strings if only_declared else set(names)
         parts: dict[str, list[tuple[pa.ChunkedArray, Typed]]] = {name: [] for name in names}
-        for separator, tables in runs:
-            raw = {
-                name: stacked([column_or_nulls(table, name) for table in tables]) for name in names
-            }
-            typed = type_columns({n: raw[n] for n in names if n in wanted}, separator, declared)
+        for _, [*alike] in groupby(blocks, lambda b: (b.dialect.format, b.dialect.separator)):
+            raw = {n: stacked([column_or_nulls(block.table, n) for block in alike]) for n in names}
+            to_type = {name: raw[name] for name in names if name in wanted}
+            typed = type_columns(to_type, alike[0].dialect, declared)
             for name in names:
                 parts[name].append((raw[name], typed.get(name) or Typed(raw[name])))
         self.columns = {name: _joined(parts[name]) for name in names}
         # The text is as large as the table, and is needed again only to show what was lost.
         self._parts = {name: parts[name] for name in names if len(self.columns[name].lost)}
-
-    def _gather(self, blocks: Iterable[Block]) -> list[pa.Table]:
-        tables = []
-        for block in blocks:
-            self._origins.append((block.dialect, block.lines))
-            tables.append(block.table)
-        return tables
 
     def place(self, row: int) -> str:
         """Say where a row came from, as in ``line 54 of 'january.csv'``."""
@@ -116,9 +105,7 @@ class TypedTable:
     def freeze(self, cfg: Ml4Config) -> Ml4Config:
         """Return ``cfg`` with each decision that a later, shorter file might leave open."""
         separators = Counter(dialect.separator for dialect in self.dialects if dialect.separator)
-        separator = cfg.source.separator or max(
-            separators, key=separators.__getitem__, default=None
-        )
+        separator = cfg.source.separator or next((s for s, _ in separators.most_common(1)), None)
         found = {name: column.spelling for name, column in self.columns.items() if column.spelling}
         formats = {name: spelling for name, spelling in found.items() if spelling not in MARKS}
         marks = {name: spelling for name, spelling in found.items() if spelling in MARKS}
@@ -166,10 +153,6 @@ def _series(values: pa.ChunkedArray, *, nullable: bool, one_case: bool) -> Any:
     if inexact or (nullable and values.type in MASKED):
         return values.to_pandas(types_mapper=MASKED.get).array
     return np.require(values.to_numpy(), requirements="W")
-
-
-def _saved_as(block: Block) -> tuple[object, str | None]:
-    return block.dialect.format, block.dialect.separator
 
 
 def _joined(parts: list[tuple[pa.ChunkedArray, Typed]]) -> Typed:

@@ -48,6 +48,7 @@ RESAVED = {
     "cp1252": CLEAN.encode("cp1252"),
     "gzip": gzip.compress(CLEAN.encode()),
     "title": "Sales,,,,\nExported,2024-05-01\n\n" + CLEAN,
+    "comments": "# Sales, by city, day, price and state, draft\n# v2\n" + CLEAN,
     "groups": "Where,,,What,How\n" + CLEAN,
     "sep line": "sep=;\n" + SEMICOLONS,
     "empty rows": CLEAN.replace("true\n", "true\n\n,,,,\n  \n"),
@@ -66,7 +67,14 @@ def test_a_resaved_file_reads_as_the_clean_one(save, way):
 
 
 @pytest.mark.parametrize(
-    "line", ["Total,,,1214.25,\n", "\nSource: our shop,,,,\n", "(3 rows)\n", CLEAN.split()[0]]
+    "line",
+    [
+        "Total,,,1214.25,\n",
+        "Total,,,1214.25,\nAverage,,,607.1,\n",
+        "\nSource: our shop,,,,\n",
+        "(3 rows)\n",
+        CLEAN.split()[0],
+    ],
 )
 def test_lines_that_are_not_rows_are_left_out_and_reported(save, line):
     with pytest.warns(ReadWarning, match=r"line [56] of 'table.csv'"):

@@ -209,3 +209,43 @@ def test_a_formulas_stored_value_is_read_unless_it_is_a_scripts_zero(tmp_path, s
             new.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>%d</v>" % stored, old.read(name)))
     with nullcontext() if stored else pytest.raises(InputError, match="formula in row 2"):
         assert rows(read_table(tmp_path / "t.xlsx")) == [["a", 3]]
+
+
+@pytest.mark.parametrize("suffix", [".zip", ".xz", ".7z"])
+def test_an_archived_table_in_a_folder_is_refused_until_it_is_extracted(save, tmp_path, suffix):
+    save("n\n1\n", "1.csv")
+    save(b"packed", f"2.csv{suffix}")
+    with pytest.raises(InputError, match=rf"'2\.csv{suffix}' is an archive"):
+        read_table(tmp_path)
+    save("n\n2\n", "2.csv")
+    assert rows(read_table(tmp_path)) == [[1], [2]]
+
+
+@pytest.mark.parametrize("log", ["_delta_log/0.json", ".hoodie/1", "metadata/v1.metadata.json"])
+def test_a_folder_that_also_holds_deleted_rows_is_refused(save, tmp_path, log):
+    pd.DataFrame({"n": [1]}).to_parquet(tmp_path / "part-0.parquet")
+    save("{}", log)
+    with pytest.raises(InputError, match="changed or deleted"):
+        read_table(tmp_path)
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "table"])
+def test_a_table_inside_one_json_object_is_not_taken_for_a_row(save, orient):
+    with pytest.raises(InputError, match='orient="records"'):
+        read_table(save(pd.DataFrame({"n": [1, 2]}).to_json(orient=orient), "t.json"))
+
+
+def test_a_stored_number_is_not_read_by_the_decimal_commas_of_text(save, tmp_path):
+    paths = (
+        xlsx(tmp_path / "t.xlsx", ["a", "b"], [1.234, "1,5"]),
+        save('{"a": 1.234, "b": "1,5"}', "t.json"),
+    )
+    for path in paths:
+        with pytest.raises(InputError, match="'a' is ambiguous"):
+            read_table(path)
+        assert rows(read_table(path, decimal_marks={"a": "."})) == [[1.234, 1.5]]
+
+
+def test_long_ids_stay_exact_in_a_decimal_with_places():
+    ids = [12345678901234567, 12345678901234568]
+    assert list(read_table(pa.table({"id": [Decimal(f"{n}.00") for n in ids]}))["id"]) == ids

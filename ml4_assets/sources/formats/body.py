@@ -15,6 +15,7 @@ from ml4_assets.sources.formats.header import is_value, span
 _TOTAL = re.compile(
     r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal|total général):?", re.IGNORECASE
 )
+_STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max):?", re.IGNORECASE)
 # Only punctuation, or several words.
 _NOTE = re.compile(r"\W+|.*[^\W\d]{2}.*\s.*|.*\s.*[^\W\d]{2}.*", re.DOTALL)
 
@@ -53,7 +54,7 @@ def only_rows(blocks: Iterable[Block]) -> Iterator[Block]:
         if held is None or len(block.lines):
             held = block
     if held is not None:
-        yield held.without([-1] if _ends_in_totals(held) else [])
+        yield held.without(_totals(held))
 
 
 def _not_rows(block: Block, last_line: int) -> list[int]:
@@ -78,14 +79,26 @@ def _not_rows(block: Block, last_line: int) -> list[int]:
     return rows
 
 
-def _ends_in_totals(block: Block) -> bool:
-    if len(block.lines) < 3:
-        return False
-    cells = block.cells(-1)
+def _totals(block: Block) -> range:
+    """Find a last row of totals, with any averages or the like below it."""
+    n_rows = len(block.lines)
+    for row in range(n_rows - 1, 1, -1):
+        label = _summary_label(block, row)
+        if _TOTAL.fullmatch(label):
+            rows = range(row, n_rows)
+            places = (block.dialect.place(block.lines[at]) for at in rows)
+            block.dialect.left_out += [f"totals in {place}" for place in places]
+            return rows
+        if not _STATISTIC.fullmatch(label):
+            break
+    return range(0)
+
+
+def _summary_label(block: Block, row: int) -> str:
+    """Return the word that a row of numbers starts with, unless another row has it too."""
+    cells = block.cells(row)
     words = [at for at, cell in enumerate(cells) if not (is_value(cell) or is_placeholder(cell))]
-    if len(words) != 1 or not _TOTAL.fullmatch(cells[words[0]]) or any(cells[: words[0]]):
-        return False
-    if pc.sum(pc.equal(block.table.column(words[0]), cells[words[0]])).as_py() > 1:
-        return False
-    block.dialect.left_out.append(f"totals in {block.dialect.place(block.lines[-1])}")
-    return True
+    if len(words) != 1 or any(cells[: words[0]]):
+        return ""
+    label = cells[words[0]]
+    return label if pc.sum(pc.equal(block.table.column(words[0]), label)).as_py() == 1 else ""

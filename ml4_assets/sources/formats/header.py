@@ -152,7 +152,8 @@ def _past_notes(rows: list[Record], at: int, dialect: Dialect, declared: Collect
     if alike or not unlike or later > at + _NOTE_LINES or any(map(is_value, table[later])):
         return at
     prose = any(_PROSE.search(cell) for notes in table[at:later] for cell in notes)
-    if count_declared(table[later], declared) or (prose and _is_apart(rows, later)):
+    commented = all(notes[0].startswith("# ") for notes in table[at:later])
+    if commented or count_declared(table[later], declared) or (prose and _is_apart(rows, later)):
         return later
     if prose:
         raise InputError(

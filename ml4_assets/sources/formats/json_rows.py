@@ -39,7 +39,7 @@ def read_json(dialect: Dialect, source: Location, wanted: Wanted) -> Iterator[Bl
 
 def _objects(dialect: Dialect) -> Iterator[tuple[int, dict[str, Any]]]:
     """Yield the objects of a file that has one on each line, or one array of them."""
-    lines = lines_of(dialect)
+    lines, n_rows = lines_of(dialect), 0
     for line, text in enumerate(lines, start=1):
         if not text.strip():
             continue
@@ -57,4 +57,10 @@ def _objects(dialect: Dialect) -> Iterator[tuple[int, dict[str, Any]]]:
                     f"There is a value that is no JSON object in {dialect.place(line)}. "
                     'Write each row as {"column": value, ...}.'
                 )
+            n_rows += 1
             yield line, row
+    if n_rows == 1 and not array and row and all(isinstance(v, dict | list) for v in row.values()):
+        raise InputError(
+            f"{dialect.name!r} is one object with the rows inside it. Write an object on each "
+            'line, or one array of them, as pandas does with to_json(orient="records").'
+        )
