@@ -1,7 +1,7 @@
 """Levels that have an order."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ml4_assets.columns import Columns, finite
@@ -11,6 +11,7 @@ from ml4_assets.columns.values import each_number
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.cat_impute import FILLER
+from ml4_assets.steps.vocabulary import fold
 
 # Lowest first. The spellings of one rung are joined by "|".
 SCALES = {
@@ -37,12 +38,15 @@ def natural_order(levels: Iterable[str]) -> dict[str, int] | None:
     return None
 
 
-def rank_levels(levels: Iterable[str], ranks: dict[str, int], unknown: int = -1) -> list[int]:
+def rank_levels(levels: Collection[str], ranks: dict[str, int], unknown: int = -1) -> list[int]:
+    """Find each level as it is spelled, or else whatever its case and separators."""
+    if not all(map(ranks.__contains__, levels)):
+        ranks = {_plain(level): rank for level, rank in ranks.items()} | ranks
     return [ranks[x] if x in ranks else ranks.get(_plain(x), unknown) for x in levels]
 
 
 def _plain(level: str) -> str:
-    return _SEPARATORS.sub(" ", level.casefold())
+    return _SEPARATORS.sub(" ", fold(level))
 
 
 @dataclass(kw_only=True)

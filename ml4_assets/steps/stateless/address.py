@@ -1,11 +1,10 @@
 """US street addresses."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ml4_assets.steps.stateless.parser import Parser, Record, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, remembered, schema_of
 from ml4_assets.steps.stateless.zip import read_zip
 
 ABBREVIATIONS = {
@@ -94,6 +93,4 @@ class AddressParser(Parser):
 
     kind = "stateless.address"
     schema = schema_of(Address)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_address
+    read = staticmethod(read_address)

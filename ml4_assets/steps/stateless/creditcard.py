@@ -1,12 +1,11 @@
 """Payment card numbers."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ml4_assets.steps.stateless.account import AccountParser, unspaced
-from ml4_assets.steps.stateless.parser import Record, schema_of
+from ml4_assets.steps.stateless.parser import schema_of
 
 # Each scheme's leading digits and lengths. The first that fits is taken.
 _SCHEMES = {
@@ -47,6 +46,4 @@ class CreditCardParser(AccountParser):
 
     kind = "stateless.creditcard"
     schema = schema_of(Card)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_card
+    read = staticmethod(read_card)

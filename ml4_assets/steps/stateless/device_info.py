@@ -1,7 +1,6 @@
 """JSON objects that describe a device."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -78,7 +77,4 @@ class DeviceInfoParser(LocatingParser):
         | {f"UA_{field}": kind for field, kind in UserAgentParser.schema.items()}
         | {f"IP_{field}": kind for field, kind in IpParser.schema.items()}
     )
-
-    def reader(self) -> Callable[[str], Record]:
-        databases = self.databases()
-        return lambda value: read_device(value, databases)
+    read = staticmethod(read_device)

@@ -1,10 +1,9 @@
 """Email addresses."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ml4_assets.steps.stateless.parser import Parser, Record, folded, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, folded, remembered, schema_of
 
 _POPULAR = ("gmail.com", "hotmail.com", "icloud.com", "outlook.com", "yahoo.com")
 # One edit from a popular provider, yet real. The list of free providers cannot tell: it has typos.
@@ -67,6 +66,4 @@ class EmailParser(Parser):
 
     kind = "stateless.email"
     schema = schema_of(Email)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_email
+    read = staticmethod(read_email)

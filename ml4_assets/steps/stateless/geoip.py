@@ -72,18 +72,16 @@ class LocatingParser(Parser):
     city_database: str | None = None
     asn_database: str | None = None
 
-    def fields_from(self, record: type) -> list[str]:
-        return [self.ip_prefix + field for field in schema_of(record)]
-
     def fit(self, columns: Columns) -> None:
         self.files_ = self._find(self.city_database, Place), self._find(self.asn_database, Owner)
 
-    def databases(self) -> Databases:
+    def arguments(self) -> tuple[Databases]:
         """Open the files that fitting found. One that has turned up since stays unread."""
-        return Databases(*[_open(path) if path else None for path in self.files_])
+        return (Databases(*[_open(path) if path else None for path in self.files_]),)
 
     def _find(self, path: str | None, record: type) -> str | None:
-        names = [self.name_of(f) for f in self.fields_from(record) if f not in self.omit]
+        fields = (self.ip_prefix + field for field in schema_of(record))
+        names = [self.name_of(field) for field in fields if field not in self.omit]
         if path is None or not names:
             return None
         file = Path(path).expanduser().absolute()

@@ -1,11 +1,10 @@
 """International bank account numbers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ml4_assets.steps.stateless.account import AccountParser, unspaced
-from ml4_assets.steps.stateless.parser import Record, schema_of
+from ml4_assets.steps.stateless.parser import schema_of
 
 
 class Iban(NamedTuple):
@@ -30,6 +29,4 @@ class IbanParser(AccountParser):
 
     kind = "stateless.iban"
     schema = schema_of(Iban)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_iban
+    read = staticmethod(read_iban)

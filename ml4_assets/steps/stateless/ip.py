@@ -1,7 +1,6 @@
 """IP addresses."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from ipaddress import IPv6Address, ip_address
 from typing import NamedTuple
@@ -58,7 +57,4 @@ class IpParser(LocatingParser):
 
     kind = "stateless.ip"
     schema = schema_of(Ip, Place, Owner)
-
-    def reader(self) -> Callable[[str], Record]:
-        databases = self.databases()
-        return lambda value: read_ip(value, databases)
+    read = staticmethod(read_ip)

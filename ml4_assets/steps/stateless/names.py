@@ -1,13 +1,12 @@
 """Personal names."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import distribution
 from typing import NamedTuple
 
-from ml4_assets.steps.stateless.parser import Parser, Record, folded, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, folded, remembered, schema_of
 
 _TITLES = {"dr", "master", "miss", "mr", "mrs", "ms", "mx", "prof", "rev", "sir"}
 _SUFFIXES = {"ii", "iii", "iv", "jr", "md", "phd", "sr"}
@@ -86,6 +85,4 @@ class NamesParser(Parser):
 
     kind = "stateless.names"
     schema = schema_of(Name)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_name
+    read = staticmethod(read_name)

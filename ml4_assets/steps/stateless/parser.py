@@ -1,7 +1,6 @@
 """What the parsers share: read each distinct value once, and spread its fields over the rows."""
 
 import unicodedata
-from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -49,13 +48,15 @@ class Parser(LabelFreeStep):
 
     leakage = Leakage.ROW_LOCAL
     schema: ClassVar[Schema]
+    read: ClassVar[Callable[..., Record]]
+    """Gives one value's fields, in the order of ``schema``."""
 
     column: str
     omit: tuple[str, ...] = ()
 
-    @abstractmethod
-    def reader(self) -> Callable[[str], Record]:
-        """Return the function that gives one value's fields, in the order of ``schema``."""
+    def arguments(self) -> tuple[object, ...]:
+        """Return what ``read`` takes after the value."""
+        return ()
 
     def name_of(self, field: str) -> str:
         return f"{self.column}_{field}"
@@ -69,7 +70,8 @@ class Parser(LabelFreeStep):
 
     def transform(self, columns: Columns) -> Produced:
         cells = columns.levels(self.column).compact()
-        records = list(map(self.reader(), map(plain, cells.values.tolist())))
+        arguments = self.arguments()
+        records = [self.read(plain(value), *arguments) for value in cells.values.tolist()]
         fields = zip(*records, strict=True) if records else [()] * len(self.schema)
         produced: dict[str, Column] = {}
         for (field, kind), values in zip(self.schema.items(), fields, strict=True):

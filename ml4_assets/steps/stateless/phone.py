@@ -1,11 +1,10 @@
 """Phone numbers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
-from ml4_assets.steps.stateless.parser import Parser, Record, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, remembered, schema_of
 
 
 class Phone(NamedTuple):
@@ -57,8 +56,9 @@ class PhoneParser(Parser):
 
     kind = "stateless.phone"
     schema = schema_of(Phone)
+    read = staticmethod(read_phone)
 
     region: str = "US"
 
-    def reader(self) -> Callable[[str], Record]:
-        return lambda value: read_phone(value, self.region)
+    def arguments(self) -> tuple[str]:
+        return (self.region,)

@@ -1,13 +1,12 @@
 """Web addresses."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
 
-from ml4_assets.steps.stateless.parser import Parser, Record, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, remembered, schema_of
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -83,6 +82,4 @@ class UrlParser(Parser):
 
     kind = "stateless.url"
     schema = schema_of(Url)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_url
+    read = staticmethod(read_url)

@@ -1,10 +1,9 @@
 """User-agent strings."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ml4_assets.steps.stateless.parser import Parser, Record, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, remembered, schema_of
 
 _MOBILE_SYSTEMS = {"Android", "BlackBerry OS", "KaiOS", "Symbian OS", "Windows Phone", "iOS"}
 
@@ -55,6 +54,4 @@ class UserAgentParser(Parser):
 
     kind = "stateless.useragent"
     schema = schema_of(Agent)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_agent
+    read = staticmethod(read_agent)

@@ -1,11 +1,10 @@
 """VAT numbers."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from ml4_assets.steps.stateless.account import unspaced
-from ml4_assets.steps.stateless.parser import Parser, Record, remembered, schema_of
+from ml4_assets.steps.stateless.parser import Parser, remembered, schema_of
 
 _COUNTRIES = {"EL": "GR", "XI": "GB"}  # prefixes that are not their country's ISO code
 
@@ -34,6 +33,4 @@ class VatParser(Parser):
 
     kind = "stateless.vat"
     schema = schema_of(Vat)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_vat
+    read = staticmethod(read_vat)

@@ -1,13 +1,12 @@
 """US ZIP codes."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from typing import NamedTuple
 
 from ml4_assets.columns.cells import ungrouped
-from ml4_assets.steps.stateless.parser import Parser, Record, schema_of
+from ml4_assets.steps.stateless.parser import Parser, schema_of
 
 # A code that was stored as an integer has lost up to two leading zeros.
 ZIP_CODE = re.compile(r"([0-9]{3,5})(?:\s*[-‐–+ ]\s*[0-9]{4}|-|[0-9]{4})?")
@@ -62,6 +61,4 @@ class ZipParser(Parser):
 
     kind = "stateless.zip"
     schema = schema_of(Zip)
-
-    def reader(self) -> Callable[[str], Record]:
-        return read_zip
+    read = staticmethod(read_zip)

@@ -75,6 +75,11 @@ def test_a_scale_must_hold_every_level():
     assert natural_order(["M", "F"]) is None
 
 
+def test_a_declared_order_finds_a_level_in_another_case():
+    step = OrdinalEncode(ranks={"c": {"Bronze": 0, "Old Gold": 1}})
+    assert encode(step, ["Bronze"], ["BRONZE", "old_gold", "tin"]) == [[0], [1], [-1]]
+
+
 def test_a_level_outside_the_order_is_reported():
     step = OrdinalEncode(ranks={"c": {"low": 0, "high": 1}})
     ranks = encode(step, ["low", "odd"], ["HIGH", "odd", None])
