@@ -15,7 +15,7 @@ class ChecksConfig(Section):
     max_prune_cost: Share = 0.02
     """`prune_cost` warns when a prune that was kept lost more of the skill than this."""
     max_duplicate_share: Share = 0.05
-    """`split_duplicates` warns when more holdout rows than this have a twin in training."""
+    """`split_duplicates` warns when more holdout rows than this repeat a training row."""
     max_challenger_loss: NonNegativeFloat = 0.05
     """`challenger` keeps the champion when a new model's error is surely higher by this share."""
     max_drift: NonNegativeFloat = 0.25

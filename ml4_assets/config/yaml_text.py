@@ -1,5 +1,6 @@
 """YAML as configs are read and written."""
 
+import re
 from typing import Any
 
 import yaml
@@ -18,6 +19,12 @@ class _StrictLoader(yaml.SafeLoader):
                 )
             seen.add(name)
         return node
+
+    def resolve(self, kind: Any, value: Any, implicit: Any) -> Any:
+        """Keep `010` and `+10:00` as they are written. PyYAML would read 8 and 600."""
+        if kind is yaml.ScalarNode and re.fullmatch(r"[-+]?(0\d+|\d+(:\d+)+)", value):
+            return self.DEFAULT_SCALAR_TAG
+        return super().resolve(kind, value, implicit)
 
 
 def read_yaml(text: str) -> Any:

@@ -86,3 +86,12 @@ def test_a_preset_replaces_the_one_before_and_keeps_the_users_own_settings():
     for first, second in product(PRESETS, repeat=2):
         switched = Ml4Config.preset(first, **own).with_preset(second)
         assert switched == Ml4Config(**own).updated(**PRESETS[second])
+
+
+def test_codes_and_offsets_in_yaml_stay_as_they_are_written():
+    cfg = Ml4Config.from_yaml(
+        "encoding: {ordinal_orders: {a: [07, 08, 010]}}\ndata: {time_zones: {t: +10:00}}"
+    )
+    assert cfg.encoding.ordinal_orders == {"a": ["07", "08", "010"]}
+    assert cfg.data.time_zones == {"t": "+10:00"}
+    assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg

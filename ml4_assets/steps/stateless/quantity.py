@@ -10,19 +10,29 @@ from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 
 _AMOUNT = r"\d{1,9}(?:[.,]\d{1,17}){0,3}"
+_TIMES = {"k": 1e3, "K": 1e3, "thousand": 1e3, "M": 1e6, "million": 1e6}
+_TIMES |= {"B": 1e9, "bn": 1e9, "billion": 1e9}
+_SCALED = rf"({_AMOUNT})(?: ?({'|'.join(_TIMES)}|m)\b)?"
 _QUANTITY = re.compile(
-    rf"[<>≤≥=~≈(\[ {CURRENCIES}]{{0,4}}(?P<amount>-?{_AMOUNT})"
-    rf"(?:(?P<times>[kKM]|bn|B)\b)?(?:(?:, | ?[-–] ?| to )[-{CURRENCIES}]?{_AMOUNT})?\D{{0,20}}"
+    rf"[<>≤≥=~≈(\[ {CURRENCIES}]{{0,4}}(-?){_SCALED}"
+    rf"(?:(?:, | ?[-–] ?| to )[-{CURRENCIES}]?{_SCALED})?\D{{0,20}}"
 )
-_TIMES = {None: 1, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9, "bn": 1e9}
 
 
 def quantity(level: str) -> float:
     """Return a level's number, or the lower end of its range. NaN if it has none."""
     if not (found := _QUANTITY.fullmatch(level)):
         return math.nan
-    amount = number(found["amount"])
-    return (number(found["amount"], ",") if math.isnan(amount) else amount) * _TIMES[found["times"]]
+    sign, low, times, high, high_times = found.groups("")
+    if not times and _amount(low) <= _amount(high):  # as in `10-20k`
+        times = high_times
+    if times == "m" and any(currency in level for currency in CURRENCIES):  # and not metres
+        times = "M"
+    return _amount(sign + low) * _TIMES.get(times, 1)
+
+
+def _amount(text: str) -> float:
+    return number(text, ",") if math.isnan(amount := number(text)) else amount
 
 
 @dataclass(kw_only=True)

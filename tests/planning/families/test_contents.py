@@ -13,6 +13,11 @@ from ml4_assets.steps.stateless.quantity import quantity
 from tests.drafts import draft_of
 
 QUANTITIES = {
+    "10-20k": 1e4,
+    "500-2k": 500,
+    "$1.5m": 1.5e6,
+    "1.5 m": 1.5,
+    "2 million": 2e6,
     "12.5 kg": 12.5,
     "12,5 kg": 12.5,
     "1,200 sq ft": 1_200,
