@@ -244,6 +244,8 @@ def test_a_sparse_line_above_a_header_of_words_is_not(save, above):
         ("서울 부산", "euc_kr", "cp949"),
         ("да нет", "cp1251", "cp1251"),
         ("Łódź Gdańsk", "cp1250", "cp1250"),
+        ("Plzeň Přerov Zlín", "cp1250", "cp1250"),
+        ("Muğla Diyarbakır Balıkesir", "cp1254", "cp1254"),
     ],
 )
 def test_another_encoding_is_named_and_never_garbled(save, words, encoding, suggested):
@@ -263,6 +265,8 @@ def test_another_encoding_is_named_and_never_garbled(save, words, encoding, sugg
         "Conceição São",
         "Tromsø Jyväskylä",
         "Ñ É",
+        "Genève",
+        "Castaños León Martínez Cárdenas",
     ],
 )
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16", "utf-16-le", "utf-32"])
