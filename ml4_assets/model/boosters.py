@@ -1,5 +1,6 @@
 """Gradient boosters, kept in their libraries' native formats."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -15,6 +16,7 @@ from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 
 # Below this, waking a thread pool costs more than the trees do.
 _BATCH_ROWS = 200
+_IN_LOGS = re.compile(rf"\nobjective=({'|'.join(LOG_OBJECTIVES)})".encode())
 
 
 @stored("lightgbm")
@@ -32,8 +34,11 @@ class LightGBM(Scorer):
         return by_slot(scores, len(matrix))
 
     def contributions(self, matrix: Matrix) -> Floats:
-        in_logs = self._booster.params.get("objective") in LOG_OBJECTIVES
-        return _by_column(self._booster.predict(matrix, pred_contrib=True), matrix, in_logs)
+        plain = self._plain
+        shares = plain.trees.shapley_values(matrix, plain.sizes) if plain else None
+        if shares is None:
+            shares = self._booster.predict(matrix, pred_contrib=True)
+        return _by_column(shares, matrix, bool(_IN_LOGS.search(self.native, endpos=1_000)))
 
     @cached_property
     def _plain(self) -> PlainBooster | None:

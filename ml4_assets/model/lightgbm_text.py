@@ -27,6 +27,8 @@ _CATEGORICAL, _MISSING_LEFT, _ZERO_IS_MISSING, _HAS_MISSING = 1, 2, 4, 8
 class PlainBooster:
     trees: Trees
     link: Callable[[Floats], Floats]
+    sizes: Floats
+    """The training rows that reached each node."""
 
 
 def read_booster(text: str) -> PlainBooster | None:
@@ -37,16 +39,15 @@ def read_booster(text: str) -> PlainBooster | None:
     link = next((f for line, f in _LINKS.items() if re.fullmatch(line, objective)), None)
     if link is None or not body or "average_output" in facts or "\nis_linear=1" in body:
         return None
-    trees = _trees(f"\n{body}", int(facts["num_tree_per_iteration"]))
-    return None if trees is None else PlainBooster(trees, link)
+    return _read(f"\n{body}", int(facts["num_tree_per_iteration"]), link)
 
 
-def _trees(body: str, n_slots: int) -> Trees | None:
+def _read(body: str, n_slots: int, link: Callable[[Floats], Floats]) -> PlainBooster | None:
     def lines(key: str) -> list[str]:
         return re.findall(f"\n{key}=(.*)", body)
 
     def numbers(key: str, dtype: type = np.int64) -> np.ndarray:
-        return np.array(" ".join(lines(key)).split(), dtype=dtype)
+        return np.fromstring(" ".join(lines(key)).strip(), dtype, sep=" ")
 
     kinds, thresholds = numbers("decision_type"), numbers("threshold", np.float64)
     if (kinds & _ZERO_IS_MISSING).any():
@@ -74,7 +75,9 @@ def _trees(body: str, n_slots: int) -> Trees | None:
     n_words[kinds & _CATEGORICAL > 0] = [
         n for line in lines("cat_boundaries") for n in np.diff(list(map(int, line.split())))
     ]
-    return Trees(
+    sizes = at_splits(numbers("internal_count"), np.float64)
+    sizes[~is_split] = numbers("leaf_count")
+    trees = Trees(
         starts=starts.astype(np.uint32),
         slots=np.arange(len(n_splits), dtype=np.uint32) % np.uint32(n_slots),
         children=children,
@@ -85,3 +88,4 @@ def _trees(body: str, n_slots: int) -> Trees | None:
         codes=numbers("cat_threshold", np.uint32),
         values=values,
     )
+    return PlainBooster(trees, link, np.maximum(sizes, 1e-9))

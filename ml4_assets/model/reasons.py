@@ -1,5 +1,6 @@
 """Sum the members' contributions back to the user's own columns."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -23,9 +24,10 @@ def contributions(
     """
     table, total = np.zeros((columns.n_rows, len(recipe.roots) + 1)), 0.0
     for member, weight in blend:
-        shares = _shares(member, columns, explained)
+        credit = _credit(recipe, member)
+        shares = _shares(member, columns, explained, credit)
         if shares is not None:
-            table += weight * shares @ _credit(recipe, member)
+            table += weight * shares @ credit
             table[:, -1] += weight * member.target_origin
             total += weight
     if not total:
@@ -33,13 +35,13 @@ def contributions(
     return table / total
 
 
-def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
+def _shares(member: Member, columns: Columns, explained: Ints, credit: Floats) -> Floats | None:
     matrix, parts = member.matrix(columns), []
     for start in range(0, len(matrix), _CHUNK_ROWS):
         rows = matrix[start : start + _CHUNK_ROWS]
         shares = member.scorer.contributions(rows)
         if shares is None and member.scaler is not None:
-            shares = _column_by_column(member, rows)
+            shares = _column_by_column(member, rows, credit)
         if shares is None:
             return None
         if member.n_classes:
@@ -52,11 +54,12 @@ def _shares(member: Member, columns: Columns, explained: Ints) -> Floats | None:
     return np.vstack(parts)
 
 
-def _column_by_column(member: Member, matrix: Matrix) -> Floats:
+def _column_by_column(member: Member, matrix: Matrix, credit: Floats) -> Floats:
     """Explain any scorer of centred columns: go from the average row to each row's own values.
 
-    The columns change one at a time, in their order and then against it. That gives Shapley's
-    values where columns interact no more than in pairs.
+    Those that have the same ``credit``, such as a category's indicators, change together. The
+    groups change one at a time, in their order and then against it. That gives Shapley's values
+    where they interact no more than in pairs.
     """
 
     def raw(rows: Matrix) -> Floats:
@@ -68,15 +71,17 @@ def _column_by_column(member: Member, matrix: Matrix) -> Floats:
             return np.asarray(logs - np.log(np.maximum(1 - scores, FLOOR)))
         return np.asarray(logs - logs.mean(axis=1, keepdims=True))
 
-    n_columns, base = matrix.shape[1], raw(np.zeros_like(matrix))
-    shares = np.zeros((*base.shape, n_columns + 1))
+    groups, base = defaultdict(list), raw(np.zeros_like(matrix[:1]))
+    for column, roots in enumerate(credit[:-1]):
+        groups[roots.tobytes()].append(column)
+    shares = np.zeros((len(matrix), base.shape[1], len(credit)))
     shares[..., -1] = base
-    for order in (range(n_columns), range(n_columns - 1, -1, -1)):
+    for order in (groups.values(), reversed(groups.values())):
         rows, before = np.zeros_like(matrix), base
-        for column in order:
-            rows[:, column] = matrix[:, column]
+        for group in order:
+            rows[:, group] = matrix[:, group]
             after = raw(rows)
-            shares[..., column] += (after - before) / 2
+            shares[..., group[0]] += (after - before) / 2
             before = after
     return shares
 

@@ -59,7 +59,7 @@ class SymmetricTrees(Scorer):
     def _sums(self, matrix: Matrix) -> Floats:
         """Add the leaves up in the order of the trees, so that both ways agree to the bit."""
         sums, n_trees = np.zeros((len(matrix), len(self.bias))), len(self.sizes)
-        if kernels := compiled_kernels(len(matrix), n_trees):
+        if kernels := compiled_kernels(len(matrix) // 10, n_trees):  # NumPy is good at these
             arrays = self.columns, self.lows, self.highs, self.fills, self.tests, self.values
             spread(kernels.add_symmetric_leaves, arrays, n_trees, matrix, sums)
             return sums

@@ -133,19 +133,98 @@ def _walk(
         for turn in range(n_walks):
             walk = scratch[0, turn]
             split = nodes[at[walk]]
-            x = block[split.column, scratch[1, walk]]
-            right = (x > split.threshold) | ((x != x) & split.missing_right)
-            if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
-                known = (x > -1) & (x < 32 * split.n_words)
-                code = np.uint32(x if known else 0)
-                word = codes[np.uint32(split.first_word + (code >> 5)) * np.uint32(known)]
-                listed = known & (word >> (code & 31) & 1 != 0)
-                right = not listed if split.n_words else right
+            right = _goes_right(split, block[split.column, scratch[1, walk]], codes)
             child = split.children[np.uint32(right)]
             scratch[0, n_left] = walk
             n_left += np.uint64(child != at[walk])
             at[walk] = child
         n_walks = n_left
+
+
+@numba.njit(inline="always")
+def _goes_right(split: Any, x: Any, codes: _Array) -> Any:
+    right = (x > split.threshold) | ((x != x) & split.missing_right)
+    if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
+        known = (x > -1) & (x < 32 * split.n_words)
+        code = np.uint32(x if known else 0)
+        word = codes[np.uint32(split.first_word + (code >> 5)) * np.uint32(known)]
+        listed = known & (word >> (code & 31) & 1 != 0)
+        right = not listed if split.n_words else right
+    return right
+
+
+@_compiled
+def add_shapley_values(
+    by_column: _Array,
+    first_row: int,
+    end_row: int,
+    shares: _Array,
+    starts: _Array,
+    slots: _Array,
+    nodes: _Array,
+    codes: _Array,
+    values: _Array,
+    sizes: _Array,
+    rules: _Array,
+) -> None:
+    """Add TreeSHAP's values to ``shares``, slots by columns by rows, in time linear in the nodes.
+
+    Of a leaf's path, let z be the share of training rows that a column's splits let through, and
+    o whether they let this row through. The column's Shapley value is the leaf's value times
+    (o - z) times the integral, over t from 0 to 1, of the product of z (1 - t) + o t over the
+    other columns. ``rules[n]`` has n points and weights of Gauss's quadrature, which is exact for
+    up to 2 n columns. Products are carried down the tree and sums back up, for a block of rows.
+    """
+    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 2, end_row - first_row)
+    parents, earlier, n_columns = np.zeros((3, most), np.int64)
+    z, o, carried = np.ones(most), np.ones((most, width), np.uint8), np.ones((most, width))
+    for start in range(first_row, end_row, width):
+        n_rows, end = min(width, end_row - start), min(start + width, end_row)
+        for tree in range(len(slots)):
+            root, n_nodes = np.int64(starts[tree]), np.int64(starts[tree + 1] - starts[tree])
+            for node in range(n_nodes):
+                split = nodes[root + node]
+                if split.children[0] == root + node:
+                    continue
+                last = node  # the end of the latest split on the same column, or else the root
+                while last and nodes[root + parents[last]].column != split.column:
+                    last = parents[last]
+                left, right = split.children[0] - root, split.children[1] - root
+                for child in (left, right):
+                    parents[child], earlier[child] = node, last
+                    n_columns[child] = n_columns[node] + (last == 0)
+                    z[child] = z[last] * sizes[root + child] / sizes[root + node]
+                cells = by_column[split.column, start:end]
+                for row in range(n_rows):
+                    o[right, row] = o[last, row] & _goes_right(split, cells[row], codes)
+                    o[left, row] = o[last, row] - o[right, row]
+            n_points = (n_columns[:n_nodes].max() + 1) // 2
+            for point in range(n_points):
+                t, weight = rules[n_points, 0, point], rules[n_points, 1, point]
+                carried[0].fill(weight)
+                for node in range(1, n_nodes):
+                    now, then = z[node] * (1 - t), z[earlier[node]] * (1 - t)
+                    kept, cut, lost = (now + t) / (then + t), now / (then + t), now / then
+                    own, above = carried[node], carried[parents[node]]
+                    passes, passed = o[node], o[earlier[node]]
+                    for row in range(n_rows):
+                        own[row] = above[row] * (kept if passes[row] else cut if passed[row] else lost)
+                for node in range(n_nodes - 1, 0, -1):
+                    own, (left, right) = carried[node], nodes[root + node].children
+                    if left == right:
+                        value = values[root + node, 0]
+                        for row in range(n_rows):
+                            own[row] *= value
+                    else:
+                        one, other = carried[left - root], carried[right - root]
+                        for row in range(n_rows):
+                            own[row] = one[row] + other[row]
+                    before = (1 - z[earlier[node]]) / (z[earlier[node]] * (1 - t) + t)
+                    kept, cut = (1 - z[node]) / (z[node] * (1 - t) + t) - before, 1 / (t - 1) - before
+                    to = shares[slots[tree], nodes[root + parents[node]].column, start:end]
+                    passes, passed = o[node], o[earlier[node]]
+                    for row in range(n_rows):
+                        to[row] += own[row] * (kept if passes[row] else cut if passed[row] else 0.0)
 
 
 @_compiled

@@ -17,12 +17,14 @@ from ml4_assets.steps.threads import allowed_threads
 Indices = NDArray[np.uint32]
 
 # Work is counted in pairs of a row and a tree.
-_WORTH_COMPILED_CODE = 2_000_000
-"""NumPy takes a tenth of a second for these. The compiled code loads in a quarter."""
+_WORTH_COMPILED_CODE = 10_000_000
+"""NumPy takes half a second for these, which is what the compiled code takes to load."""
+_SHAPLEY_WORK = 100
+"""What a pair costs LightGBM to explain."""
 _WORTH_A_THREAD = 10_000_000
 _PAIRS_AT_ONCE = 30_000
-_LEAST_ROWS = 32
-"""What a call costs NumPy, however few its rows."""
+_LEAST_ROWS = 200
+"""What a call counts for, however few its rows: whoever makes many will make many more."""
 _NODE = np.dtype(
     [
         ("children", np.uint32, 2),
@@ -74,6 +76,22 @@ class Trees:
                 )[-1]
         return sums
 
+    def shapley_values(self, matrix: Matrix, sizes: Floats) -> Floats | None:
+        """Return rows by slots by columns, the base last, if the compiled code is at hand.
+
+        ``sizes`` counts the training rows of each node, and only leaves may have values.
+        """
+        if not (kernels := compiled_kernels(_SHAPLEY_WORK * len(matrix), len(self.slots))):
+            return None
+        n_nodes = np.diff(self.starts)
+        means = np.add.reduceat(self.values[:, 0] * sizes, self.starts[:-1].astype(np.intp))
+        shares = np.zeros((self._n_slots, matrix.shape[1] + 1, len(matrix)))
+        shares[:, -1] = np.bincount(self.slots, means / sizes[self.starts[:-1]])[:, np.newaxis]
+        rules = _quadrature((min(matrix.shape[1], int(n_nodes.max()) // 2) + 1) // 2)
+        arrays = *self._arrays, sizes, rules
+        spread(kernels.add_shapley_values, arrays, _SHAPLEY_WORK * len(n_nodes), matrix, shares)
+        return shares.transpose(2, 0, 1)
+
     def leaves(self, matrix: Matrix) -> Ints:
         """Walk every row down every tree, a level at a time. Return trees by rows."""
         n_rows, children = len(matrix), self.children.ravel()
@@ -117,6 +135,16 @@ def rounded_down(thresholds: Floats) -> NDArray[np.float32]:
     with np.errstate(over="ignore"):
         nearest = thresholds.astype(np.float32)
     return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
+
+
+@cache
+def _quadrature(most: int) -> Floats:
+    """For each number of points, Gauss's points between 0 and 1, and their weights."""
+    rules = np.zeros((most + 1, 2, most))
+    for n in range(1, most + 1):
+        points, weights = np.polynomial.legendre.leggauss(n)
+        rules[n, :, :n] = (points + 1) / 2, weights / 2
+    return rules
 
 
 def compiled_kernels(n_rows: int, n_trees: int) -> ModuleType | None:

@@ -80,6 +80,25 @@ def test_lightgbm(params, plain):
     assert ("_booster" not in vars(scorer)) == plain
 
 
+@pytest.mark.parametrize(
+    "params",
+    [
+        {"objective": "regression", "num_leaves": 150},
+        {"objective": "regression", "min_gain_to_split": 1e9},
+        {"objective": "binary", "extra_trees": True, "num_leaves": 2},
+        {"objective": "multiclass", "num_class": 3},
+    ],
+    ids=str,
+)
+def test_reasons_are_lightgbms_own_shapley_values(params):
+    booster, rows = boosted(params), awkward_rows()[:150]
+    scorer = LightGBM(booster.model_to_string().encode())
+    for some in (rows, rows[:1]):
+        expected = booster.predict(some, pred_contrib=True).reshape(len(some), -1, 7)
+        np.testing.assert_allclose(scorer.contributions(some), expected, atol=1e-10)
+    assert ("_booster" in vars(scorer)) == (trees.compiled_kernels(0, 0) is None)
+
+
 def test_a_value_beside_a_threshold_falls_on_the_librarys_side():
     matrix = (1 + np.arange(60) * np.finfo(np.float32).eps).astype(np.float32)[:, np.newaxis]
     params = {"min_data_in_leaf": 1, "min_data_in_bin": 1, "num_leaves": 60, "verbose": -1}
