@@ -18,13 +18,11 @@ def class_name(cls: type) -> str:
 def load_class(name: str, bases: tuple[type[_Base], ...], group: str = "") -> type[_Base]:
     """Import a subclass of one of ``bases``, named in full or by an entry point of ``group``."""
     wanted = " or ".join(base.__name__ for base in bases)
-    point = next(iter(entry_points(group=group, name=name)), None) if ":" not in name else None
-    if point is None and not _may_name_a_class(name):
+    if (point := _entry_point(name, group)) is None:
         raise InputError(
             f"There is no {wanted} named {name!r}. Correct the name, install the package that "
             "provides it, or write it as `package.module:Class`."
         )
-    point = point or EntryPoint(name, name, group)
     try:
         found = point.load()
     except (ImportError, AttributeError) as error:
@@ -51,15 +49,33 @@ def load_stored_class(name: str, bases: tuple[type[_Base], ...]) -> type[_Base]:
     return load_class(name, bases)
 
 
+def source_of(name: str, group: str) -> bytes:
+    """Read the module that a class is named in, if it is a user's and is there. Nothing is run."""
+    point = _entry_point(name, group)
+    return b"".join(path.read_bytes() for path in _sources(point.module)) if point else b""
+
+
+def _entry_point(name: str, group: str) -> EntryPoint | None:
+    if ":" in name:
+        return EntryPoint(name, name, group) if _may_name_a_class(name) else None
+    return next(iter(entry_points(group=group, name=name)), None)
+
+
 def _is_a_stranger(module: str) -> bool:
-    """Read the sources of the module's top package, if it is installed, without running them."""
-    found = find_spec(module.partition(".")[0])
-    if found is None:
-        return False
-    folders = found.submodule_search_locations or []
-    sources = [path for folder in folders for path in Path(folder).rglob("*.py")]
-    sources += [Path(found.origin)] if found.has_location and found.origin else []
-    return not any(b"ml4_assets" in path.read_bytes() for path in sources)
+    top = module.partition(".")[0]
+    return bool(find_spec(top)) and not any(b"ml4_assets" in p.read_bytes() for p in _sources(top))
+
+
+def _sources(module: str) -> list[Path]:
+    """Find a module's file, or all of a package's, without importing the packages above it."""
+    top, *parts = module.split(".")
+    if top == "__main__" or (found := find_spec(top)) is None:
+        return []
+    if not found.submodule_search_locations:
+        return [Path(found.origin)] if found.has_location and found.origin else []
+    places = [Path(folder, *parts) for folder in found.submodule_search_locations]
+    files = [file for place in places for file in (place.with_suffix(".py"), *place.rglob("*.py"))]
+    return sorted(filter(Path.is_file, files))
 
 
 def _may_name_a_class(name: str) -> bool:

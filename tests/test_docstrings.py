@@ -12,6 +12,7 @@ import pytest
 
 import ml4_assets as ml4
 from ml4_assets import testing
+from ml4_assets.model.answers import FrameModel
 
 
 def own_public(namespace, module):
@@ -29,6 +30,7 @@ def own_public(namespace, module):
 
 NAMES = {name: getattr(ml4, name) for name in ml4.__all__} | own_public(testing, testing.__name__)
 METHODS = own_public(ml4.Model, ml4.Model.__module__)
+METHODS |= own_public(FrameModel, FrameModel.__module__)
 
 
 def run_examples(public, names=()):

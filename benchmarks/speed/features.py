@@ -31,11 +31,13 @@ COMMANDS = (
     "inspect orders.csv --target returned",
     f"run orders.csv --name shop --target returned --drop margin {ROLES} --set training.num_cpus=1",
     "run shop",
-    f"run shop.sqlite --table orders --name margins --target margin --drop returned {ROLES} {QUICK}",
+    f"run shop.sqlite --table orders --name margins --target margin --drop returned "
+    f"{ROLES} {QUICK}",
     f"run orders.csv --name rival --target returned --drop margin {ROLES} {QUICK}",
     f"run orders.csv --name months --target returned --drop margin {ROLES} {QUICK} "
     "--partition quarterly",
-    f"run shop.duckdb --name lapse --for-each customers --predict count(orders)=0 --over 28d {QUICK}",
+    f"run shop.duckdb --name lapse --for-each customers --predict count(orders)=0 --over 28d "
+    f"{QUICK}",
     "predict shop new.csv -o scores.csv --no-record",
     "predict shop new.csv -o scores.parquet",
     "predict shop few.csv -o scores.csv --reasons 3 --no-record",
@@ -87,10 +89,17 @@ def in_python(tables: dict[str, pd.DataFrame], new: pd.DataFrame) -> Times:
         "`real_time`, costs": (orders, quick.updated(training={"costs": costs})),
         "`real_time`, a custom step": (orders, quick.updated(custom={"steps": own})),
     }.items():
-        yield f"`fit`: {name}", seconds(lambda n, a: models.update({n: ml4.fit(*a)}), name, arguments)
+        yield (
+            f"`fit`: {name}",
+            seconds(lambda n, a: models.update({n: ml4.fit(*a)}), name, arguments),
+        )
     fit = partial(ml4.fit, None, question, tables=tables)
     yield "`fit`: `real_time`, a question", seconds(lambda: models.update(lapse=fit()))
-    model, margins, asked = models["classes"], models["a number"], ml4.question_rows(tables, question)
+    model, margins, asked = (
+        models["classes"],
+        models["a number"],
+        ml4.question_rows(tables, question),
+    )
     inputs, labels = orders.drop(columns=["returned", "margin"]), orders["returned"]
     plain = ml4.Ml4Config.preset("real_time", training={"num_cpus": 1})
     calls: dict[str, Callable[[], object]] = {
@@ -130,7 +139,9 @@ def in_dagster(tables: dict[str, pd.DataFrame], new: pd.DataFrame) -> Times:
         theirs = ml4.experiment_definitions("assets", cfg, home="dagster_home")
         defs = dg.Definitions.merge(dg.Definitions(assets=ours), theirs)
         job = defs.resolve_implicit_global_asset_job_def()
-        job.execute_in_process({"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, instance)
+        job.execute_in_process(
+            {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}, instance
+        )
 
     with dg.DagsterInstance.local_temp(overrides={"telemetry": {"enabled": False}}) as instance:
         yield "Dagster: all assets, `real_time`", seconds(materialize, instance)

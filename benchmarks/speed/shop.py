@@ -31,7 +31,8 @@ def shop(n_orders: int, seed: int = 0) -> dict[str, pd.DataFrame]:
             "days_to_ship": rng.gamma(2, 2, n_orders).round(1),
         }
     )
-    risk = np.sin(product) + np.cos(customer) / 2 + np.log(orders["price"] / 20) * orders["items"] / 2
+    risk = np.log(orders["price"] / 20) * orders["items"] / 2
+    risk += np.sin(product) + np.cos(customer) / 2
     risk += orders["note"].str.contains("late") * orders["days_to_ship"] / 4
     orders["returned"] = risk + rng.logistic(size=n_orders) > 1
     orders["margin"] = rng.gamma(2, np.exp(-risk.clip(-4, 4) / 3) * 5).round(2)

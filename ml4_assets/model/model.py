@@ -1,29 +1,21 @@
-"""A fitted model as users meet it: frames and records in, labelled tables out."""
+"""A fitted model as users meet it: its copies, its file, and what it has learned."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ml4_assets.archive import stored
-from ml4_assets.columns import Columns, Floats
-from ml4_assets.columns.frames import Frame, frame_columns, in_callers_kind, named, record_columns
+from ml4_assets.columns.frames import Frame, named
 from ml4_assets.config.training import DECISION_KEYS
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import files
-from ml4_assets.model.arrays import ArrayModel
+from ml4_assets.model.answers import FrameModel
 from ml4_assets.model.history import with_history
 from ml4_assets.model.insight import effects_table, notebook_view, segments_table
-from ml4_assets.model.intake import Intake
-from ml4_assets.model.own_labels import OwnLabels
-from ml4_assets.model.profile import Profile
-from ml4_assets.model.reasons import contributions
 from ml4_assets.model.scorecard import points_table
-from ml4_assets.model.spread import quantile_levels
 from ml4_assets.spreadsheet import write_csv
 from ml4_assets.steps.base import Degradation
 from ml4_assets.steps.chain import Chain
@@ -33,7 +25,7 @@ from ml4_assets.steps.related.lookups import Lookup, columns_needed
 
 @stored("model")
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(ArrayModel):
+class Model(FrameModel):
     """Scores raw rows, from any number of threads. `ml4.fit` and `ml4.load` make one.
 
     Columns may come in any order, and extra ones are ignored. Results come in the library of the
@@ -59,10 +51,6 @@ class Model(ArrayModel):
     ['price', 'shop']
     """
 
-    profiles: dict[str, Profile]
-    measures: dict[str, Any] = field(default_factory=dict)
-    own_labels: OwnLabels | None = None
-
     def __repr__(self) -> str:
         return (
             f"Model({self.config.target!r}, {self.recipe.problem_type}, {self.recipe.fingerprint})"
@@ -71,220 +59,6 @@ class Model(ArrayModel):
     def _repr_html_(self) -> str:
         heading = f"A {self.recipe.problem_type} model of {self.config.target}"
         return notebook_view(heading, self.measures)
-
-    @in_callers_kind
-    def predict(self, frame: Frame) -> Frame:
-        """Return a label or a value for each row.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-
-        Returns
-        -------
-        Series
-            Labels are as the target held them.
-
-        Examples
-        --------
-        >>> model.predict(rows.iloc[[0, -1]]).tolist()
-        [False, True]
-        """
-        return self.score(frame)["prediction"]
-
-    @in_callers_kind
-    def predict_proba(self, frame: Frame) -> Frame:
-        """Return a classifier's probabilities.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-
-        Returns
-        -------
-        DataFrame
-            A column per class, named by its label.
-
-        Examples
-        --------
-        >>> model.predict_proba(rows).columns.tolist()
-        [False, True]
-        """
-        if not self.recipe.classes:
-            raise InputError("A regression has no probabilities. Use predict or predict_interval.")
-        return pd.DataFrame(self._scores(frame), frame.index, self._own_labels)
-
-    def predict_one(self, record: Mapping[str, object]) -> dict[str, Any]:
-        """Score one row, as a batch would but sooner.
-
-        Parameters
-        ----------
-        record : mapping
-            A value for each of `input_names`; ``None`` where it is unknown.
-
-        Returns
-        -------
-        dict
-            `prediction`, and for a classifier `proba_<class>`.
-
-        Examples
-        --------
-        >>> model.predict_one({"price": 45, "shop": "north"})["prediction"]
-        True
-        """
-        scores = self.predict_columns(self.intake.typed(record_columns(record, self.input_names)))
-        if not self.recipe.classes:
-            return {"prediction": float(scores[0, 0])}
-        label = self.classes[self.decision.choose(scores)[0]]
-        return {
-            "prediction": label,
-            **dict(zip(self._proba_names, scores[0].tolist(), strict=True)),
-        }
-
-    @in_callers_kind
-    def predict_interval(self, frame: Frame) -> Frame:
-        """Return a regression's bounds, which hold `training.coverage` of the true values.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-
-        Returns
-        -------
-        DataFrame
-            `lower` and `upper`.
-        """
-        if self.recipe.classes:
-            raise InputError("A classifier has no intervals. Use predict_set.")
-        return self.score(frame, uncertainty=True)[["lower", "upper"]]
-
-    @in_callers_kind
-    def predict_quantiles(self, frame: Frame, levels: Sequence[float]) -> Frame:
-        """Return the values that a regression's truth stays under with the given probabilities.
-
-        Parameters
-        ----------
-        frame : DataFrame
-            The rows to score.
-        levels : sequence of float
-            Probabilities between 0 and 1, such as ``[0.1, 0.5, 0.9]``.
-
-        Returns
-        -------
-        DataFrame
-            A column per level, named by it. A higher level never has a lower value.
-        """
-        table = self.score(frame, quantiles=levels)
-        return table.iloc[:, 1:].set_axis(quantile_levels(levels), axis=1)
-
-    @in_callers_kind
-    def predict_set(self, frame: Frame) -> Frame:
-        """Mark each row's plausible classes, which hold `training.coverage` of the labels.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-
-        Returns
-        -------
-        DataFrame
-            A column of booleans per class.
-        """
-        probabilities = self.predict_proba(frame)
-        marks = self.decision.plausible(probabilities.to_numpy())
-        return pd.DataFrame(marks, frame.index, probabilities.columns)
-
-    @in_callers_kind
-    def score(
-        self,
-        frame: Frame,
-        *,
-        uncertainty: bool = False,
-        quantiles: Sequence[float] | None = None,
-    ) -> Frame:
-        """Return all that is asked of each row, as one table.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-        uncertainty : bool
-            Add `lower` and `upper`, or for classes `in_set_<class>`.
-        quantiles : sequence of float, optional
-            Add a regression's `quantile_<level>`.
-
-        Returns
-        -------
-        DataFrame
-            `prediction`, for a classifier `proba_<class>`, and those columns.
-
-        Examples
-        --------
-        >>> model.score(rows).columns.tolist()
-        ['prediction', 'proba_False', 'proba_True']
-        """
-        levels = [] if quantiles is None else quantile_levels(quantiles)
-        if self.recipe.classes and levels:
-            raise InputError("A classifier has no quantiles. Use its probabilities.")
-        table = self.score_columns(self._typed(frame), uncertainty=uncertainty, levels=levels)
-        if self.own_labels:
-            codes = pd.Index(self._labels).get_indexer(table["prediction"])
-            table["prediction"] = self._own_labels.to_numpy()[codes]
-        return pd.DataFrame(table, frame.index)
-
-    @in_callers_kind
-    def transform(self, frame: Frame) -> Frame:
-        """Return the engineered columns, as a scored row gets them.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-
-        Returns
-        -------
-        DataFrame
-            Not for training another model on the training rows, whose labels it shows them:
-            `RecipeTransformer` does that without leaks.
-        """
-        columns = self.engineer(self._typed(frame))
-        return columns.only(self.recipe.columns()).to_frame().set_axis(frame.index)
-
-    @in_callers_kind
-    def reasons(self, frame: Frame, *, base: bool = False) -> Frame:
-        """Return the contribution of each raw column, and each related feature, to each score.
-
-        Parameters
-        ----------
-        frame : pandas or Polars frame, or Arrow table
-            The rows to score.
-        base : bool
-            Add a column `(base)`: the score that the contributions start from.
-
-        Returns
-        -------
-        DataFrame
-            In the target's units, or in log-odds of the positive class (multiclass: of the
-            predicted one).
-
-        Examples
-        --------
-        >>> model.reasons(rows).abs().mean().idxmax()
-        'price'
-        """
-        raw, names = self._typed(frame), [*self.recipe.roots, "(base)"]
-        table, explained = np.zeros((0, len(names))), np.ones(raw.n_rows, dtype=int)
-        if len(self.recipe.classes) > 2:
-            explained = self.predict_columns(raw).argmax(axis=1)
-        if raw.n_rows:
-            blend = zip(self.members, self.weights, strict=True)
-            table = contributions(blend, self.recipe, self.engineer(raw), explained)
-            table = self._scaled(self.decision.limit_reasons(table), raw)
-        return pd.DataFrame(table, frame.index, names).iloc[:, : None if base else -1]
 
     def effects(self) -> pd.DataFrame:
         """Return how the prediction follows each main input, on the holdout.
@@ -429,24 +203,9 @@ class Model(ArrayModel):
         files.save(self, path)
 
     @property
-    def input_names(self) -> list[str]:
-        """The raw columns that scoring needs."""
-        return self.chain.inputs[0]
-
-    @property
     def tables_needed(self) -> dict[str, list[str]]:
         """The related tables that scoring reads, each with the columns that it needs."""
         return columns_needed(step for step in self.chain.steps if isinstance(step, Lookup))
-
-    @property
-    def classes(self) -> tuple[Any, ...]:
-        """The class labels as the target held them, in the order of `predict_proba`."""
-        return self.own_labels.labels if self.own_labels else self.recipe.classes
-
-    @property
-    def intake(self) -> Intake:
-        """Types rows, and tells which columns are not what training saw."""
-        return self._intake
 
     def degradations(self) -> list[Degradation]:
         """Say where steps could not work as planned.
@@ -458,20 +217,6 @@ class Model(ArrayModel):
         """
         entries = [*self.chain.degradations(), *self.local_chain.degradations()]
         return list(dict.fromkeys([*entries, *self.settings.degradations]))
-
-    def _typed(self, frame: pd.DataFrame) -> Columns:
-        return self.intake.typed(frame_columns(frame, self.input_names))
-
-    def _scores(self, frame: pd.DataFrame) -> Floats:
-        return self.predict_columns(self._typed(frame))
-
-    @cached_property
-    def _intake(self) -> Intake:
-        return Intake(self.chain, self.profiles, self.config)
-
-    @property
-    def _own_labels(self) -> pd.Index:
-        return pd.Index(list(self.classes), tupleize_cols=False)
 
 
 def load(path: str | PathLike[str]) -> Model:

@@ -27,6 +27,10 @@ def _compiled(function: _Function) -> _Function:
         return cast(_Function, numba.njit(function, nogil=True))
 
 
+def _inlined(function: _Function) -> _Function:
+    return cast(_Function, numba.njit(function, inline="always"))
+
+
 @_compiled
 def add_leaves(
     by_column: _Array,
@@ -141,7 +145,7 @@ def _walk(
         n_walks = n_left
 
 
-@numba.njit(inline="always")
+@_inlined
 def _goes_right(split: Any, x: Any, codes: _Array) -> Any:
     right = (x > split.threshold) | ((x != x) & split.missing_right)
     if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
@@ -208,7 +212,8 @@ def add_shapley_values(
                     own, above = carried[node], carried[parents[node]]
                     passes, passed = o[node], o[earlier[node]]
                     for row in range(n_rows):
-                        own[row] = above[row] * (kept if passes[row] else cut if passed[row] else lost)
+                        factor = kept if passes[row] else cut if passed[row] else lost
+                        own[row] = above[row] * factor
                 for node in range(n_nodes - 1, 0, -1):
                     own, (left, right) = carried[node], nodes[root + node].children
                     if left == right:
@@ -220,7 +225,8 @@ def add_shapley_values(
                         for row in range(n_rows):
                             own[row] = one[row] + other[row]
                     before = (1 - z[earlier[node]]) / (z[earlier[node]] * (1 - t) + t)
-                    kept, cut = (1 - z[node]) / (z[node] * (1 - t) + t) - before, 1 / (t - 1) - before
+                    kept = (1 - z[node]) / (z[node] * (1 - t) + t) - before
+                    cut = 1 / (t - 1) - before
                     to = shares[slots[tree], nodes[root + parents[node]].column, start:end]
                     passes, passed = o[node], o[earlier[node]]
                     for row in range(n_rows):

@@ -9,11 +9,12 @@ from tempfile import TemporaryDirectory
 
 import yaml
 
-from ml4_assets.errors import InputError, quoted
+from ml4_assets.errors import InputError
 from ml4_assets.model import Model
 from ml4_assets.model.log_target import Exponential
 from ml4_assets.serving import mlflow_loader
 from ml4_assets.serving.requirements import requirements
+from ml4_assets.serving.tables import FOLDER, save_with_tables
 
 _MLFLOW = "mlflow-skinny>=3,<4"
 _DOCKERFILE = """\
@@ -25,8 +26,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends libgomp1 \\
 WORKDIR /model
 COPY requirements-serve.txt .
 RUN pip install --no-cache-dir -r requirements-serve.txt
-COPY code code
-COPY model.ml4 .
+{folders}COPY model.ml4 .
 ENV PYTHONPATH=code NUMBA_CACHE_DIR=/tmp/numba
 USER nobody
 EXPOSE 8000
@@ -36,33 +36,31 @@ CMD ["python", "-m", "ml4_assets", "serve", "model.ml4", "--host", "0.0.0.0", "-
 
 def export(model: Model, model_id: str, folder: Path) -> list[str]:
     """Write the folder, or replace an earlier export's files in it. Return its requirements."""
-    if model.tables_needed:
-        raise InputError(
-            f"The model reads the tables {quoted(model.tables_needed)}, which would go stale in an "
-            "export. Use `ml4 serve`, which keeps them fresh."
-        )
     if folder.exists() and not _is_free(folder):
         raise InputError(f"{folder} holds other files. Name a new or an empty folder.")
     folder.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder, prefix=".export-") as name:
         aside = Path(name).absolute()
-        model.save(aside / "model.ml4")
+        save_with_tables(model, aside / "model.ml4")
         _copy_code(model, aside / "code")
         needed = requirements(aside / "model.ml4", aside / "code")
         to_score, python = [_MLFLOW, *needed.to_score], platform.python_version()
         environment = {"python": python, "dependencies": ["-r requirements.txt"]}
+        folders = ["code", FOLDER] if model.tables_needed else ["code"]
+        copies = "".join(f"COPY {name} {name}\n" for name in folders)
         texts = {
             "requirements.txt": "\n".join([*to_score, ""]),
             "requirements-serve.txt": "\n".join([*needed.to_serve, ""]),
             "python_env.yaml": yaml.safe_dump(environment | {"build_dependencies": ["pip"]}),
-            "Dockerfile": _DOCKERFILE.format(python=python.rpartition(".")[0]),
+            "Dockerfile": _DOCKERFILE.format(python=python.rpartition(".")[0], folders=copies),
             "MLmodel": yaml.safe_dump(_description(model, model_id, python)),
         }
         for file, text in texts.items():
             (aside / file).write_text(text, encoding="utf-8")
-        if (folder / "code").exists():
-            (folder / "code").rename(aside / "earlier")
-        for file in ("code", "model.ml4", *texts):
+        for name in folders:
+            if (folder / name).exists():
+                (folder / name).rename(aside / f"earlier {name}")
+        for file in (*folders, "model.ml4", *texts):
             (aside / file).replace(folder / file)
     return to_score
 

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
-from ml4_assets.model import Model, load
+from ml4_assets.model import Model
+from ml4_assets.serving.tables import load_with_tables
 
 
 @dataclass(frozen=True)
@@ -24,4 +26,4 @@ class Pyfunc:
 
 def _load_pyfunc(path: str) -> Pyfunc:
     os.environ.setdefault("MLFLOW_DISABLE_TELEMETRY", "true")
-    return Pyfunc(load(path))
+    return Pyfunc(load_with_tables(Path(path)))

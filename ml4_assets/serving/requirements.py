@@ -59,14 +59,14 @@ def watch(model_path: str, carried: list[str]) -> None:
 
     builtins.__import__ = noting  # type: ignore[assignment]
     warnings.simplefilter("ignore")
-    from ml4_assets.model import load
     from ml4_assets.serving.rehearsal import made_up_rows
+    from ml4_assets.serving.tables import load_with_tables
     from ml4_assets.steps.stateless.parser import Parser
 
-    model = load(model_path)
+    model = load_with_tables(Path(model_path))
     rows = made_up_rows(model)
     model.score_columns(rows, uncertainty=True)
-    scoring = seen - _ONLY_FOR_SPEED
+    scoring = seen - _ONLY_FOR_SPEED | ({"pyarrow"} if model.tables_needed else set())
     for step in (*model.chain.steps, *model.local_chain.steps):
         scoring |= set(_NEVER_IMPORTED.get(step.kind, []))
         # What a parser, or a user's step, imports may depend on a cell that no made-up row has.

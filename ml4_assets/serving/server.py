@@ -60,13 +60,20 @@ def serve(supply: Callable[[], "Supply"], listening: socket.socket, workers: int
             access_log=False,
             log_level="warning",
             timeout_graceful_shutdown=30,
-            # Time for a cold worker's imports. One that dies during a check is missed for as long.
-            timeout_worker_healthcheck=20,
+            timeout_worker_healthcheck=20,  # time for a cold worker's imports
         )
-        supervisor = Multiprocess(config, sockets=[listening])
+        supervisor = _Supervisor(config, sockets=[listening])
         supervisor.run()
     if any(process.exitcode == STARTUP_FAILURE for process in supervisor.processes):
         raise Ml4Error("A worker could not start, for the reason above.")
+
+
+class _Supervisor(Multiprocess):
+    def keep_subprocess_alive(self) -> None:
+        # While we hold a worker's end of its pipe, a check waits out its time on one that has died.
+        for process in self.processes:
+            process.child_conn.close()
+        super().keep_subprocess_alive()
 
 
 @dataclass(frozen=True)

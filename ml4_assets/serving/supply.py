@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ml4_assets.errors import InputError, Ml4Error, quoted
-from ml4_assets.model import load
+from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.serving.endpoint import Endpoint
+from ml4_assets.serving.tables import FOLDER, load_with_tables
 
 logger = logging.getLogger(__name__)
 
@@ -31,17 +31,12 @@ class ModelFile:
     path: Path
 
     def stamp(self) -> Hashable:
-        found = self.path.stat()
-        return found.st_ino, found.st_size, found.st_mtime_ns
+        files = self.path, *sorted((self.path.parent / FOLDER).glob("*.parquet"))
+        return tuple((s.st_ino, s.st_size, s.st_mtime_ns) for s in map(Path.stat, files))
 
     def load(self) -> Endpoint:
         while True:
-            stamp, model = self.stamp(), load(self.path)
-            if model.tables_needed:
-                raise InputError(
-                    f"The model reads the tables {quoted(model.tables_needed)}, which no file "
-                    "holds. Serve its experiment, or score with `with_tables` in Python."
-                )
+            stamp, model = self.stamp(), load_with_tables(self.path)
             digest = hashlib.sha256(self.path.read_bytes()).hexdigest()
             if stamp == self.stamp():  # or the id would be another model's
                 return Endpoint(model, f"{self.path.stem}@{digest[:12]}")

@@ -79,6 +79,11 @@ class Lookup(LabelFreeStep):
     def has_tables(self) -> bool:
         return "_database" in vars(self)
 
+    @property
+    def database(self) -> Database:
+        found: Database = vars(self)["_database"]
+        return found
+
     @abstractmethod
     def only(self, names: Collection[str]) -> Self:
         """Return the step with just these of its outputs."""
