@@ -15,6 +15,7 @@ from ml4_assets.planning.families.history import plan_history
 from ml4_assets.planning.families.per_family import plan_per_family
 from ml4_assets.planning.families.places import plan_places
 from ml4_assets.planning.families.preprocessing import plan_preprocessing
+from ml4_assets.planning.families.recurrence import plan_recurrence
 from ml4_assets.planning.families.sampling import plan_sampling
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.planning.families.text import plan_text
@@ -36,6 +37,7 @@ BEFORE_MINING: tuple[Family, ...] = (
 AFTER_MINING: tuple[Family, ...] = (
     plan_text,
     plan_history,
+    plan_recurrence,
     plan_contrast,
     plan_preprocessing,
     plan_twins,

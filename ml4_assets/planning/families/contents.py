@@ -6,7 +6,7 @@ from collections import defaultdict
 from ml4_assets.columns import Levels, Strings
 from ml4_assets.columns.cells import level, number
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.roles.domains import domain_role
+from ml4_assets.planning.roles.domains import account_role
 from ml4_assets.planning.roles.shapes import usual_length
 from ml4_assets.steps.numeric.vector import Vector, vectors_of
 from ml4_assets.steps.stateless.fields import Fields, objects_of
@@ -16,7 +16,6 @@ from ml4_assets.steps.text.block import some_values
 _VALUES = 1_000
 _MOST_FIELDS = 100
 _RARE_FIELD = 0.01
-_ACCOUNTS = ("creditcard_domain", "iban_domain")
 
 
 def plan_contents(draft: Draft) -> None:
@@ -46,7 +45,7 @@ def _fields(name: str, values: Strings) -> Fields:
         levels = Levels.of(map(level, cells[key]))
         varies = len(levels.values) > 1 or len(levels) < len(values)
         common = len(levels) > _RARE_FIELD * len(values)
-        if varies and common and not domain_role(key, levels, _ACCOUNTS):
+        if varies and common and not account_role(key, levels):
             numeric = sum(not math.isnan(number(cell)) for cell in cells[key]) > 0.95 * len(levels)
             (numbers if numeric else categories).append(key)
     return Fields(column=name, numbers=tuple(sorted(numbers)), categories=tuple(sorted(categories)))

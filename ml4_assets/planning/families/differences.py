@@ -71,10 +71,8 @@ def _narrow_gaps(names: list[str], table: Floats) -> list[tuple[float, Term]]:
     for step in range(1, min(len(names) - 1, _NEIGHBOURS) + 1):
         lower, upper = order[:-step], order[step:]
         gaps = table[upper] - table[lower]
-        own, (middle, spread) = (
-            np.minimum(spreads[lower], spreads[upper]),
-            _middles_and_spreads(gaps),
-        )
+        own = np.minimum(spreads[lower], spreads[upper])
+        middle, spread = _middles_and_spreads(gaps)
         # A copy of a column, shifted or not, differs from it by rounding at most.
         varies = (np.abs(gaps - middle[:, np.newaxis]) > 1e-14 * np.abs(table[upper])).any(axis=1)
         for at in np.flatnonzero(varies & (spread < _NARROW * own)):

@@ -1,10 +1,7 @@
 """Look-backs over each entity's earlier rows and labels."""
 
-from collections.abc import Iterable
-
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.families.recurrence import plan_recurrence
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.history.target_lags import TargetLags
 from ml4_assets.steps.history.temporal_lags import TemporalLags
@@ -12,59 +9,53 @@ from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 def plan_history(draft: Draft) -> None:
     cfg, split = draft.cfg.temporal, draft.cfg.split
-    if cfg.enabled is None:
-        plan_recurrence(draft)
     if not cfg.enabled:
         return
-    time = _event_time(draft)
-    _require_usable(draft, time)
-    lags, windows = _ordered(cfg.lags), _ordered(cfg.rolling_windows)
-    entities: list[str | None] = [*sorted(set(cfg.entity_columns))]
-    for entity in entities or [None]:
-        whose = f"the same {entity!r}" if entity else "the table"
-        rows = TemporalLags(
-            time=time,
-            entity=entity,
-            lags=lags,
-            windows=windows,
-            alpha=cfg.ewma_alpha,
-            features=tuple(sorted(set(cfg.lag_features))),
-            distinct=tuple(sorted(set(cfg.distinct_features) - {entity})),
-            spans=tuple(sorted({span.total_seconds() for span in cfg.time_windows})),
-            keep_all=time != split.time_column,
-        )
-        draft.add(rows, f"Earlier rows of {whose}.")
-        if not cfg.add_target_lags:
-            continue
-        if split.time_column is None:
-            raise InputError(
-                "temporal.add_target_lags needs a forward split, or rows would be judged with "
-                "labels that are not yet known. Set split.time_column."
-            )
-        labels = TargetLags(
-            time=split.time_column,
-            entity=entity,
-            lags=lags,
-            windows=windows,
-            alpha=cfg.ewma_alpha,
-            n_classes=draft.n_classes,
-            delay=split.label_delay.total_seconds(),
-        )
-        draft.add(labels, f"Final labels of earlier rows of {whose}.")
-
-
-def _ordered(counts: Iterable[int]) -> tuple[int, ...]:
-    return tuple(sorted(set(counts)))
-
-
-def _event_time(draft: Draft) -> str:
-    time = draft.cfg.temporal.event_time_column or draft.cfg.split.time_column
-    if time is None:
+    if (time := cfg.event_time_column or split.time_column) is None:
         raise InputError(
             "temporal.enabled needs a column that orders the rows. "
             "Set split.time_column or temporal.event_time_column."
         )
-    return time
+    _require_usable(draft, time)
+    entities: list[str | None] = [*sorted(set(cfg.entity_columns))]
+    for entity in entities or [None]:
+        whose = f"the same {entity!r}" if entity else "the table"
+        draft.add(row_lags(draft, time, entity), f"Earlier rows of {whose}.")
+        if cfg.add_target_lags:
+            draft.add(label_lags(draft, entity), f"Final labels of earlier rows of {whose}.")
+
+
+def row_lags(draft: Draft, time: str, entity: str | None) -> TemporalLags:
+    cfg = draft.cfg.temporal
+    return TemporalLags(
+        time=time,
+        entity=entity,
+        lags=tuple(sorted(set(cfg.lags))),
+        windows=tuple(sorted(set(cfg.rolling_windows))),
+        alpha=cfg.ewma_alpha,
+        features=tuple(sorted(set(cfg.lag_features))),
+        distinct=tuple(sorted(set(cfg.distinct_features) - {entity})),
+        spans=tuple(sorted({span.total_seconds() for span in cfg.time_windows})),
+        keep_all=time != draft.cfg.split.time_column,
+    )
+
+
+def label_lags(draft: Draft, entity: str | None) -> TargetLags:
+    cfg, split = draft.cfg.temporal, draft.cfg.split
+    if split.time_column is None:
+        raise InputError(
+            "temporal.add_target_lags needs a forward split, or rows would be judged with "
+            "labels that are not yet known. Set split.time_column."
+        )
+    return TargetLags(
+        time=split.time_column,
+        entity=entity,
+        lags=tuple(sorted(set(cfg.lags))),
+        windows=tuple(sorted(set(cfg.rolling_windows))),
+        alpha=cfg.ewma_alpha,
+        n_classes=draft.n_classes,
+        delay=split.label_delay.total_seconds(),
+    )
 
 
 def _require_usable(draft: Draft, time: str) -> None:

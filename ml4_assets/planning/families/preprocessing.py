@@ -59,13 +59,10 @@ def _plan_impute(draft: Draft) -> None:
                 f"Missing numbers become the {cfg.impute}, and are flagged where training has any.",
             )
     # A key is left alone: filling it would credit rows to someone else.
-    plain = set(data.cat_features) - {data.key1, data.key2}
-    if cfg.cat_impute and (
-        names := tuple(sorted(plain.intersection(draft.operands(Kind.CATEGORY))))
-    ):
-        draft.add(
-            CatImpute(columns=names, strategy=cfg.cat_impute), "Missing categories are filled."
-        )
+    plain = {*data.cat_features} & {*draft.operands(Kind.CATEGORY)} - {data.key1, data.key2}
+    if cfg.cat_impute and plain:
+        filler = CatImpute(columns=tuple(sorted(plain)), strategy=cfg.cat_impute)
+        draft.add(filler, "Missing categories are filled.")
 
 
 def _plan_power(draft: Draft) -> None:

@@ -9,14 +9,13 @@ import pandas as pd
 
 from ml4_assets.columns import Columns, Floats, Ints, Matrix
 from ml4_assets.planning.draft import Draft
+from ml4_assets.planning.families.history import label_lags, row_lags
 from ml4_assets.planning.mining import operand_pool
 from ml4_assets.planning.trial import Trial
 from ml4_assets.recipe import Kind, Locus
 from ml4_assets.splits import Fold
 from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.basic.select import Select
-from ml4_assets.steps.history.target_lags import TargetLags
-from ml4_assets.steps.history.temporal_lags import TemporalLags
 
 _MOST_ENTITIES, _MOST_NUMBERS = 3, 12
 _LEAST_LEVELS, _LEAST_RECURRING = 3, 0.3
@@ -30,7 +29,8 @@ _LEAST_EXPLAINED = 0.015
 
 def plan_recurrence(draft: Draft) -> None:
     cfg, time = draft.cfg, draft.cfg.split.time_column
-    if cfg.related.links or time not in draft.kinds or not Trial.is_possible(draft):
+    unasked = cfg.temporal.enabled is None and not cfg.related.links
+    if not (unasked and time in draft.kinds and Trial.is_possible(draft)):
         return
     # One long fold, whose labels go as stale as the holdout's will.
     fold = draft.data.isolation.carve(_JUDGED_SHARE)
@@ -59,17 +59,13 @@ def _entities(draft: Draft) -> list[str]:
 
 
 def _try_rows(draft: Draft, trial: Trial, entity: str, others: list[str]) -> None:
-    settings, numbers = draft.cfg.temporal, draft.operands(Kind.NUMBER)
+    numbers = draft.operands(Kind.NUMBER)
     mined = [name for pair in draft.ranked_pairs for name in pair if name in numbers]
-    step = TemporalLags(
-        time=str(draft.cfg.split.time_column),
-        entity=entity,
-        lags=tuple(sorted(set(settings.lags))),
+    step = replace(
+        row_lags(draft, str(draft.cfg.split.time_column), entity),
         windows=(),
-        alpha=settings.ewma_alpha,
         features=tuple(sorted(list(dict.fromkeys([*mined, *numbers]))[:_MOST_NUMBERS])),
         distinct=tuple(sorted(others)),
-        spans=tuple(sorted({span.total_seconds() for span in settings.time_windows})),
     )
     # A row's past lies among all the rows, and not only among those of the sample.
     found = Columns(replace(step).fit_transform(draft.train.columns)).take(draft.sampled)
@@ -93,16 +89,7 @@ def _try_rows(draft: Draft, trial: Trial, entity: str, others: list[str]) -> Non
 
 
 def _try_labels(draft: Draft, trial: Trial, entity: str) -> None:
-    settings, split = draft.cfg.temporal, draft.cfg.split
-    step = TargetLags(
-        time=str(split.time_column),
-        entity=entity,
-        lags=(1,),
-        windows=(),
-        alpha=settings.ewma_alpha,
-        n_classes=draft.n_classes,
-        delay=split.label_delay.total_seconds(),
-    )
+    step = replace(label_lags(draft, entity), lags=(1,), windows=())
     data = draft.data.having(draft.data.columns.only(step.input_names()))
 
     [fold] = trial.folds

@@ -12,9 +12,7 @@ def plan_scorecard(draft: Draft) -> None:
     cfg = draft.cfg
     # The points table lists every level, so account numbers stay out of it.
     barred = {cfg.split.time_column, *cfg.data.account_columns()}
-    numbers = tuple(
-        draft.declared(name for name in draft.of_kind(Kind.NUMBER) if name not in barred)
-    )
+    numbers = tuple(draft.declared(set(draft.of_kind(Kind.NUMBER)) - barred))
     categories = tuple(name for name in draft.operands(Kind.CATEGORY) if name not in barred)
     if not numbers and not categories:
         raise InputError(
