@@ -91,3 +91,9 @@ def test_an_encoding_may_name_a_parsed_category_but_not_a_misspelt_one():
     for typo in ("email_DOMIAN", "emial_DOMAIN"):
         with pytest.raises(InputError, match=typo):
             plan(typo)
+
+
+def test_the_last_word_of_a_name_says_whether_whole_numbers_are_a_quantity():
+    sizes, labels = np.arange(N) % 30, np.arange(N) % 2
+    data = data_of({"class_size": sizes, "size_class": sizes, "key_count": np.arange(N)}, labels)
+    assert (data.num_features, data.cat_features) == (["class_size", "key_count"], ["size_class"])

@@ -21,7 +21,8 @@ def integer_role(name: str, numbers: Floats) -> str:
     """Return the list of ``DataConfig`` that the column belongs in."""
     words = set(name_words(name))
     values, counts = np.unique(numbers, return_counts=True)
-    if len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers) and words & _KEY_WORDS:
+    unique = len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers)
+    if unique and words & _KEY_WORDS and is_code(name):
         return "drop_columns"
     arbitrary = not words & _QUANTITY_WORDS and _is_spiky(values, counts)
     if len(values) > 2 and (is_code(name) or arbitrary):
@@ -30,7 +31,9 @@ def integer_role(name: str, numbers: Floats) -> str:
 
 
 def is_code(name: str) -> bool:
-    return not _CODE_WORDS.isdisjoint(name_words(name))
+    """The last word says what a column is: `class_size` is a size, and `size_class` a class."""
+    words = name_words(name)
+    return not _CODE_WORDS.isdisjoint(words) and words[-1] not in _QUANTITY_WORDS
 
 
 def _is_spiky(values: Floats, counts: Ints) -> bool:
