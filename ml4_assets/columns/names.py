@@ -5,6 +5,8 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
 
 def name_key(name: str) -> str:
     """Reduce a column name to what re-saving leaves alone."""
@@ -32,3 +34,8 @@ def column_names(cells: Sequence[str]) -> list[str]:
             taken.add(name)
         names.append(name)
     return names
+
+
+def name_words(name: str) -> list[str]:
+    """Split a name into lower-case words: ``billingZIP_2`` gives ``billing`` and ``zip``."""
+    return [word.lower() for word in _WORD.findall(name)]

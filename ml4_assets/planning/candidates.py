@@ -15,7 +15,8 @@ from ml4_assets.splits.drift import drifts
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.interactions.arithmetic import Arithmetic
 from ml4_assets.steps.interactions.bin import QuantileBin
-from ml4_assets.steps.interactions.concat import Concat, joint_codes
+from ml4_assets.steps.interactions.concat import Concat
+from ml4_assets.steps.joint import joint_codes
 
 Pair = tuple[str, str]
 

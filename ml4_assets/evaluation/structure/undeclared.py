@@ -8,11 +8,11 @@ import numpy as np
 
 from ml4_assets.columns import Column, Columns, Floats, Ints, Levels, factorize, is_missing
 from ml4_assets.columns.durations import CLOCK_FORMATS
+from ml4_assets.columns.names import name_words
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.structure.copies import copy_groups, pairs_within
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import as_numbers
-from ml4_assets.planning.roles.name_words import name_words
 from ml4_assets.planning.roles.text import holds_words
 from ml4_assets.splits import Isolation
 

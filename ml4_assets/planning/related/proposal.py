@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ml4_assets.columns.names import name_words
 from ml4_assets.columns.values import to_levels, to_times
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.related import RelatedConfig, RelatedTable
 from ml4_assets.errors import quoted
 from ml4_assets.planning.related.contract import holds_events
 from ml4_assets.planning.related.schema import column_roles
-from ml4_assets.planning.roles.name_words import name_words
 from ml4_assets.steps.related.database import Database, Table
 
 _SAMPLE_ROWS = 5_000

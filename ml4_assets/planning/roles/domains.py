@@ -12,7 +12,7 @@ import numpy as np
 
 from ml4_assets.columns import Levels
 from ml4_assets.columns.cells import ungrouped
-from ml4_assets.planning.roles.name_words import name_words
+from ml4_assets.columns.names import name_words
 from ml4_assets.steps.stateless.account import unspaced
 from ml4_assets.steps.stateless.address import ABBREVIATIONS
 from ml4_assets.steps.stateless.creditcard import read_card

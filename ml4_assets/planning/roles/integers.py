@@ -3,7 +3,7 @@
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.planning.roles.name_words import name_words
+from ml4_assets.columns.names import name_words
 
 _KEY_WORDS = {"id", "uuid", "guid", "key", "index", "idx", "unnamed", "nbr"}
 _CODE_WORDS = _KEY_WORDS | {

@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
+from ml4_assets.columns.names import name_words
 from ml4_assets.config.data import ProblemType
 from ml4_assets.errors import Ml4Warning
-from ml4_assets.planning.roles.name_words import name_words
 
 _MOST_NUMBERED_CLASSES = 10
 _CLASS_WORDS = {

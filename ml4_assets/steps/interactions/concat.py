@@ -8,7 +8,6 @@ from ml4_assets.columns.values import to_levels
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.joint import Joint, as_part, escaped, joined
-from ml4_assets.steps.joint import joint_codes as joint_codes
 
 _MANY_ROWS = 1_000
 
