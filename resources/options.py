@@ -18,13 +18,12 @@ class RunOptions(dg.ConfigurableResource):  # type: ignore[type-arg]
         default={}, description="Config by section. Example: {training: {models: [LR]}}"
     )
     force: bool = Field(default=False, description="Build anew even what is up to date.")
-    home: str | None = Field(default=None, description="Default: the experiment's own.")
 
     _builders: dict[str, Builder] = PrivateAttr(default_factory=dict)
 
     def builder(self, home: Path, name: str, declared: Ml4Config | None) -> Builder:
         """Read the config once for the steps of a process, so that an edit needs no reload."""
         if name not in self._builders:
-            experiment = ready(Path(self.home or home), name, declared)
+            experiment = ready(home, name, declared)
             self._builders[name] = Builder(experiment.overridden(self.overrides))
         return self._builders[name]

@@ -8,7 +8,7 @@ from pathlib import Path
 LOG = "counts.log"
 WATCHED = {
     "reads": (
-        "ml4_assets.operations.source.reading",
+        "ml4_assets.operations.source.copies",
         "read_source",
         lambda found: found.rows,
     ),

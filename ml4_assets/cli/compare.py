@@ -11,10 +11,10 @@ from ml4_assets.cli.options import home_option, table_options
 from ml4_assets.cli.tables import as_text
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
-from ml4_assets.operations.champion import chosen_id, reading_config
+from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.models.comparison import OVERALL, Comparison, compare
-from ml4_assets.operations.models.unseen_rows import NotComparableError, Rival, raw_rows
+from ml4_assets.operations.models.unseen_rows import ComparedModel, NotComparableError, raw_rows
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.store.models import StoredModel
@@ -46,17 +46,19 @@ def command(
     if (table or query) and not data:
         raise click.UsageError("--table and --query say what to read from DATA. Give --on too.")
     chosen = [_chosen(home, name) for name in names] if names[1:] else _newest(home, names[0])
-    rivals = [Rival.of(experiment, stored, final=bool(data)) for experiment, stored in chosen]
-    if len({rival.name for rival in rivals}) < len(rivals):
+    models = [
+        ComparedModel.of(experiment, stored, final=bool(data)) for experiment, stored in chosen
+    ]
+    if len({each.name for each in models}) < len(models):
         raise InputError("One model is named twice. `ml4 sql 'FROM NAME.models'` lists the ids.")
     with relayed_warnings():
         if data:
             first = chosen[0][0]
-            cfg = reading_config(rivals[0].model, first)
+            cfg = reading_config(models[0].model, first)
             frame = read_labelled(first, first.cfg.source.at(data, table, query), cfg)
-            found, _ = compare(rivals, frame.reset_index(drop=True), by or _main_input(chosen))
+            found, _ = compare(models, frame.reset_index(drop=True), by or _main_input(chosen))
         else:
-            found = _on_stored_rows(rivals, chosen, by or _main_input(chosen))
+            found = _on_stored_rows(models, chosen, by or _main_input(chosen))
     for experiment in {experiment.name: experiment for experiment, _ in chosen}.values():
         found.save(experiment)
     if as_json:
@@ -72,7 +74,7 @@ def command(
 def _chosen(home: Path, text: str) -> tuple[Experiment, StoredModel]:
     name, _, key = text.partition("@")
     experiment = Experiment.named(home, name)
-    identity = chosen_id(experiment, key or None)
+    identity = chosen_model(experiment, key or None, or_newest=True).manifest.model_id
     if (stored := experiment.models.get(identity)) is None:
         raise NotComparableError(
             f"{experiment.name}@{identity} was pruned, or is from an earlier release, so the rows "
@@ -84,7 +86,7 @@ def _chosen(home: Path, text: str) -> tuple[Experiment, StoredModel]:
 
 def _newest(home: Path, name: str) -> _Chosen:
     experiment = Experiment.named(home, name.partition("@")[0])
-    if "@" in name or len(two := experiment.models.newest_first()[:2]) < 2:
+    if "@" in name or len(two := [*experiment.models.values()][:2]) < 2:
         raise InputError(f"{name} is one model. Name another to compare it with.")
     return [(experiment, stored) for stored in reversed(two)]
 
@@ -96,13 +98,13 @@ def _main_input(chosen: _Chosen) -> str | None:
     return column if column in chosen[0][0].cfg.data.declared_columns() else None
 
 
-def _on_stored_rows(rivals: list[Rival], chosen: _Chosen, by: str | None) -> Comparison:
+def _on_stored_rows(models: list[ComparedModel], chosen: _Chosen, by: str | None) -> Comparison:
     """Try each experiment's rows, the newest model's first: another's may lack a column."""
     newest = sorted(chosen, key=lambda pair: pair[1].manifest.created, reverse=True)
     errors = []
     for experiment in {experiment.name: experiment for experiment, _ in newest}.values():
         try:
-            return compare(rivals, raw_rows(experiment), by)[0]
+            return compare(models, raw_rows(experiment), by)[0]
         except NotComparableError as error:
             errors.append(error)
     raise errors[0]

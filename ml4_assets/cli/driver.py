@@ -22,8 +22,8 @@ from ml4_assets.operations.building.schedule import Fault, Scope, Task, due
 from ml4_assets.operations.building.state import StoreState
 from ml4_assets.operations.experiment import CHAMPION, Experiment
 from ml4_assets.operations.source.scan import scan
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.disk import locked
-from ml4_assets.store.slot import WHOLE
 
 DEFAULT_JOBS = min(2, os.cpu_count() or 1)
 _FEW = 12  # this many runs that train nothing are over before workers could start

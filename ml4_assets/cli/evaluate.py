@@ -17,13 +17,11 @@ from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
-from ml4_assets.operations.scoring.current import with_stored_history
+from ml4_assets.operations.scoring.current import with_newest_tables, with_stored_history
 from ml4_assets.operations.scoring.evaluation import Evaluation
-from ml4_assets.operations.scoring.segment_names import segment_names
-from ml4_assets.operations.scoring.tables import with_newest_tables
+from ml4_assets.operations.scoring.reasons import segment_names
 from ml4_assets.operations.source.labels import read_labelled
 from ml4_assets.splits.left_out import rows_left_out
-from ml4_assets.store.record import model_id
 
 
 @click.command()
@@ -83,14 +81,14 @@ def command(
 
 
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
-    artifact, window = chosen_model(experiment, key)
+    artifact = chosen_model(experiment, key)
     model = with_newest_tables(restore(artifact.files), experiment)
     cfg = reading_config(model, experiment)
     with relayed_warnings():
         frame = read_labelled(experiment, data, cfg)
         model.intake.typed(frame_columns(frame, model.input_names))
     model = with_stored_history(model, experiment, artifact, frame)
-    found = evaluation.on_file(model, model_id(window, artifact.manifest), frame, by, str(data))
+    found = evaluation.on_file(model, artifact.manifest.model_id, frame, by, str(data))
     judged = frame.take(found.scored.data.origin)
     if n_learned := evaluation.n_learned(experiment, artifact, judged, cfg):
         say(

@@ -8,7 +8,6 @@ import click
 from ml4_assets.cli.options import home_option, model_option
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
-from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.champion import as_id, chosen_model, load_model
 from ml4_assets.operations.experiment import CHAMPION, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
@@ -40,7 +39,7 @@ def command(
     if points:
         if points.suffix.lower() != ".csv":
             raise InputError(f"The points table is CSV. End the name {points} in .csv.")
-        table = restore(chosen_model(experiment, key)[0].files).points_table(csv=points)
+        table = restore(chosen_model(experiment, key).files).points_table(csv=points)
         click.echo(f"Wrote the points of {len(table) - 1:,} bands to {points}.", err=True)
     elif diff:
         old, new = (show(_recipe(experiment, key)).splitlines() for key in diff)
@@ -53,19 +52,19 @@ def command(
 
 def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
     if as_id(experiment, key):
-        cited: FeatureRecipe = restore(chosen_model(experiment, key)[0].files).recipe
+        cited: FeatureRecipe = restore(chosen_model(experiment, key).files).recipe
         return cited
-    slot = experiment.slot(RECIPE, parse_key(experiment.training_windows, key))
-    artifact = slot.load()
+    file = experiment.file(RECIPE, parse_key(experiment.training_windows, key))
+    artifact = file.load()
     if artifact.manifest.skipped:
-        raise InputError(f"{slot} was skipped. {artifact.manifest.skipped}")
-    recipe: FeatureRecipe = value_of(artifact)
+        raise InputError(f"{file} was skipped. {artifact.manifest.skipped}")
+    recipe: FeatureRecipe = artifact.value()
     return recipe
 
 
 def _current(experiment: Experiment) -> FeatureRecipe:
     """Return the champion's recipe, or while there is no champion the newest."""
-    champion = experiment.slot(CHAMPION)
+    champion = experiment.file(CHAMPION)
     if (found := champion.manifest()) and not found.skipped:
         return load_model(champion).recipe
     for newest, _ in experiment.built(RECIPE):

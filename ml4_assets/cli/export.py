@@ -6,11 +6,11 @@ import click
 
 from ml4_assets.cli.messages import say
 from ml4_assets.cli.options import home_option, model_option
+from ml4_assets.operations.champion import chosen_model
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring.current import current_model
 from ml4_assets.serving.export import export
 from ml4_assets.serving.supply import ModelFile, model_file
-from ml4_assets.store.record import model_id
 
 
 @click.command()
@@ -26,7 +26,7 @@ def command(name: str, folder: Path, key: str | None, home: Path) -> None:
         saved = ModelFile(path).load()
         model, identity = saved.model, saved.model_id
     else:
-        model, artifact, window = current_model(Experiment.named(home, name), key)
-        identity = model_id(window, artifact.manifest)
+        stored = chosen_model(experiment := Experiment.named(home, name), key)
+        model, identity = current_model(stored, experiment), stored.manifest.model_id
     needed = export(model, identity, folder)
     say(f"Exported the model {identity} to {folder}. It needs {', '.join(needed)}.")

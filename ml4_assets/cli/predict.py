@@ -3,7 +3,6 @@
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -18,13 +17,11 @@ from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, Ml4Warning, quoted
 from ml4_assets.evaluation.drift import drift
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
-from ml4_assets.operations.champion import chosen_model, reading_config
+from ml4_assets.operations.champion import chosen_model
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.scoring.current import with_stored_history
+from ml4_assets.operations.scoring.current import newest_tables, restored, with_stored_history
 from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.operations.scoring.reasons import top_reasons
-from ml4_assets.operations.scoring.tables import newest_tables
 from ml4_assets.operations.source.row_ids import given_ids
 from ml4_assets.operations.source.tables import table_location
 from ml4_assets.operations.windows import now
@@ -34,7 +31,7 @@ from ml4_assets.sources.files import find_files
 from ml4_assets.sources.opening import open_source
 from ml4_assets.sources.reader import read_batches
 from ml4_assets.store.disk import WriteError
-from ml4_assets.store.record import Issue
+from ml4_assets.store.record import ScoreWriter
 
 _DRIFT_ROWS = 20_000
 
@@ -104,14 +101,13 @@ def command(
     inputs = [file for path in filter(None, paths) for file in find_files(path)]
     if output and output.resolve() in {file.resolve() for file in inputs}:
         raise InputError(f"{output} is also the input. Write the scores to another file.")
-    artifact, window = chosen_model(experiment, key)
-    model = restore(artifact.files)
-    model = replace(model, config=(cfg := reading_config(model, experiment)))
+    artifact = chosen_model(experiment, key)
+    cfg = (model := restored(artifact, experiment)).config
     ids = [cfg.data.id_column] if cfg.data.id_column else []
     ids = ids or [*cfg.related.links, DATE] * cfg.question.is_asked
     # Without these, the scores could not be joined to their rows.
     keep = [*ids, *keep] if into or not data else keep
-    with relayed_warnings(), experiment.record.issuing(artifact, window) as issue:
+    with relayed_warnings(), experiment.record.writer(artifact) as writer:
         if history:
             model = model.with_history(pd.concat(read_batches(history, cfg)))
         tables = newest_tables(model, experiment)
@@ -124,16 +120,16 @@ def command(
             batches = iter([whole := pd.concat(batches)])
             model = model if history else with_stored_history(model, experiment, artifact, whole)
         batches = _watched(batches, model)
-        pairs = _scored(batches, model, issue.model_id, keep, reasons, uncertainty, quantiles)
+        pairs = _scored(batches, model, writer.model_id, keep, reasons, uncertainty, quantiles)
         if ids and not no_record:
-            pairs = _recorded(pairs, issue, cfg, at_once=not (output or into))
+            pairs = _recorded(pairs, writer, cfg, at_once=not (output or into))
         scores = (scored for _, scored in pairs)
         if database and into:
             n_rows = write_into(scores, database, into, append)
         else:
             n_rows = write_table(scores, output) if output else write_csv(scores, sys.stdout.buffer)
     place = f" into {output or into}." if output or into else "."
-    click.echo(f"Scored {n_rows:,} rows with the model {issue.model_id}{place}", err=True)
+    click.echo(f"Scored {n_rows:,} rows with the model {writer.model_id}{place}", err=True)
 
 
 def _database(experiment: Experiment, rows: Location) -> Database:
@@ -185,18 +181,18 @@ def _scored(
         yield batch, pd.concat([batch[keep], scores], axis=1)
 
 
-def _recorded(pairs: Pairs, issue: Issue, cfg: Ml4Config, at_once: bool) -> Pairs:
+def _recorded(pairs: Pairs, writer: ScoreWriter, cfg: Ml4Config, at_once: bool) -> Pairs:
     """Put scores on record before anyone can see them: a batch at a time, or a file's together."""
     moment, name, n_nameless = now(), cfg.data.id_column or DATE, 0
     try:
         for batch, table in pairs:
             ids = given_ids(batch, cfg)
             n_nameless += int(pd.isna(ids).sum())
-            note_scores(issue, ids, table.loc[:, "prediction":], cfg, moment=moment)
+            note_scores(writer, ids, table.loc[:, "prediction":], cfg, moment=moment)
             if at_once:
-                issue.commit()
+                writer.commit()
             yield batch, table
-        issue.commit()
+        writer.commit()
     except WriteError as error:
         raise WriteError(f"{error} To score without a record, add --no-record.") from error
     if n_nameless:

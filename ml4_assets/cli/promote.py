@@ -10,8 +10,8 @@ from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building.schedule import Task
 from ml4_assets.operations.champion import chosen_model
 from ml4_assets.operations.experiment import CHAMPION, Experiment
-from ml4_assets.operations.models.succession import promote
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.operations.models.promotion import promote
+from ml4_assets.store.asset_file import WHOLE
 
 
 @click.command()
@@ -32,12 +32,12 @@ def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
         if unpin:
             experiment.pin.unlink(missing_ok=True)
         else:
-            promote(experiment, *chosen_model(experiment, key))
+            promote(experiment, chosen_model(experiment, key))
         # The run puts the change on Dagster's record, and after --unpin makes it.
         faults = run_task(experiment, Task("promote", WHOLE, (CHAMPION,))).faults
     if faults:
         raise Ml4Error(faults[0].message)
-    champion = experiment.slot(CHAMPION).require()
+    champion = experiment.file(CHAMPION).require()
     state = "pinned" if experiment.holds_champion() else "not pinned"
     which = f"the model of {champion.inputs.get('model')}, {state}: {experiment.champion_id()}"
     click.echo(champion.skipped or f"The champion is {which}.")

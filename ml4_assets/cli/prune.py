@@ -25,16 +25,16 @@ def command(name: str, keep: int, dry_run: bool, home: Path) -> None:
     """Remove old fitted models. The champion stays, and so does any model that a score cites."""
     experiment = Experiment.named(home, name)
     with exclusive(experiment):
-        slots = prunable(experiment, keep)
-        leftovers = [*old_models(experiment, keep, slots), *leftover_files(experiment)]
-        for item in (*slots, *leftovers):
+        files = prunable(experiment, keep)
+        leftovers = [*old_models(experiment, keep, files), *leftover_files(experiment)]
+        for item in (*files, *leftovers):
             click.echo(f"{'Would remove' if dry_run else 'Removing'} {item}")
         if dry_run:
             return
-        before = sum(path.stat().st_size for path in (*leftovers, *(s.path for s in slots)))
+        before = sum(path.stat().st_size for path in (*leftovers, *(s.path for s in files)))
         for path in leftovers:
             path.unlink()
-        for slot in slots:
-            slot.prune()
-    freed = before - sum(slot.path.stat().st_size for slot in slots)
+        for file in files:
+            file.prune()
+    freed = before - sum(file.path.stat().st_size for file in files)
     click.echo(f"Freed {freed / 1e6:.1f} MB.")

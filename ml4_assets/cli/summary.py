@@ -7,15 +7,13 @@ import click
 
 from ml4_assets.errors import quoted
 from ml4_assets.evaluation.headline import stricter_lines
-from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.building.schedule import Scope
 from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import model_id
-from ml4_assets.store.slot import WHOLE, Slot
 
 _SHOWN = {
     "binary": ("roc_auc", "log_loss"),
@@ -26,29 +24,29 @@ _MOST_WARNINGS = 8
 
 
 def summarise(experiment: Experiment, scope: Scope) -> None:
-    slots = [
-        experiment.slot(asset, key)
+    files = [
+        experiment.file(asset, key)
         for job, assets in experiment.jobs.items()
         for key in scope.partitions(experiment, job)
         for asset in assets
     ]
-    built = {slot: found for slot in slots if (found := slot.usable())}
+    built = {file: found for file in files if (found := file.usable())}
     measured = [
-        slot for slot, found in built.items() if slot.asset == MEASURES and not found.skipped
+        file for file, found in built.items() if file.asset == MEASURES and not found.skipped
     ]
     lines = ["", *(_model(measured[-1]) if measured else _no_model(built))]
-    if measured and (trained := experiment.slot(PREDICTOR, measured[-1].partition).usable()):
-        lines.append(f"Model id: {model_id(measured[-1].partition, trained)}")
+    if measured and (trained := experiment.file(PREDICTOR, measured[-1].partition).usable()):
+        lines.append(f"Model id: {trained.model_id}")
     lines += _checks(built)
-    champion = experiment.slot(CHAMPION).usable()
+    champion = experiment.file(CHAMPION).usable()
     if champion is None or champion.skipped:
         lines.append(f"Champion: none. {why_no_champion(experiment)}")
     else:
-        slot = experiment.slot(PREDICTOR, champion.inputs["model"])
-        newest = (found := slot.usable()) and found.build_key == champion.inputs[PREDICTOR]
+        file = experiment.file(PREDICTOR, champion.inputs["model"])
+        newest = (found := file.usable()) and found.build_key == champion.inputs[PREDICTOR]
         which = "this model" if newest else "an earlier model"
-        if slot.partition != WHOLE:
-            which = f"{'the' if newest else 'an earlier'} model of {slot.partition}"
+        if file.partition != WHOLE:
+            which = f"{'the' if newest else 'an earlier'} model of {file.partition}"
         by_hand = ", chosen by hand" * experiment.holds_champion()
         lines.append(f"Champion: {which}{by_hand}. Its id is {experiment.champion_id()}.")
         data = "" if experiment.cfg.question.is_asked else " DATA"
@@ -56,12 +54,12 @@ def summarise(experiment: Experiment, scope: Scope) -> None:
     click.echo(redact("\n".join(lines)))
 
 
-def _model(slot: Slot) -> Iterator[str]:
-    measures = value_of(slot.load())
+def _model(file: AssetFile) -> Iterator[str]:
+    measures = file.load().value()
     holdout, split = measures["holdout"], measures["split"]
-    window = "" if slot.partition == WHOLE else f" at {slot.partition}"
+    window = "" if file.partition == WHOLE else f" at {file.partition}"
     yield (
-        f"{slot.experiment}{window}: {measures['problem_type']}, "
+        f"{file.experiment}{window}: {measures['problem_type']}, "
         f"{measures['feature_engineering']['n_features']} features"
     )
     yield f"Holdout ({split['policy']}): {holdout['n_rows']:,} rows, {split['n_train']:,} to train"
@@ -80,18 +78,18 @@ def _model(slot: Slot) -> Iterator[str]:
         yield f"The time limit ran out: {'; '.join(cut_short)}."
 
 
-def _no_model(built: dict[Slot, Manifest]) -> list[str]:
-    reasons = [found.skipped for slot, found in built.items() if slot.asset == MEASURES]
+def _no_model(built: dict[AssetFile, Manifest]) -> list[str]:
+    reasons = [found.skipped for file, found in built.items() if file.asset == MEASURES]
     return [f"No model was trained. {reasons[-1] if reasons else ''}"]
 
 
-def _checks(built: dict[Slot, Manifest]) -> Iterator[str]:
-    findings = [(slot, finding) for slot, found in built.items() for finding in found.findings]
-    warnings = [(slot, finding) for slot, finding in findings if finding.failed]
+def _checks(built: dict[AssetFile, Manifest]) -> Iterator[str]:
+    findings = [(file, finding) for file, found in built.items() for finding in found.findings]
+    warnings = [(file, finding) for file, finding in findings if finding.failed]
     outcomes = Counter(finding.passed for _, finding in findings)
     not_run = f", {outcomes[None]} not run" if outcomes[None] else ""
     yield f"Checks: {outcomes[True]} passed, {len(warnings)} with a warning{not_run}"
-    for slot, finding in warnings[-_MOST_WARNINGS:]:
-        yield f"  {finding.name}, on {slot}: {finding.message}"
+    for file, finding in warnings[-_MOST_WARNINGS:]:
+        yield f"  {finding.name}, on {file}: {finding.message}"
     if len(warnings) > _MOST_WARNINGS:
-        yield f'  For all: ml4 sql "FROM {slot.experiment}.checks WHERE NOT passed"'
+        yield f'  For all: ml4 sql "FROM {file.experiment}.checks WHERE NOT passed"'

@@ -11,7 +11,7 @@ import click
 from ml4_assets.cli.options import home_option
 from ml4_assets.defs.launch import dagster_home, findable, instance_of
 from ml4_assets.errors import InputError
-from ml4_assets.operations.notifier import UI_VARIABLE
+from ml4_assets.operations.alerts import UI_VARIABLE
 
 _HOST = "127.0.0.1"  # the UI has no login
 # `dagster dev` advertises a successor that lives in another package.

@@ -1,7 +1,7 @@
 """An experiment's assets, each with the checks that guard it."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import dagster as dg
@@ -10,21 +10,18 @@ from ml4_assets.defs import checks, metadata
 from ml4_assets.defs.loaded import Loaded
 from ml4_assets.defs.partitions import mapping_between, partitions_of
 from ml4_assets.defs.runs import SCANNED_TAG
+from ml4_assets.defs.upstream import fetch
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
-from ml4_assets.operations.building.builder import Attempt, Builder
-from ml4_assets.operations.experiment import RAW, Experiment
-from ml4_assets.operations.home import safe_name
-from ml4_assets.operations.redaction import redact
+from ml4_assets.operations.building.builder import Builder, BuildResult
+from ml4_assets.operations.experiment import RECIPE, Experiment
 from ml4_assets.operations.source.opening import NotReceivedError, hand_over
-from ml4_assets.operations.source.scan import scan
-from ml4_assets.operations.source.tables import copy_tables
 from ml4_assets.pipeline.asset import Asset
-from ml4_assets.pipeline.tables import TableAsset, ancestry
+from ml4_assets.pipeline.tables import TableAsset
 from ml4_assets.resources.options import RunOptions
 from ml4_assets.resources.store import StoreIOManager, failure
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE
 
 # Dagster lets assets share a resource key only if they hold the very same definition.
 _OPTIONS = RunOptions().get_resource_definition()
@@ -58,25 +55,32 @@ def assets_of(loaded: Loaded) -> list[dg.AssetsDefinition]:
 def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.AssetsDefinition:
     shape, name, store_key = loaded.experiment, asset.name, f"ml4_store_{loaded.name}"
     key, partitions = loaded.key(name), partitions_of(shape.windows(name))
-    upstream = {f"rows_{at}": named for at, named in enumerate(loaded.upstream(name))}
+    upstream, every = loaded.upstream(name), dg.AllPartitionMapping()
+    deps = [
+        dg.AssetDep(loaded.key(on.name), partition_mapping=mapping_between(shape, asset, on))
+        for on in asset.inputs
+    ]
+    # Any partition of the user's asset may hold rows of any window. As an input it is loaded whole
+    # by each run, and a component's `post_processing` cannot find it: those two fetch it instead.
+    fetched = upstream if partitions or loaded.is_component else {}
+    deps += [dg.AssetDep(theirs, partition_mapping=every) for theirs in fetched.values()]
+    ins = {f"rows_{at}": named for at, named in enumerate(upstream) if named not in fetched}
     # A YAML file is read anew by each run, so a version of it taken now would soon mislead.
     version = digest(build_keys.settings(loaded.declared, name))[:12] if loaded.declared else None
+    # Dagster has no dependency of an asset on one fixed partition of its own.
+    frozen = name == RECIPE and shape.cfg.operations.frozen_recipe
 
     @dg.asset(
         key=key,
-        description=asset.description,
-        deps=[
-            dg.AssetDep(loaded.key(on.name), partition_mapping=mapping_between(shape, asset, on))
-            for on in asset.inputs
-        ],
-        # However the user's asset is partitioned, any part of it may hold rows of any window.
+        description=asset.description + f" Later windows read that of {frozen}." * bool(frozen),
+        deps=deps,
         ins={
             argument: dg.AssetIn(
-                loaded.upstream(name)[named],
+                upstream[named],
                 metadata={"allow_missing_partitions": True},
-                partition_mapping=dg.AllPartitionMapping(),
+                partition_mapping=every,
             )
-            for argument, named in upstream.items()
+            for argument, named in ins.items()
         },
         group_name=loaded.name,
         kinds={"duckdb"},
@@ -88,39 +92,28 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
         output_required=False,
     )
     def build(context: dg.AssetExecutionContext, **frames: Any) -> Iterator[Any]:
-        try:
-            yield from steps(context, frames)
-        except dg.Failure as cause:
-            _show_cause(context, loaded, asset, cause)
-            raise
-
-    def steps(context: dg.AssetExecutionContext, frames: dict[str, Any]) -> Iterator[Any]:
         partition = context.partition_key if partitions else WHOLE
         options: RunOptions = getattr(context.resources, loaded.options_key)
-        scanned = SCANNED_TAG in context.run.tags and not upstream
         try:
-            for argument, named in upstream.items():
-                hand_over(shape, named, _present(frames[argument]))
+            for argument, named in ins.items():
+                hand_over(shape, named, frames[argument])
+            for named in fetched:
+                fetch(context, shape, named)
             builder = _builder(options, loaded, asset)
-            experiment = builder.experiment
-            experiment.require_windows_of(shape, only=name)
-            if name == RAW and not scanned:
-                scan(experiment)
-            elif isinstance(asset, TableAsset) and not scanned:
-                copy_tables(experiment, ancestry(experiment.cfg, asset.table))
-            for earlier in () if scanned else builder.catch_up(name, partition):
-                _report_aside(context, earlier, experiment)
-            attempt = builder.build(name, partition, options.force)
+            builder.experiment.require_windows_of(shape, only=name)
+            if upstream or SCANNED_TAG not in context.run.tags:
+                for earlier in builder.catch_up(name, partition):
+                    _report_aside(context, earlier, builder.experiment)
+            result = builder.build(name, partition, options.force)
+            if result.artifact:
+                version = build_keys.data_version(name, result.artifact.manifest)
+                described = metadata.describe(result.file, result.artifact, builder.experiment)
+                yield dg.MaterializeResult(metadata=described, data_version=dg.DataVersion(version))
+            yield from checks.results(context, result, builder.experiment)
+            checks.fail_if_refused(result)
         except Ml4Error as error:
-            raise failure(error) from None
-        if artifact := attempt.artifact:
-            data_version = dg.DataVersion(build_keys.data_version(name, artifact.manifest))
-            described = metadata.describe(attempt.slot, artifact, experiment)
-            with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-                output = dg.Output(attempt, data_version=data_version, metadata=described)
-            yield output
-        yield from checks.results(context, attempt, experiment)
-        checks.fail_if_refused(attempt)
+            _show_cause(context, loaded, asset, cause := failure(error))
+            raise cause from None
 
     return _Waiting(**build.get_attributes_dict())
 
@@ -147,39 +140,20 @@ def _builder(options: RunOptions, loaded: Loaded, asset: Asset) -> Builder:
         raise
 
 
-def _present(rows: Any) -> Any:
-    """An IO manager gives ``None`` for a partition that has not been materialised."""
-    if isinstance(rows, Mapping):
-        return {key: frame for key, frame in rows.items() if frame is not None}
-    return {} if rows is None else rows
-
-
 def _report_aside(
-    context: dg.AssetExecutionContext, attempt: Attempt, experiment: Experiment
+    context: dg.AssetExecutionContext, result: BuildResult, experiment: Experiment
 ) -> None:
-    """Put on record a frame that a step built on its way, as its own run would have."""
-    slot = attempt.slot
-    if artifact := attempt.artifact:
-        version = {"dagster/data_version": build_keys.data_version(slot.asset, artifact.manifest)}
-        described = metadata.describe(slot, artifact, experiment)
-        context.log_event(
-            dg.AssetMaterialization(
-                [slot.experiment, slot.asset],
-                metadata=described,
-                partition=slot.partition,
-                tags=version,
-            )
+    """Put on record an asset that a step built on its way, as its own run would have."""
+    file = result.file
+    if artifact := result.artifact:
+        key, described = (
+            [file.experiment, file.asset],
+            metadata.describe(file, artifact, experiment),
         )
-    for evaluation in checks.evaluations(attempt):
-        context.log_event(evaluation)
-    checks.fail_if_refused(attempt)
-
-
-def broken_key(name: str) -> dg.AssetKey:
-    return dg.AssetKey([safe_name(name), f"broken_config_{digest(name)[:6]}"])
-
-
-def broken_config(name: str, error: Ml4Error) -> dg.AssetSpec:
-    """Say why an experiment cannot be loaded. It cannot be run, so it leaves no trace behind."""
-    description = metadata.escaped(redact(f"{error} Then reload the definitions."))
-    return dg.AssetSpec(broken_key(name), group_name=safe_name(name), description=description)
+        version = {"dagster/data_version": build_keys.data_version(file.asset, artifact.manifest)}
+        partition = None if file.partition == WHOLE else file.partition
+        context.log_event(dg.AssetMaterialization(key, None, described, partition, version))
+    for finding in result.findings:
+        if finding.passed is not None:
+            context.log_event(checks.evaluation(file, finding, result.incident))
+    checks.fail_if_refused(result)

@@ -7,15 +7,13 @@ from typing import Any
 import dagster as dg
 
 from ml4_assets.defs.metadata import escaped
-from ml4_assets.operations.building.builder import Attempt
-from ml4_assets.operations.building.products import checks_of
+from ml4_assets.operations.building.builder import BuildResult
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.headlines import worst_failures
 from ml4_assets.pipeline.asset import Asset
+from ml4_assets.resources.store import RefusedError
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Finding
-from ml4_assets.store.slot import Slot
-
-REFUSED = "refused_by"
 
 
 def specs(
@@ -32,45 +30,38 @@ def specs(
                 blocking=check.blocking,
                 partitions_def=partitions,
             )
-            for check in checks_of(asset)
+            for check in asset.stored_checks.values()
         ]
 
 
 def results(
-    context: dg.AssetExecutionContext, attempt: Attempt, experiment: Experiment
+    context: dg.AssetExecutionContext, result: BuildResult, experiment: Experiment
 ) -> Iterator[Any]:
     """Report each finding, and keep in sight what other windows have failed."""
-    judged = {found.name: found for found in attempt.findings if found.passed is not None}
+    judged = {found.name: found for found in result.findings if found.passed is not None}
     for output, spec in context.assets_def.check_specs_by_output_name.items():
         if spec.name in judged:
-            yield dg.AssetCheckResult(**_fields(judged[spec.name], attempt.incident))
+            yield dg.AssetCheckResult(**_fields(judged[spec.name], result.incident))
         else:  # Dagster needs the output, and shows a check that has no result as skipped
             yield dg.Output(None, output)
     # The UI takes a check's message and icon from its last result, whichever window that was for.
-    for slot, finding in worst_failures(experiment, attempt.slot.asset):
-        if slot != attempt.slot:
-            context.log_event(_evaluation(slot, finding, None))
+    for file, finding in worst_failures(experiment, result.file.asset):
+        if file != result.file:
+            context.log_event(evaluation(file, finding, None))
 
 
-def evaluations(attempt: Attempt) -> list[dg.AssetCheckEvaluation]:
-    """Report the findings on an asset that is not the running step's own."""
-    judged = [finding for finding in attempt.findings if finding.passed is not None]
-    return [_evaluation(attempt.slot, finding, attempt.incident) for finding in judged]
+def evaluation(file: AssetFile, finding: Finding, incident: str | None) -> dg.AssetCheckEvaluation:
+    """Report a finding on an asset or a partition that is not the running step's own."""
+    key, partition = dg.AssetKey([file.experiment, file.asset]), file.partition
+    fields = _fields(finding, incident)
+    return dg.AssetCheckEvaluation(
+        key, partition=None if partition == WHOLE else partition, **fields
+    )
 
 
-def fail_if_refused(attempt: Attempt) -> None:
-    if failed := [finding for finding in attempt.findings if finding.blocks]:
-        causes = " ".join(f"{finding.name} failed. {finding.message}" for finding in failed)
-        raise dg.Failure(
-            f"{attempt.slot} was not published: {causes}",
-            {REFUSED: [finding.name for finding in failed]},
-            allow_retries=False,
-        )
-
-
-def _evaluation(slot: Slot, finding: Finding, incident: str | None) -> dg.AssetCheckEvaluation:
-    key = dg.AssetKey([slot.experiment, slot.asset])
-    return dg.AssetCheckEvaluation(key, partition=slot.partition, **_fields(finding, incident))
+def fail_if_refused(result: BuildResult) -> None:
+    if causes := [f"{f.name} failed. {f.message}" for f in result.findings if f.blocks]:
+        raise RefusedError(f"{result.file} was not published: {' '.join(causes)}")
 
 
 def _fields(finding: Finding, incident: str | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """An experiment as a Dagster component."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,8 @@ import dagster as dg
 from pydantic import Field, create_model
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.defs.definitions import experiment_definitions
+from ml4_assets.defs.definitions import definitions_of
+from ml4_assets.defs.loaded import Loaded
 
 if TYPE_CHECKING:
     _Sections = dg.Model
@@ -43,4 +45,5 @@ class ExperimentComponent(dg.Component, _Sections, dg.Resolvable):
         given = {name: getattr(self, name) for name in Ml4Config.model_fields}
         cfg = Ml4Config().updated(**{name: keys for name, keys in given.items() if keys})
         home = context.project_root / Path(self.home).expanduser()
-        return experiment_definitions(self.name, cfg, home)
+        loaded = Loaded.of(home.resolve(), self.name, cfg, is_guest=True)
+        return definitions_of(replace(loaded, is_component=True))

@@ -7,12 +7,14 @@ import dagster as dg
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.defs.alerts import alert_sensor
-from ml4_assets.defs.assets import assets_of, broken_config
-from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.assets import assets_of
+from ml4_assets.defs.loaded import Loaded, broken_key
+from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import EXPERIMENT_TAG
 from ml4_assets.defs.sensors import source_sensor
 from ml4_assets.errors import InputError
-from ml4_assets.operations.home import checked_name, experiment_names
+from ml4_assets.operations.home import experiment_names, safe_name
+from ml4_assets.operations.redaction import redact
 
 
 def experiment_definitions(
@@ -41,7 +43,7 @@ def experiment_definitions(
     (AssetKey(['returns', 'raw_frame']), {AssetKey(['shop', 'orders'])})
     """
     folder = Path(home).expanduser().resolve()
-    return definitions_of(Loaded.of(folder, checked_name(name), cfg.model_copy(deep=True), True))
+    return definitions_of(Loaded.of(folder, name, cfg.model_copy(deep=True), True))
 
 
 def build_definitions(home: str | PathLike[str], *, is_guest: bool = True) -> dg.Definitions:
@@ -69,7 +71,10 @@ def build_definitions(home: str | PathLike[str], *, is_guest: bool = True) -> dg
         try:
             parts.append(definitions_of(Loaded.of(folder, name, None, is_guest)))
         except InputError as error:
-            parts.append(dg.Definitions(assets=[broken_config(name, error)]))
+            why = escaped(redact(f"{error} Then reload the definitions."))
+            # It cannot be run, so it leaves no trace behind.
+            spec = dg.AssetSpec(broken_key(name), group_name=safe_name(name), description=why)
+            parts.append(dg.Definitions(assets=[spec]))
     return dg.Definitions.merge(*parts)
 
 

@@ -20,7 +20,7 @@ from ml4_assets.defs.definitions import definitions_of
 from ml4_assets.defs.loaded import Loaded
 from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults, request
 from ml4_assets.errors import InputError, Ml4Error, install_extra
-from ml4_assets.operations import notifier
+from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Fault, Task
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.store.disk import WriteError, locked, write_text
@@ -104,12 +104,8 @@ def prepare(experiment: Experiment) -> None:
 
 def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> list[Fault]:
     """Run a task to its end, and return what went wrong."""
-    home, asked, instance = (
-        experiment.home,
-        request(experiment.name, task),
-        instance_of(experiment.home),
-    )
-    definitions = definitions_of(Loaded(experiment))
+    home, asked = experiment.home, request(experiment.name, task)
+    instance, definitions = instance_of(home), definitions_of(Loaded(experiment))
     overrides = {"training": {"num_cpus": num_cpus}} if num_cpus else {}
     config = {
         "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
@@ -128,7 +124,7 @@ def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> l
     errors = [getattr(event.event_specific_data, "error", None) for event in result.all_events]
     if any(error and error.cls_name in _INTERRUPTS for error in errors):
         raise KeyboardInterrupt
-    if notifier.alert_urls():
+    if alerts.alert_urls():
         post_alerts(instance, result.dagster_run, experiment)
     return [] if result.success else faults(instance, result.run_id)
 
@@ -137,6 +133,6 @@ def deliver_alerts(home: Path) -> int:
     """Try a few times, and return how many alerts are left for the daemon or the next command."""
     for pause in _DELIVERY_PAUSES:
         time.sleep(pause)
-        if not (n_waiting := notifier.deliver(home)):
+        if not (n_waiting := alerts.deliver(home)):
             break
     return n_waiting

@@ -11,7 +11,9 @@ import dagster as dg
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations.experiment import Experiment, implied, read_config
+from ml4_assets.operations.home import checked_name, safe_name
 from ml4_assets.operations.settling import settled
+from ml4_assets.store.manifest import digest
 
 _UNTIL_DECIDED = date(2000, 1, 1)
 
@@ -24,6 +26,7 @@ class Loaded:
     """The config, if it is kept in code and not in the home."""
     is_guest: bool = False
     """Whether it is in the user's project, where the assets that it reads are defined."""
+    is_component: bool = False
 
     @classmethod
     def of(cls, home: Path, name: str, declared: Ml4Config | None, is_guest: bool) -> Self:
@@ -38,7 +41,7 @@ class Loaded:
         if cfg.operations.partition and not cfg.operations.first_partition:
             first = _first_partition(Experiment(home, name, cfg))
             cfg = cfg.updated(operations={"first_partition": first})
-        return cls(Experiment(home, name, cfg), declared, is_guest)
+        return cls(Experiment(home, checked_name(name), cfg), declared, is_guest)
 
     @property
     def name(self) -> str:
@@ -56,6 +59,11 @@ class Loaded:
         """Return the user's assets that one of ours reads, as the config names them."""
         locations = self.experiment.assets[asset].reads if self.is_guest else ()
         return {at.asset: dg.AssetKey.from_user_string(at.asset) for at in locations if at.asset}
+
+
+def broken_key(name: str) -> dg.AssetKey:
+    """Name the asset that stands for an experiment which cannot be loaded."""
+    return dg.AssetKey([safe_name(name), f"broken_config_{digest(name)[:6]}"])
 
 
 def _first_partition(experiment: Experiment) -> date:

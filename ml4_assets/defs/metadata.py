@@ -9,35 +9,34 @@ import dagster as dg
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.operations.building.state import STAGE
-from ml4_assets.operations.experiment import CHAMPION, Experiment
+from ml4_assets.operations.experiment import CHAMPION, STAGE, Experiment
 from ml4_assets.operations.headlines import headlines
 from ml4_assets.operations.redaction import redact
 from ml4_assets.store.artifact import Artifact
-from ml4_assets.store.slot import Slot
+from ml4_assets.store.asset_file import AssetFile
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH = 12, 30, 80
 
 
-def describe(slot: Slot, artifact: Artifact, experiment: Experiment) -> dict[str, Any]:
+def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dict[str, Any]:
     """Lead with how good the model is. Numbers among these are plotted across partitions."""
     manifest, rows, cfg = artifact.manifest, artifact.rows, experiment.cfg
-    lead = {name: redact(text) for name, text in headlines(experiment, slot, artifact).items()}
+    lead = {name: redact(text) for name, text in headlines(experiment, file, artifact).items()}
     if manifest.skipped:
         return lead
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
     # The page puts columns above all else, and those of a stage's view say little.
-    if slot.asset not in (*STAGE, CHAMPION):
+    if file.asset not in (*STAGE, CHAMPION):
         facts["dagster/column_schema"] = dg.TableSchema(columns)
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     return {
         **lead,
-        **_pictures(slot, artifact, cfg),
+        **_pictures(file, artifact, cfg),
         **{name: fact for name, fact in facts.items() if name not in lead},
         "dagster/row_count": manifest.n_rows,
-        "dagster/table_name": f"{slot.experiment}.{slot.asset}",
+        "dagster/table_name": f"{file.experiment}.{file.asset}",
         "preview": dg.MetadataValue.md(_table(rows.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])),
         "build_key": manifest.build_key,
     }
@@ -50,14 +49,12 @@ def escaped(text: str) -> str:
 
 def _is_shown(fact: object) -> bool:
     """A list holds a figure for each column, and is drawn instead."""
-    return (
-        math.isfinite(fact)
-        if isinstance(fact, float)
-        else fact is not None and not isinstance(fact, list)
-    )
+    return math.isfinite(fact) if isinstance(fact, float) else not isinstance(fact, list | None)
 
 
-def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.MetadataValue[str]]:
+def _pictures(
+    file: AssetFile, artifact: Artifact, cfg: Ml4Config
+) -> dict[str, dg.MetadataValue[str]]:
     from ml4_assets.report.pictures import pictures_of  # loading definitions draws nothing
 
     # The UI shows SVG only as an image.
@@ -66,7 +63,7 @@ def _pictures(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> dict[str, dg.Me
             f"**{escaped(redact(picture.title))}**\n\n{escaped(redact(picture.note))}\n\n"
             f"![{name}](data:image/svg+xml;base64,{b64encode(picture.svg.encode()).decode()})"
         )
-        for name, picture in pictures_of(slot, artifact, cfg).items()
+        for name, picture in pictures_of(file, artifact, cfg).items()
     }
 
 

@@ -4,17 +4,18 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
 import dagster as dg
 import psutil
 
-from ml4_assets.defs.checks import REFUSED
 from ml4_assets.operations.building.schedule import Fault, Task
 from ml4_assets.operations.redaction import redact
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.store.asset_file import WHOLE
 
 EXPERIMENT_TAG = "ml4/experiment"
-ATTEMPT_TAG = "ml4/attempt"
+TASK_TAG = "ml4/task"
+"""Equal in the runs that try the same work on the same inputs."""
 SCANNED_TAG = "ml4/scanned"
 """Marks a run whose launcher has just read the source, so that the run need not."""
 COMMAND_TAG = "ml4/command"
@@ -31,7 +32,7 @@ def request(name: str, task: Task) -> dg.RunRequest:
         job_name=f"{name}_{task.job}",
         partition_key=None if task.partition == WHOLE else task.partition,
         asset_selection=[dg.AssetKey([name, asset]) for asset in task.assets],
-        tags={ATTEMPT_TAG: task.attempt, SCANNED_TAG: "true"},
+        tags={TASK_TAG: task.version, SCANNED_TAG: "true"},
     )
 
 
@@ -44,14 +45,10 @@ def works_on(instance: dg.DagsterInstance, run: dg.DagsterRun, name: str) -> boo
     return any(key and key.path[:-1] == [name] for key in keys)
 
 
-def is_busy(
-    instance: dg.DagsterInstance, name: str, upstream: Collection[dg.AssetKey] = ()
-) -> bool:
+def is_busy(instance: dg.DagsterInstance, name: str, upstream: Collection[object] = ()) -> bool:
     """Tell whether a run or its retry is working on the experiment, or a backfill on its rows."""
-    backfills = [
-        fill for fill in instance.get_backfills(limit=50) if fill.status.name == "REQUESTED"
-    ]
-    filled = [key for fill in backfills for key in fill.asset_selection or ()]
+    backfills = [b for b in instance.get_backfills(limit=50) if b.status.name == "REQUESTED"]
+    filled = [key for backfill in backfills for key in backfill.asset_selection or ()]
     if any(key.path[:-1] == [name] or key in upstream for key in filled):
         return True
     failed = dg.RunsFilter(
@@ -94,9 +91,9 @@ def faults(instance: dg.DagsterInstance, run_id: str) -> list[Fault]:
     found = []
     for entry in instance.all_logs(run_id, dg.DagsterEventType.STEP_FAILURE):
         data = entry.get_dagster_event().step_failure_data
-        if (ours := data.user_failure_data) and {"exit_status", REFUSED} & set(ours.metadata):
-            status = ours.metadata.get("exit_status", dg.MetadataValue.int(1)).value
-            found.append(Fault(ours.description or "", int(str(status)), REFUSED in ours.metadata))
+        if (ours := data.user_failure_data) and {"exit_status", "is_check"} == set(ours.metadata):
+            facts: dict[str, Any] = {name: fact.value for name, fact in ours.metadata.items()}
+            found.append(Fault(ours.description or "", **facts))
         elif data.error:
             cause = (data.error.cause or data.error).message.strip()
             found.append(Fault(redact(f"{entry.step_key} broke. {cause}")))

@@ -7,23 +7,22 @@ from typing import Any
 
 import dagster as dg
 
-from ml4_assets.defs.assets import broken_key
-from ml4_assets.defs.loaded import Loaded
-from ml4_assets.defs.runs import ATTEMPT_TAG, fail_orphans, faults, is_busy, request
+from ml4_assets.defs.loaded import Loaded, broken_key
+from ml4_assets.defs.runs import TASK_TAG, fail_orphans, faults, is_busy, request
 from ml4_assets.errors import Ml4Error
-from ml4_assets.operations import notifier
+from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
 from ml4_assets.operations.building.state import StoreState
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
-from ml4_assets.operations.outbox import Alert
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.settling import ready
-from ml4_assets.operations.source.scan import UnsettledError, scan
+from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.windows import now
 from ml4_assets.resources.store import failure
+from ml4_assets.sources.source import UnsettledError
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE
 
 _PAUSE_MINUTES = (1, 10, 60, 360)
 """How long work waits after its first, its second and each later run that left it undone."""
@@ -47,8 +46,7 @@ def source_sensor(loaded: Loaded, jobs: Sequence[Any]) -> dg.SensorDefinition:
         except Ml4Error as error:
             # The cursor stands still while ticks fail, so a spell of trouble is one incident.
             title, body = f"{loaded.name}: automation has stopped", redact(str(error))
-            alert = Alert(incident=f"{title} {context.cursor} {body}", title=title, body=body)
-            notifier.post(loaded.experiment.home, alert)
+            alerts.post(loaded.experiment.home, f"{title} {context.cursor} {body}", title, body)
             raise failure(error) from None
         context.update_cursor(str(context.last_tick_completion_time))
         return tick
@@ -115,8 +113,8 @@ class _Planner:
             if unseen := self._unseen(self.loaded.key(name), keys):
                 windows = self.experiment.windows(name)
                 key = state.source.newest() or windows.key(now()) if windows else WHOLE
-                attempt = digest([self.loaded.name, name, unseen])
-                tasks.append(Task(self.experiment.assets[name].job, key, (name,), attempt))
+                version = digest([self.loaded.name, name, unseen])
+                tasks.append(Task(self.experiment.assets[name].job, key, (name,), version))
         return [task for task in tasks if not self._was_tried(task)]
 
     def _unseen(self, key: dg.AssetKey, parents: Iterable[dg.AssetKey]) -> list[int]:
@@ -137,8 +135,8 @@ class _Planner:
 
     def _must_wait(self, state: StoreState, task: Task) -> bool:
         if task.refused:
-            slot = self.experiment.slot(task.assets[0], task.partition)
-            self.held.append(f"{slot} failed {slot.failures()[0].name}, and waits to be mended.")
+            file = self.experiment.file(task.assets[0], task.partition)
+            self.held.append(f"{file} failed {file.failures()[0].name}, and waits to be mended.")
         elif is_overridden(state, task):
             self.held.append(f"{task} stays as the launchpad built it, until its rows change.")
         else:
@@ -147,7 +145,7 @@ class _Planner:
 
     def _was_tried(self, task: Task) -> bool:
         """Tell whether it is too soon to run again a task that earlier runs left undone."""
-        runs = self.instance.get_run_records(dg.RunsFilter(tags={ATTEMPT_TAG: task.attempt}), 9)
+        runs = self.instance.get_run_records(dg.RunsFilter(tags={TASK_TAG: task.version}), 9)
         if not runs:
             return False
         causes = faults(self.instance, runs[0].dagster_run.run_id)

@@ -9,47 +9,45 @@ from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import CHAMPION, PREDICTOR, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.catalogue import MODELS, SCORING_MODELS
-from ml4_assets.store.record import model_id, window_of
-from ml4_assets.store.slot import WHOLE, Slot
 
 
-def load_model(slot: Slot) -> Model:
-    model: Model = restore(_fitted(slot).files)
+def load_model(file: AssetFile) -> Model:
+    model: Model = restore(_fitted(file).files)
     return model
 
 
-def _fitted(slot: Slot) -> Artifact:
-    artifact = slot.load()
+def _fitted(file: AssetFile) -> Artifact:
+    artifact = file.load()
     if artifact.manifest.skipped:
-        raise InputError(f"{slot} has no model. {artifact.manifest.skipped}")
+        raise InputError(f"{file} has no model. {artifact.manifest.skipped}")
     if artifact.manifest.pruned:
-        raise InputError(f"{slot} was pruned. Materialise it again in `ml4 ui`, or use another.")
+        raise InputError(f"{file} was pruned. Materialise it again in `ml4 ui`, or use another.")
     return artifact
 
 
-def chosen_model(experiment: Experiment, key: str | None) -> tuple[Artifact, str]:
-    """Return the model that a user names and its window, or with no ``key`` the champion."""
+def chosen_model(experiment: Experiment, key: str | None, or_newest: bool = False) -> Artifact:
+    """Return the model that a user names, or with no ``key`` the champion ``or_newest``."""
     if key and (identity := as_id(experiment, key)):
-        stored = experiment.models.get(identity)
-        artifact = stored.predictor() if stored else _cited(experiment, identity)
-        return artifact, window_of(identity)
-    slot = _window_slot(experiment, key) if key else experiment.slot(CHAMPION)
-    artifact = _fitted(slot)
-    return artifact, artifact.manifest.inputs.get("model", slot.partition)
-
-
-def chosen_id(experiment: Experiment, key: str | None) -> str:
-    """Name the model that a user means. With no ``key``: the champion, or else the newest."""
-    if key is None:
-        newest = (model_id(slot.partition, found) for slot, found in experiment.built(PREDICTOR))
-        if identity := experiment.champion_id() or next(newest, None):
-            return identity
+        if stored := experiment.models.get(identity):
+            return stored.predictor()
+        # It was pruned, or an earlier release trained it.
+        if identity != experiment.champion_id():
+            return experiment.record.model(identity)
+    elif key:
+        file = experiment.file(PREDICTOR, parse_key(experiment.training_windows, key))
+        if not file.path.exists():
+            raise InputError(
+                f"There is no {file}. Stored: {quoted(experiment.stored_keys(PREDICTOR)) or 'none'}"
+                f". `ml4 backfill {experiment.name}` trains the rest."
+            )
+        return _fitted(file)
+    elif or_newest and not experiment.champion_id():
+        for newest, _ in experiment.built(PREDICTOR):
+            return _fitted(newest)
         raise InputError(f"{experiment.name} has no model yet. Run `ml4 run {experiment.name}`.")
-    if identity := as_id(experiment, key):
-        return identity
-    slot = _window_slot(experiment, key)
-    return model_id(slot.partition, _fitted(slot).manifest)
+    return _fitted(experiment.file(CHAMPION))
 
 
 def as_id(experiment: Experiment, key: str) -> str | None:
@@ -70,23 +68,6 @@ def as_id(experiment: Experiment, key: str) -> str | None:
         f"{experiment.name} has no model {key!r}. "
         f"`ml4 sql 'FROM {experiment.name}.{MODELS}'` lists those that are not pruned."
     )
-
-
-def _cited(experiment: Experiment, identity: str) -> Artifact:
-    """Find a model that was pruned, or that an earlier release trained."""
-    if identity == experiment.champion_id():
-        return experiment.slot(CHAMPION).load()
-    return experiment.record.model(identity)
-
-
-def _window_slot(experiment: Experiment, key: str) -> Slot:
-    slot = experiment.slot(PREDICTOR, parse_key(experiment.training_windows, key))
-    if not slot.path.exists():
-        raise InputError(
-            f"There is no {slot}. Stored: {quoted(experiment.stored_keys(PREDICTOR)) or 'none'}. "
-            f"`ml4 backfill {experiment.name}` trains the rest."
-        )
-    return slot
 
 
 def why_no_champion(experiment: Experiment) -> str:

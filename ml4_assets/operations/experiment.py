@@ -1,6 +1,6 @@
 """A saved config, with its windows and its place in the store."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from functools import cached_property
@@ -16,11 +16,12 @@ from ml4_assets.operations.windows import Windows
 from ml4_assets.pipeline import stages
 from ml4_assets.pipeline.asset import Asset
 from ml4_assets.pipeline.tables import TableAsset
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.catalogue import STORE
+from ml4_assets.store.frames import stack
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.models import ModelStore
-from ml4_assets.store.record import Record, model_id
-from ml4_assets.store.slot import WHOLE, Slot
+from ml4_assets.store.models import StoredModel, models_in
+from ml4_assets.store.record import Record
 
 # The store knows an asset by its name.
 RAW, CLEANED = stages.RAW_FRAME.name, stages.CLEANED_FRAME.name
@@ -30,6 +31,7 @@ EVALUATION_MODEL, MEASURES = stages.EVALUATION_MODEL.name, stages.MEASURES.name
 PREDICTOR, CHAMPION = stages.PREDICTOR.name, stages.CHAMPION.name
 PREDICTIONS = stages.PREDICTIONS.name
 PLANNING = (SELECTION, PAIRS, RECIPE)
+STAGE = {stage.name: stage for stage in stages.STAGES}
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
@@ -103,13 +105,13 @@ class Experiment:
         return self.home / STORE / self.name
 
     @property
-    def landing(self) -> Path:
+    def copies(self) -> Path:
         """The folder that holds the store's copies of the source."""
         return self.folder / ".landing"
 
     @property
     def has_run(self) -> bool:
-        return self.landing.exists()
+        return self.copies.exists()
 
     @property
     def data_windows(self) -> Windows | None:
@@ -145,37 +147,40 @@ class Experiment:
         kind = self.assets[asset].windows if asset in self.assets else None
         return {"data": self.data_windows, "training": self.training_windows, None: None}[kind]
 
-    def slot(self, asset: str, partition: str = WHOLE) -> Slot:
-        return Slot(self.home, self.name, asset, partition)
+    def file(self, asset: str, partition: str = WHOLE) -> AssetFile:
+        return AssetFile(self.home, self.name, asset, partition)
 
     @property
     def record(self) -> Record:
-        return Record(self.home, self.name)
+        return Record(self.folder)
 
     @property
-    def models(self) -> ModelStore:
-        return ModelStore(self.home, self.name)
+    def models(self) -> dict[str, StoredModel]:
+        return models_in(self.folder)
 
     def champion_id(self) -> str | None:
-        found = self.slot(CHAMPION).usable()
-        return model_id(found.inputs["model"], found) if found and not found.skipped else None
+        found = self.file(CHAMPION).usable()
+        return found.model_id if found and not found.skipped else None
 
     def stored_keys(self, asset: str) -> list[str]:
         """Return the keys that have a file, oldest first."""
         return sorted(path.stem for path in (self.folder / asset).glob("*.duckdb"))
 
-    def built(self, asset: str) -> Iterator[tuple[Slot, Manifest]]:
+    def built(self, asset: str) -> Iterator[tuple[AssetFile, Manifest]]:
         """Yield the partitions that passed their checks and were not skipped, newest first."""
         for key in reversed(self.stored_keys(asset)):
-            slot = self.slot(asset, key)
-            if (manifest := slot.usable()) and not manifest.skipped:
-                yield slot, manifest
+            file = self.file(asset, key)
+            if (manifest := file.usable()) and not manifest.skipped:
+                yield file, manifest
 
-    def judged(self, asset: str) -> list[Slot]:
+    def rows(self, asset: str, partitions: Iterable[str]) -> pd.DataFrame:
+        return stack([self.file(asset, key).load().rows for key in partitions])
+
+    def judged(self, asset: str) -> list[AssetFile]:
         """Return the partitions that have verdicts, the refused ones included, oldest first."""
-        pattern = self.slot(asset, "*").verdicts_path
+        pattern = self.file(asset, "*").verdicts_path
         paths = sorted(pattern.parent.glob(pattern.name))
-        return [self.slot(asset, path.stem.removeprefix(f"{asset}.")) for path in paths]
+        return [self.file(asset, path.stem.removeprefix(f"{asset}.")) for path in paths]
 
     def feeding(self, training_key: str) -> list[str]:
         """Return the data partitions that begin before a training window ends."""
@@ -188,7 +193,8 @@ class Experiment:
         """Cut off the rows of a week that runs past a training window's end."""
         if (windows := self.training_windows) is None:
             return cleaned
-        return cleaned[cleaned[self.cfg.split.time_column] < windows.end(training_key)]
+        inside = cleaned[self.cfg.split.time_column] < windows.end(training_key)
+        return cleaned[inside].reset_index(drop=True)
 
     def planned_by(self, training_key: str) -> str | None:
         """Return the earlier window whose frozen recipe a window refits, if there is one."""

@@ -4,46 +4,31 @@ from functools import cache
 from pathlib import Path
 
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import (
-    CHAMPION,
-    EVALUATION_MODEL,
-    PREDICTOR,
-    Experiment,
-)
+from ml4_assets.operations.experiment import CHAMPION, EVALUATION_MODEL, PREDICTOR, Experiment
 from ml4_assets.operations.windows import now
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.catalogue import UNPARTITIONED
 from ml4_assets.store.disk import abandoned
-from ml4_assets.store.record import model_id
-from ml4_assets.store.slot import WHOLE, Slot
 
 _MODELS = (EVALUATION_MODEL, PREDICTOR)
 _RETIRED = ".retired"
 
 
-def prunable(experiment: Experiment, keep: int) -> list[Slot]:
+def prunable(experiment: Experiment, keep: int) -> list[AssetFile]:
     """Return all models but the newest ``keep`` windows', the champion's and its successor's."""
-    keys = [slot.partition for slot, _ in experiment.built(PREDICTOR)]
-    champion, contender = experiment.slot(CHAMPION).usable(), StoreState(experiment).contender()
-    spared = {
-        *keys[:keep],
-        champion and champion.inputs.get("model"),
-        contender and contender.partition,
-    }
-    slots = [experiment.slot(asset, key) for key in keys if key not in spared for asset in _MODELS]
-    return [slot for slot in slots if (found := slot.usable()) and found.file_hashes]
+    keys = [file.partition for file, _ in experiment.built(PREDICTOR)]
+    champion, challenger = experiment.file(CHAMPION).usable(), StoreState(experiment).challenger()
+    spared = {*keys[:keep], champion and champion.window, challenger and challenger.partition}
+    files = [experiment.file(asset, key) for key in keys if key not in spared for asset in _MODELS]
+    return [file for file in files if (found := file.usable()) and found.file_hashes]
 
 
-def old_models(experiment: Experiment, keep: int, pruned: list[Slot]) -> list[Path]:
+def old_models(experiment: Experiment, keep: int, pruned: list[AssetFile]) -> list[Path]:
     """Return all models but the newest ``keep``, the champion, and the predictors that stay."""
-    spared = {
-        model_id(slot.partition, found)
-        for slot, found in experiment.built(PREDICTOR)
-        if slot not in pruned
-    }
-    gone = {model_id(slot.partition, slot.require()) for slot in pruned}
-    models = [model for model in experiment.models.newest_first() if model.id not in gone]
-    spared |= {experiment.champion_id() or "", *(model.id for model in models[:keep])}
-    return [model.path for model in experiment.models.newest_first() if model.id not in spared]
+    spared = {found.model_id for file, found in experiment.built(PREDICTOR) if file not in pruned}
+    gone, models = {file.require().model_id for file in pruned}, experiment.models
+    spared |= {experiment.champion_id() or "", *[i for i in models if i not in gone][:keep]}
+    return [model.path for model in models.values() if model.id not in spared]
 
 
 def leftover_files(experiment: Experiment) -> list[Path]:

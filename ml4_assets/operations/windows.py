@@ -8,7 +8,7 @@ import pandas as pd
 from ml4_assets.columns import Strings, Times
 from ml4_assets.config.operations import Cadence
 from ml4_assets.errors import InputError
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.store.asset_file import WHOLE
 
 NO_TIME = ""
 """The key of a row whose time is missing. It sorts before every window."""

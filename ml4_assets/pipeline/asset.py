@@ -28,6 +28,13 @@ class Check(Generic[Value]):
     """An edit to these has the asset judged again, and no stage computed again."""
 
 
+CHAIN: Check[Any] = Check(
+    "fingerprint_chain",
+    "What is stored matches its hashes, and the inputs that it names.",
+    blocking=True,
+)
+
+
 @dataclass(frozen=True, eq=False)
 class Asset:
     name: str
@@ -43,6 +50,11 @@ class Asset:
     checks: tuple[Check[Any], ...] = ()
     windows: Literal["data", "training"] | None = None
     """Which windows are its partitions, in an experiment that has any."""
+
+    @property
+    def stored_checks(self) -> dict[str, Check[Any]]:
+        """Its checks by name, with the one that everything in the store has."""
+        return {check.name: check for check in (*self.checks, CHAIN)}
 
 
 @dataclass(frozen=True)

@@ -27,11 +27,10 @@ class Run:
     """Every cleaned row so far."""
     as_of: datetime | None = None
     """The moment at which labels must be final. By default, now."""
-    results: dict[str, Any] = field(default_factory=dict)
-    """The values of earlier stages, by name."""
-
     tables: "Database | None" = None
     """The related tables, if the config names any."""
+    results: dict[str, Any] = field(default_factory=dict)
+    """The values of earlier stages, by name."""
     started: float = field(default_factory=lambda: time.monotonic())
     """When `training.time_limit` began to run."""
     _views: dict[tuple[str, ...], "Dataset"] = field(default_factory=dict, init=False, repr=False)

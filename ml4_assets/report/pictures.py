@@ -6,22 +6,21 @@ import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.evaluation.drift import MIN_ROWS
-from ml4_assets.operations.building.products import value_of
 from ml4_assets.operations.experiment import MEASURES, PAIRS
 from ml4_assets.report import plots
 from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.slot import WHOLE, Slot
 
 
-def pictures_of(slot: Slot, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:
+def pictures_of(file: AssetFile, artifact: Artifact, cfg: Ml4Config) -> plots.Pictures:
     """Draw an asset that was not skipped."""
-    if slot.asset == PAIRS:
+    if file.asset == PAIRS:
         return plots.of_pairs(artifact.rows)
-    if slot.asset == MEASURES:
-        return plots.of_measures(value_of(artifact))
+    if file.asset == MEASURES:
+        return plots.of_measures(artifact.value())
     if "column_drift" in artifact.manifest.facts:
-        return drift_of(slot.partition, artifact.manifest, cfg)
+        return drift_of(file.partition, artifact.manifest, cfg)
     return {}
 
 

@@ -6,13 +6,11 @@ from datetime import datetime, timedelta
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
 from ml4_assets.evaluation.measures import Measures
-from ml4_assets.operations.building.products import value_of
-from ml4_assets.operations.champion import as_id, chosen_id, chosen_model
+from ml4_assets.operations.champion import as_id, chosen_model
 from ml4_assets.operations.experiment import MEASURES, PREDICTOR, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import window_of
 
 
 @dataclass(frozen=True)
@@ -55,20 +53,16 @@ def subject_of(experiment: Experiment, key: str | None) -> Subject | None:
         return None
     if key and not as_id(experiment, key):
         window = parse_key(experiment.training_windows, key)
-        if (found := experiment.slot(PREDICTOR, window).usable()) and found.pruned:
+        if (found := experiment.file(PREDICTOR, window).usable()) and found.pruned:
             return _pruned(experiment, window, found)
-    identity = chosen_id(experiment, key)
-    # A model that an earlier release trained may be known by its window alone.
-    known = as_id(experiment, key) if key else None
-    by_id = known or experiment.models.get(identity) or identity == experiment.champion_id()
-    artifact, _ = chosen_model(experiment, identity if by_id else window_of(identity))
-    model, found = value_of(artifact), artifact.manifest
-    return Subject(identity, experiment, found, model.config, model.measures, model.recipe)
+    artifact = chosen_model(experiment, key, or_newest=True)
+    model, found = artifact.value(), artifact.manifest
+    return Subject(found.model_id, experiment, found, model.config, model.measures, model.recipe)
 
 
 def _pruned(experiment: Experiment, window: str, found: Manifest) -> Subject:
     """Read the measures and the recipe, which outlive a window's model."""
-    measures, recipe = (value_of(experiment.slot(n, window).load()) for n in (MEASURES, RECIPE))
+    measures, recipe = (experiment.file(n, window).load().value() for n in (MEASURES, RECIPE))
     if recipe is None or recipe.fingerprint != measures["recipe_fingerprint"]:
         raise InputError(f"{window} has been planned anew. Run `ml4 backfill {experiment.name}`.")
     return Subject(f"{window} (pruned)", experiment, found, experiment.cfg, measures, recipe)

@@ -7,13 +7,13 @@ import pandas as pd
 from ml4_assets.operations.experiment import CLEANED, MEASURES, RAW, Experiment
 from ml4_assets.report import plots
 from ml4_assets.report.pictures import drift_of
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Finding
-from ml4_assets.store.slot import WHOLE, Slot
 
 
 @dataclass(frozen=True)
 class Checked:
-    slot: Slot
+    file: AssetFile
     finding: Finding
 
     @property
@@ -40,23 +40,23 @@ class Window:
 def all_checks(experiment: Experiment) -> list[Checked]:
     """Gather the newest verdicts, those on assets that were refused included."""
     return [
-        Checked(slot, finding)
+        Checked(file, finding)
         for asset in experiment.assets
-        for slot in experiment.judged(asset)
-        if (verdicts := slot.verdicts())
+        for file in experiment.judged(asset)
+        if (verdicts := file.verdicts())
         for finding in verdicts.findings
     ]
 
 
 def windows(experiment: Experiment, checks: list[Checked], metric: str) -> list[Window]:
     """Describe every window up to the last that anything was tried on."""
-    tried = {check.slot.partition for check in checks} - {WHOLE}
+    tried = {check.file.partition for check in checks} - {WHOLE}
     if not (experiment.data_windows and tried):
         return []
     failures: dict[str, list[Checked]] = {}
     for check in checks:
         if check.finding.failed:
-            failures.setdefault(check.slot.partition, []).append(check)
+            failures.setdefault(check.file.partition, []).append(check)
     keys = sorted({*experiment.data_windows.up_to(max(tried)), *tried})
     return [_window(experiment, key, failures.get(key, []), metric) for key in keys]
 
@@ -71,19 +71,19 @@ def trends(experiment: Experiment, timeline: list[Window], metric: str) -> plots
     pictures = plots.of_trend("scores", f"{metric} over time", note, scores, gaps)
     note = "The stability index, weighted by importance. The dashed line is the limit."
     pictures |= plots.of_trend("drifts", "Drift over time", note, drift, gaps, limit)
-    for slot, newest in experiment.built(experiment.forward):
-        return pictures | drift_of(slot.partition, newest, experiment.cfg)
+    for file, newest in experiment.built(experiment.forward):
+        return pictures | drift_of(file.partition, newest, experiment.cfg)
     return pictures
 
 
 def _window(experiment: Experiment, key: str, failures: list[Checked], metric: str) -> Window:
     rows, measured, scored = (
-        experiment.slot(asset, key).usable() for asset in (CLEANED, MEASURES, experiment.forward)
+        experiment.file(asset, key).usable() for asset in (CLEANED, MEASURES, experiment.forward)
     )
     facts = {**(measured.facts if measured else {}), **(scored.facts if scored else {})}
     if experiment.excludes(key):
         state, facts = "excluded", {}
-    elif blocked := {check.slot.asset for check in failures if check.finding.blocks}:
+    elif blocked := {check.file.asset for check in failures if check.finding.blocks}:
         # What was built from the window's earlier rows says nothing of those that failed.
         state, facts = "failed", {} if blocked & {RAW, CLEANED} else facts
     else:

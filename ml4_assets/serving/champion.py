@@ -5,6 +5,7 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 
+from ml4_assets.operations.champion import chosen_model
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring.current import current_model, current_stamp
 from ml4_assets.serving.endpoint import Endpoint
@@ -23,14 +24,14 @@ class Champion:
         self._experiment = experiment = Experiment.load(
             self._experiment.home, self._experiment.name
         )
-        model, artifact, window = current_model(experiment)
-        cfg = model.config
-        with experiment.record.issuing(artifact, window) as issue:
+        artifact = chosen_model(experiment, None)
+        cfg = (model := current_model(artifact, experiment)).config
+        with experiment.record.writer(artifact) as writer:
             if not (self._journal and cfg.data.id_column):
-                return Endpoint(model, issue.model_id)
-            issue.keep_model()  # by the time its lines are moved, there may be another champion
-        issuer = Issuer(issue.model_id, cfg.target, cfg.data.problem_type, cfg.data.id_column)
-        return Endpoint(model, issue.model_id, partial(self._journal.add, issuer))
+                return Endpoint(model, writer.model_id)
+            writer.keep_model()  # by the time its lines are moved, there may be another champion
+        issuer = Issuer(writer.model_id, cfg.target, cfg.data.problem_type, cfg.data.id_column)
+        return Endpoint(model, writer.model_id, partial(self._journal.add, issuer))
 
     def running(self) -> AbstractAsyncContextManager[object]:
         return self._journal.running() if self._journal else nullcontext()

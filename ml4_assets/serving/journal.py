@@ -21,7 +21,6 @@ from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring.issued_scores import note_scores
 from ml4_assets.serving.chores import repeated
 from ml4_assets.store.disk import WriteError, locked
-from ml4_assets.store.record import window_of
 
 _LONGEST_PAUSE = 60
 
@@ -91,6 +90,6 @@ class Journal:
         data = issuer._asdict()
         name = data.pop("model_id")
         cfg, moments = Ml4Config().updated(data=data), rows["at"].to_numpy("datetime64[us]")
-        with self._record.issuing(self._record.model(name), window_of(name)) as issue:
-            note_scores(issue, rows["id"].to_numpy(object), rows, cfg, moment=moments, by="serve")
-            issue.commit()
+        with self._record.writer(self._record.model(name)) as writer:
+            note_scores(writer, rows["id"].to_numpy(object), rows, cfg, moment=moments, by="serve")
+            writer.commit()

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -41,6 +42,16 @@ class Artifact:
     def of(cls, rows: pd.DataFrame, files: Mapping[str, bytes], **fields: Any) -> Self:
         """Describe ``rows`` and ``files`` in a manifest that has the given fields."""
         return cls(Manifest(**fields | _hashes(rows, files)), rows, files)
+
+    def value(self) -> Any:
+        """Return the fitted value or else the rows, or ``None`` if it was skipped or pruned."""
+        if self.manifest.skipped or self.manifest.pruned:
+            return None
+        if not self.files:
+            return self.rows
+        from ml4_assets.pipeline.work import restore  # which has imported every stage's classes
+
+        return restore(self.files)
 
     def write(self, path: Path, partition: str | Sequence[str]) -> None:
         """Replace ``path``. The partition is one key for all rows, or one for each."""
@@ -83,7 +94,16 @@ class Artifact:
         return cls(manifest, rows, files)
 
 
-def read_manifest(path: Path) -> Manifest:
+def read_manifest(path: Path, verify: bool = False) -> Manifest:
+    """Read a manifest, and if asked check the whole file, once for each version of the file."""
+    stat = path.stat()
+    return _cached_manifest(path, verify, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+
+
+@lru_cache(maxsize=50_000)
+def _cached_manifest(path: Path, verify: bool, _version: tuple[int, int, int]) -> Manifest:
+    if verify:
+        return Artifact.read(path).manifest
     with _reading(path) as connection:
         return _manifest(path, connection)
 

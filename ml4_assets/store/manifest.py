@@ -5,7 +5,7 @@ import json
 from datetime import UTC, datetime
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
 
 LIMITS = "limits"
 """Among an asset's inputs, the settings that only its checks read."""
@@ -43,9 +43,9 @@ class Finding(BaseModel):
 
 
 class Manifest(BaseModel):
-    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants")
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants", serialize_by_alias=True)
 
-    slot: str
+    place: str = Field(validation_alias=AliasChoices("place", "slot"), serialization_alias="slot")
     """``experiment/asset/partition``: the one place where the file belongs."""
     inputs: dict[str, str]
     """The versions of the inputs, of the config that matters, and of the code."""
@@ -65,6 +65,20 @@ class Manifest(BaseModel):
         return build_key(self.inputs)
 
     @property
-    def seal(self) -> str:
+    def checksum(self) -> str:
         """Tells this very file from any other, even one built from the same inputs."""
         return digest(self.model_dump_json())
+
+    @property
+    def window(self) -> str:
+        """The training window of a predictor, or of the one that this is a copy of."""
+        return self.inputs.get("model") or self.place.rpartition("/")[2]
+
+    @property
+    def model_id(self) -> str:
+        """Names a model by its own bytes too, since a correction gives its window another."""
+        return f"{self.window}@{digest(self.file_hashes)[:12]}"
+
+
+def window_of(model_id: str) -> str:
+    return model_id.partition("@")[0]

@@ -1,98 +1,48 @@
 """Every model that an experiment has trained, under its id, until it is pruned."""
 
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
-from typing import Any
+from typing import ClassVar
 
 import pandas as pd
 
-from ml4_assets.errors import CheckFailedError
-from ml4_assets.store import catalogue
-from ml4_assets.store.artifact import Artifact, BrokenChainError
+from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.catalogue import MODELS
 from ml4_assets.store.manifest import Manifest
-from ml4_assets.store.record import model_id, window_of
-from ml4_assets.store.slot import cached_manifest
-
-Files = Mapping[str, bytes]
-_PREDICTOR = "predictor"
-_INHERITED = {"slot", "inputs", "created"}
+from ml4_assets.store.record import irreplaceable
 
 
 @dataclass(frozen=True)
 class StoredModel:
-    """One file: a row of figures for SQL, the predictor, and whatever was kept beside it."""
+    """One file: a row of figures for SQL, the predictor, and what validated it."""
 
+    INHERITED: ClassVar = {"place", "inputs", "created"}
+    """What its manifest shares with the predictor's."""
+
+    id: str
     path: Path
     manifest: Manifest
-
-    @property
-    def id(self) -> str:
-        return self.path.stem
-
-    @property
-    def window(self) -> str:
-        return window_of(self.id)
-
-    @property
-    def figures(self) -> dict[str, Any]:
-        """Its row in the view `models`."""
-        return dict(self.manifest.facts["figures"])
 
     def predictor(self) -> Artifact:
         """Return the predictor as it was published, and so with the same id."""
         facts = self.manifest.facts
         rows = pd.read_json(StringIO(facts["members"]), orient="table")
-        fields = self.manifest.model_dump(include=_INHERITED)
-        return Artifact.of(rows, self.parts()[_PREDICTOR], facts=facts[_PREDICTOR], **fields)
+        fields = self.manifest.model_dump(include=self.INHERITED)
+        return Artifact.of(rows, self.part("predictor"), facts=facts["predictor"], **fields)
 
-    def parts(self) -> dict[str, dict[str, bytes]]:
-        """Return the archives in the file, by name."""
-        try:
+    def part(self, name: str) -> dict[str, bytes]:
+        """Return one of the archives in the file, which is empty if it is not there."""
+        with irreplaceable():
             files = Artifact.read(self.path).files
-        except BrokenChainError as error:
-            raise CheckFailedError(
-                f"{self.path} {error.fault}. Restore it from a backup, or remove it."
-            ) from error
-        parts: dict[str, dict[str, bytes]] = {}
-        for name, content in files.items():
-            part, _, file = name.partition("/")
-            parts.setdefault(part, {})[file] = content
-        return parts
+        return {k.partition("/")[2]: v for k, v in files.items() if k.startswith(f"{name}/")}
 
 
-@dataclass(frozen=True)
-class ModelStore:
-    home: Path
-    experiment: str
-
-    def newest_first(self) -> list[StoredModel]:
-        found = (self.get(path.stem) for path in self._folder.glob("*.duckdb"))
-        return sorted(filter(None, found), key=lambda model: model.manifest.created, reverse=True)
-
-    def get(self, identity: str) -> StoredModel | None:
-        path = self._folder / f"{Path(identity).name}.duckdb"
-        with suppress(BrokenChainError):
-            return StoredModel(path, cached_manifest(path)) if path.exists() else None
-        return None
-
-    def keep(
-        self, predictor: Artifact, window: str, figures: dict[str, Any], beside: Mapping[str, Files]
-    ) -> None:
-        """Add a predictor, with figures that JSON can hold and any further archives."""
-        own, identity = predictor.manifest, model_id(window, predictor.manifest)
-        figures = {"model_id": identity, **figures}
-        parts = {_PREDICTOR: predictor.files, **beside}
-        files = {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
-        members = predictor.rows.to_json(orient="table", index=False, double_precision=15)
-        facts = {"figures": figures, "members": members, _PREDICTOR: own.facts}
-        rows = pd.DataFrame([figures]).assign(trained_at=own.created)
-        kept = Artifact.of(rows, files, facts=facts, **own.model_dump(include=_INHERITED))
-        kept.write(self._folder / f"{identity}.duckdb", window)
-        catalogue.refresh(self.home)
-
-    @property
-    def _folder(self) -> Path:
-        return self.home / catalogue.STORE / self.experiment / catalogue.MODELS
+def models_in(folder: Path) -> dict[str, StoredModel]:
+    """Return an experiment's models by id, the newest first."""
+    found = []
+    for path in folder.glob(f"{MODELS}/*.duckdb"):
+        with suppress(BrokenChainError, FileNotFoundError):
+            found.append(StoredModel(path.stem, path, read_manifest(path)))
+    return {m.id: m for m in sorted(found, key=lambda m: m.manifest.created, reverse=True)}

@@ -77,8 +77,8 @@ class Home:
     def experiment(self):
         return Experiment.load(self.path, "orders")
 
-    def slot(self, *place):
-        return self.experiment.slot(*place)
+    def file(self, *place):
+        return self.experiment.file(*place)
 
     def files(self):
         """Tell each published file's version, to see what a command rebuilt."""

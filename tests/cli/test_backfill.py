@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ml4_assets.operations.building import build_keys, producer
+from ml4_assets.operations.building import build_keys, ingestion
 from ml4_assets.operations.building.state import StoreState
 from ml4_assets.operations.champion import load_model
 from ml4_assets.operations.source import scan
 from ml4_assets.pipeline import work
-from ml4_assets.store.record import model_id
 from tests.cli.homes import APRIL, FEBRUARY, FRAMES, JANUARY, MARCH, TRAINING, orders
 
 
@@ -23,7 +22,7 @@ def backfill(home, *flags, status=0):
 
 
 def champion(home):
-    return home.slot("champion").require().inputs["model"]
+    return home.file("champion").require().inputs["model"]
 
 
 def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_before(monthly):
@@ -33,20 +32,20 @@ def test_each_month_learns_from_all_rows_so_far_and_is_scored_by_the_month_befor
     assert counts == [(JANUARY, "200"), (FEBRUARY, "400"), (MARCH, "600")]
     scorers = monthly.sql("SELECT DISTINCT partition_key, model FROM orders.predictions ORDER BY 1")
     assert scorers == [(FEBRUARY, JANUARY), (MARCH, FEBRUARY)]
-    expected = load_model(monthly.slot("predictor", FEBRUARY)).score(orders(3))["proba_yes"]
+    expected = load_model(monthly.file("predictor", FEBRUARY)).score(orders(3))["proba_yes"]
     np.testing.assert_allclose(
-        monthly.slot("predictions", MARCH).load().rows["proba_yes"], expected
+        monthly.file("predictions", MARCH).load().rows["proba_yes"], expected
     )
     assert champion(monthly) == MARCH
 
 
 def test_a_backfill_reads_each_file_and_cleans_each_partition_once(monthly, monkeypatch):
-    reads, read, cleaned, clean = [], scan.read_source, [], producer.clean_frame
+    reads, read, cleaned, clean = [], scan.read_source, [], ingestion.clean_frame
     monkeypatch.setattr(
         scan, "read_source", lambda of, part: reads.append(Path(part.name).name) or read(of, part)
     )
     monkeypatch.setattr(
-        producer, "clean_frame", lambda raw, cfg: cleaned.append(len(raw)) or clean(raw, cfg)
+        ingestion, "clean_frame", lambda raw, cfg: cleaned.append(len(raw)) or clean(raw, cfg)
     )
     shutil.rmtree(monthly.experiment.folder)
     backfill(monthly)
@@ -72,12 +71,12 @@ def test_a_correction_rebuilds_its_month_onward_and_reads_no_other_file(monthly,
 
 
 def test_metadata_names_the_model_that_issued_the_scores(monthly):
-    issued = monthly.slot("predictions", MARCH).require().facts["model_id"]
+    issued = monthly.file("predictions", MARCH).require().facts["model_id"]
     monthly.save(2, orders(2, seed=1))
     backfill(monthly)
-    scored = monthly.slot("predictions", MARCH).load()
+    scored = monthly.file("predictions", MARCH).load()
     assert {scored.manifest.facts["model_id"], *scored.rows["model_id"]} == {issued}
-    assert issued != model_id(FEBRUARY, monthly.slot("predictor", FEBRUARY).require())
+    assert issued != monthly.file("predictor", FEBRUARY).require().model_id
 
 
 def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(monthly):
@@ -88,8 +87,8 @@ def test_a_failed_month_halts_training_but_not_scoring_until_it_is_excluded(mont
     assert rebuilt == {(asset, APRIL) for asset in ("raw_frame", "cleaned_frame", "predictions")}
     monthly.configure(operations={"exclude_partitions": ["2024-03-15"]})
     backfill(monthly)
-    assert monthly.slot("predictor", MARCH).require().skipped
-    assert monthly.slot("holdout_split", APRIL).require().n_rows == 600
+    assert monthly.file("predictor", MARCH).require().skipped
+    assert monthly.file("holdout_split", APRIL).require().n_rows == 600
 
 
 def test_a_failed_schema_names_the_file_and_its_own_rows(monthly):
@@ -114,14 +113,14 @@ def test_tiny_empty_and_unlabelled_windows_of_one_file_block_nothing(empty):
     assert ("3 rows with no time" in notes, "2 rows before" in notes) == (True, True)
     assert empty.experiment.stored_keys("predictor") == [APRIL]
     backfill(empty)
-    skipped = [empty.slot("predictor", key).require().skipped for key in (JANUARY, FEBRUARY, MARCH)]
+    skipped = [empty.file("predictor", key).require().skipped for key in (JANUARY, FEBRUARY, MARCH)]
     assert ["labelled rows" in skipped[0], "no rows" in skipped[1], skipped[2]] == [
         True,
         True,
         None,
     ]
-    assert empty.slot("holdout_split", APRIL).require().n_rows == 208
-    assert empty.slot("predictions", APRIL).require().n_rows == 200
+    assert empty.file("holdout_split", APRIL).require().n_rows == 208
+    assert empty.file("predictions", APRIL).require().n_rows == 200
 
 
 def test_a_leak_that_no_partition_is_large_enough_to_show_is_found_in_all_together(empty):
@@ -140,17 +139,17 @@ def test_weeks_feed_a_monthly_model_no_row_past_its_end(empty):
     backfill(empty, "--to", "2024-01")
     assert empty.experiment.stored_keys("raw_frame") == ["2024-01-22", "2024-01-29", "2024-02-05"]
     assert (
-        empty.slot("holdout_split", JANUARY).require().n_rows == (frame["placed"] < FEBRUARY).sum()
+        empty.file("holdout_split", JANUARY).require().n_rows == (frame["placed"] < FEBRUARY).sum()
     )
-    assert empty.slot("predictions", "2024-01-29").require().skipped
+    assert empty.file("predictions", "2024-01-29").require().skipped
     backfill(empty, "--from", "2024-02-05")
-    assert empty.slot("predictions", "2024-02-05").require().facts["model"] == JANUARY
+    assert empty.file("predictions", "2024-02-05").require().facts["model"] == JANUARY
 
 
 def test_a_changed_month_warns_of_drift_and_decay_and_is_still_scored(monthly):
     monthly.save(4, orders(4).assign(price=lambda frame: 3 - frame["price"]))
     monthly.ml4("run", "orders")
-    manifest = monthly.slot("predictions", APRIL).require()
+    manifest = monthly.file("predictions", APRIL).require()
     warned = {finding.name: finding.columns for finding in manifest.findings if not finding.passed}
     assert ("price" in warned["drift"], "performance_decay" in warned) == (True, True)
     assert (manifest.n_rows, manifest.facts["forward.roc_auc"] < 0.5) == (200, True)
@@ -180,9 +179,9 @@ def test_look_backs_see_the_partitions_since_the_model_was_trained(empty):
     backfill(empty)
     last, since = (frame[frame["placed"] >= day] for day in ("2024-02-05", FEBRUARY))
     expected = (
-        load_model(empty.slot("predictor", JANUARY)).score(since).loc[last.index, "proba_yes"]
+        load_model(empty.file("predictor", JANUARY)).score(since).loc[last.index, "proba_yes"]
     )
-    stored = empty.slot("predictions", "2024-02-05").load().rows["proba_yes"]
+    stored = empty.file("predictions", "2024-02-05").load().rows["proba_yes"]
     np.testing.assert_allclose(stored, expected, rtol=1e-6)
     file, between = empty.save("last", last), empty.save("between", since.drop(last.index))
     for history in (["--history", between], []):  # without it, the store supplies the same rows
@@ -221,7 +220,7 @@ def test_with_manual_promotion_a_better_model_waits(home):
     assert "an earlier model" in home.ml4("run", "orders").stdout
     assert ("champion", "all") not in home.rebuilt_since(before)
     home.ml4("promote", "orders", "all")
-    assert home.slot("champion").load().files == home.slot("predictor").load().files
+    assert home.file("champion").load().files == home.file("predictor").load().files
 
 
 def test_a_model_that_loses_to_the_baseline_is_no_champion(empty):
@@ -243,7 +242,7 @@ def test_pruning_spares_the_champion_and_a_correction_revives_what_it_needs(mont
         ("evaluation_model", FEBRUARY),
         ("predictor", FEBRUARY),
     }
-    assert not monthly.slot("predictor", FEBRUARY).load().files
+    assert not monthly.file("predictor", FEBRUARY).load().files
     assert backfill(monthly)[0] == set()
     monthly.save(3, orders(3, seed=1))
     assert {("predictor", FEBRUARY), ("predictions", MARCH)} <= backfill(monthly)[0]
@@ -253,7 +252,7 @@ def test_two_recipes_can_be_compared(monthly):
     difference = monthly.ml4("explain", "orders", "--diff", "2024-01", "2024-03").stdout
     for sign, key in (("-", JANUARY), ("+", MARCH)):
         assert (
-            f"{sign}Recipe {monthly.slot('recipe', key).require().facts['fingerprint']}"
+            f"{sign}Recipe {monthly.file('recipe', key).require().facts['fingerprint']}"
             in difference
         )
 

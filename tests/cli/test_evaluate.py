@@ -26,7 +26,7 @@ def test_the_holdouts_figures_are_those_that_were_measured(home):
 
 def test_later_partitions_are_judged_by_their_issued_scores(monthly):
     rows = pd.concat(
-        monthly.slot("predictions", key).load().rows for key in ("2024-02-01", MARCH)
+        monthly.file("predictions", key).load().rows for key in ("2024-02-01", MARCH)
     ).astype({"returned": str})
     found = evaluate(monthly, "--by", "partition_key")
     figures = {name: line["value"] for name, line in found["metrics"].items()}
@@ -42,7 +42,7 @@ def test_a_file_is_judged_in_total_at_the_top_and_by_a_column_that_is_no_feature
     frame = orders(4).assign(agent=["b", "a", None, "4111111111111111"] * 50)
     frame.to_csv(tmp_path / "new.csv", index=False)
     found = evaluate(home, tmp_path / "new.csv", "--top", 20, "--by", "agent")
-    stated = load_model(home.slot("champion")).predict_proba(frame)["yes"]
+    stated = load_model(home.file("champion")).predict_proba(frame)["yes"]
     truth = frame["returned"] == "yes"
     [totals], [top], hits = found["totals"], found["top"], truth[stated.nlargest(20).index].sum()
     np.testing.assert_allclose([totals["predicted"], totals["actual"]], [stated.sum(), truth.sum()])

@@ -19,8 +19,8 @@ def test_later_windows_refit_the_frozen_plan_under_the_same_checks(empty, monkey
     empty.ml4("run", "orders")
     assert planned == [200]
     assert "equal" in empty.ml4("explain", "orders", "--diff", FEBRUARY, MARCH).stdout
-    assert empty.slot("holdout_split", MARCH).require().n_rows == 400
-    assert "label_blindness" in [f.name for f in empty.slot("recipe", MARCH).require().findings]
+    assert empty.file("holdout_split", MARCH).require().n_rows == 400
+    assert "label_blindness" in [f.name for f in empty.file("recipe", MARCH).require().findings]
 
     empty.save(4, orders(4).replace({"yes": "lost"}))
     assert "Choose a later operations.frozen_recipe" in empty.ml4("run", "orders", status=2).stderr

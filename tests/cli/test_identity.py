@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.operations.building.ingestion import snapshot_overlap
 from ml4_assets.operations.champion import load_model
-from ml4_assets.operations.source.file_checks import snapshot_overlap
 from ml4_assets.operations.source.scan import UnsettledError, scan
 from ml4_assets.operations.source.scanned import ScannedSource
 from ml4_assets.sources.files import lateness
@@ -49,7 +49,7 @@ def test_twelve_overlapping_snapshots_give_the_model_of_their_union(empty):
     empty.configure(data={"id_column": "order"})
     assert "630 rows were replaced" in empty.ml4("run", "orders").stderr
     cfg = ml4.Ml4Config(**CHEAP, data={**DATA, "id_column": "order"})
-    expected, champion = ml4.fit(union, cfg), load_model(empty.slot("champion"))
+    expected, champion = ml4.fit(union, cfg), load_model(empty.file("champion"))
     np.testing.assert_allclose(champion.predict_proba(union), expected.predict_proba(union))
     before = empty.files()
     empty.save("export_13", union[100:200])
@@ -157,7 +157,7 @@ def test_a_week_in_two_exports_is_found_whatever_its_labels():
 
 def test_as_of_holds_back_younger_rows_until_it_is_cleared(home):
     def n_trained_on():
-        return home.slot("holdout_split").require().n_rows
+        return home.file("holdout_split").require().n_rows
 
     home.ml4("run", "orders", "--time", "placed", "--as-of", "2024-03-01T01:00+01:00")
     assert n_trained_on() == 400

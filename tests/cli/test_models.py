@@ -1,4 +1,4 @@
-"""Trying things is safe: models keep their ids, can be compared, and a worse one does not reign."""
+"""Trying things is safe: models keep their ids, can be compared, and a worse one is refused."""
 
 import json
 import shutil
@@ -7,10 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ml4_assets.operations.models import comparison, succession
+from ml4_assets.operations.models import comparison, promotion
 from ml4_assets.operations.models.comparison import stored_comparisons
 from ml4_assets.operations.models.keeping import stored_models
-from ml4_assets.store.models import StoredModel
 from tests.cli.homes import FEBRUARY, Home, orders
 
 WORSE = ("run", "orders", "--drop", "price")
@@ -41,7 +40,7 @@ def template(tmp_path_factory):
 def tried(template, tmp_path):
     """A home whose champion is `good`, after the model `bad` was tried."""
     home = Home(shutil.copytree(template[0], tmp_path / "home"))
-    home.good, home.bad = template[1], home.experiment.models.newest_first()[0].id
+    home.good, home.bad = template[1], next(iter(home.experiment.models))
     return home
 
 
@@ -134,8 +133,9 @@ def test_a_retrain_may_lose_half_the_lead_over_the_baseline(tried, monkeypatch, 
     monkeypatch.setattr(
         comparison, "_settings", lambda _: pd.DataFrame(columns=["setting"], dtype="string")
     )
-    monkeypatch.setattr(StoredModel, "figures", {"baseline": baseline})
-    assert succession._challenge(tried.experiment, tried.good, tried.bad).passed is passes
+    figures = tried.experiment.models[tried.bad].manifest.facts["figures"]  # which is cached
+    monkeypatch.setitem(figures, "baseline", baseline)
+    assert promotion._challenge(tried.experiment, tried.good, tried.bad).passed is passes
 
 
 def test_an_edit_to_the_limit_is_judged_again(tried):

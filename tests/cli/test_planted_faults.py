@@ -38,7 +38,7 @@ def test_a_vanished_column(home):
     for month in (1, 2, 3):
         home.save(month, orders(month).drop(columns="price"))
     stops_at(home, "raw_frame", "schema_contract", "'price'")
-    assert load_model(home.slot("champion")).input_names
+    assert load_model(home.file("champion")).input_names
 
 
 def test_a_copy_of_the_target_until_it_is_dropped(new):
@@ -77,9 +77,9 @@ def test_a_step_that_misstates_its_leakage(new, monkeypatch):
 
 
 def test_a_predictor_that_changes_when_stored(home, monthly, monkeypatch):
-    other = load_model(monthly.slot("champion"))
+    other = load_model(monthly.file("champion"))
     monkeypatch.setattr(work, "pack", lambda model: pack(other))
-    home.slot("predictor").path.unlink()
+    home.file("predictor").path.unlink()
     stops_at(home, "predictor", "replay", "loaded afresh")
 
 
@@ -91,7 +91,7 @@ def test_a_predictor_that_changes_when_stored(home, monthly, monkeypatch):
     ],
 )
 def test_a_tampered_recipe_until_it_is_rebuilt(home, edit):
-    with duckdb.connect(home.slot("recipe").path) as connection:
+    with duckdb.connect(home.file("recipe").path) as connection:
         connection.execute(edit)
     stops_at(home, "recipe", "fingerprint_chain", "not match")
     before = home.files()
@@ -100,13 +100,13 @@ def test_a_tampered_recipe_until_it_is_rebuilt(home, edit):
 
 
 def test_a_swapped_predictor(home, monthly):
-    shutil.copy(monthly.slot("predictor", "2024-01-01").path, home.slot("predictor").path)
+    shutil.copy(monthly.file("predictor", "2024-01-01").path, home.file("predictor").path)
     home.ml4("predict", "orders", home.path / "in", "--model", "all", status=1)
     stops_at(home, "predictor", "fingerprint_chain", "it is from orders/predictor/2024-01-01")
 
 
 def test_a_truncated_champion_scores_nothing_until_it_is_rebuilt(home):
-    path = home.slot("champion").path
+    path = home.file("champion").path
     path.write_bytes(path.read_bytes()[:9000])
     assert "Run again" in home.ml4("predict", "orders", home.path / "in", status=1).stderr
     stops_at(home, "champion", "fingerprint_chain", "cannot be read")
@@ -115,7 +115,7 @@ def test_a_truncated_champion_scores_nothing_until_it_is_rebuilt(home):
 
 
 def test_a_store_of_a_newer_format_is_left_alone(home):
-    with duckdb.connect(home.slot("predictor").path) as connection:
+    with duckdb.connect(home.file("predictor").path) as connection:
         connection.execute("UPDATE manifest SET format_version = 99")
     before = home.files()
     assert "format version 99" in home.ml4("run", "orders", status=2).stderr

@@ -24,7 +24,7 @@ def test_scores_keep_the_order_of_rows_across_batches(home, tmp_path, monkeypatc
     scores = (
         pd.read_csv(output, dtype={"code": str}) if suffix == "csv" else pd.read_parquet(output)
     )
-    expected = load_model(home.slot("champion")).score(frame)
+    expected = load_model(home.file("champion")).score(frame)
     assert list(scores) == ["code", "prediction", "proba_no", "proba_yes", "model_id"]
     assert scores["code"].fillna("").tolist() == frame["code"].fillna("").tolist()
     assert scores["prediction"].tolist() == expected["prediction"].tolist()

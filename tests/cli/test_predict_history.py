@@ -21,7 +21,7 @@ def test_history_reaches_the_scored_rows_and_is_never_overwritten(empty, tmp_pat
         printed = empty.ml4("predict", "orders", new, *options).stdout
         return pd.read_csv(io.StringIO(printed))["proba_yes"]
 
-    current = load_model(empty.slot("champion")).with_history(orders(2))
+    current = load_model(empty.file("champion")).with_history(orders(2))
     expected = current.predict_proba(orders(3, n_rows=5))["yes"]
     np.testing.assert_allclose(scores("--history", since), expected, atol=1e-6)
     assert not np.allclose(scores(), expected)
@@ -40,7 +40,7 @@ def test_an_older_champion_sees_the_months_that_were_stored_since(empty, tmp_pat
     empty.ml4("run", "orders")
     orders(3, n_rows=5).to_csv(new := tmp_path / "new.csv", index=False)
     printed = pd.read_csv(io.StringIO(empty.ml4("predict", "orders", new).stdout))
-    current = load_model(empty.slot("champion")).with_history(orders(2))
+    current = load_model(empty.file("champion")).with_history(orders(2))
     expected = current.predict_proba(orders(3, n_rows=5))["yes"]
     np.testing.assert_allclose(printed["proba_yes"], expected, atol=1e-6)
 

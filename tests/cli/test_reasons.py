@@ -17,7 +17,7 @@ def test_the_planted_driver_comes_first_with_its_value(home, tmp_path):
     frame = orders(2, seed=1).query("abs(price) > 1.5").reset_index(drop=True)
     frame.to_csv(tmp_path / "new.csv", index=False)
     printed = home.ml4("predict", "orders", tmp_path / "new.csv", "--reasons", 2, "--uncertainty")
-    scores, model = pd.read_csv(io.StringIO(printed.stdout)), load_model(home.slot("champion"))
+    scores, model = pd.read_csv(io.StringIO(printed.stdout)), load_model(home.file("champion"))
     assert set(scores["reason_1"]) == {"price"}
     np.testing.assert_allclose(scores["reason_1_value"], frame["price"])
     np.testing.assert_allclose(scores["reason_1_contribution"], model.reasons(frame)["price"])
@@ -57,5 +57,5 @@ def test_a_scorecards_points_are_exported(home, tmp_path):
     assert "Only a scorecard" in home.ml4("explain", "orders", "--points", path, status=2).stderr
     home.ml4("run", "orders", "--preset", "scorecard")
     home.ml4("explain", "orders", "--points", path)
-    expected = load_model(home.slot("champion")).points_table()
+    expected = load_model(home.file("champion")).points_table()
     np.testing.assert_allclose(pd.read_csv(path)["points"], expected["points"])

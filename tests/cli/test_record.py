@@ -49,16 +49,16 @@ def scores_of(home, *arguments):
 
 
 def test_correcting_marchs_labels_changes_later_models_and_no_issued_score(tracked):
-    issued, april = tracked.sql(SCORES), tracked.slot("predictions", APRIL).load().rows
-    old = {key: tracked.slot("predictor", key).require().file_hashes for key in (MARCH, APRIL)}
+    issued, april = tracked.sql(SCORES), tracked.file("predictions", APRIL).load().rows
+    old = {key: tracked.file("predictor", key).require().file_hashes for key in (MARCH, APRIL)}
     march = numbered(3)
     march.loc[:60, "returned"] = "no"
     tracked.save("5_corrections", march[:61])
     tracked.ml4("backfill", "orders", "--jobs", 1)
-    assert all(tracked.slot("predictor", key).require().file_hashes != old[key] for key in old)
+    assert all(tracked.file("predictor", key).require().file_hashes != old[key] for key in old)
     assert (len(issued), tracked.sql(SCORES)) == (400, issued)
-    pd.testing.assert_frame_equal(tracked.slot("predictions", APRIL).load().rows, april)
-    stored = tracked.slot("predictions", MARCH).load()
+    pd.testing.assert_frame_equal(tracked.file("predictions", APRIL).load().rows, april)
+    stored = tracked.file("predictions", MARCH).load()
     assert stored.manifest.facts["forward.roc_auc"] == pytest.approx(
         roc_auc_score(march["returned"], stored.rows["proba_yes"])
     )
@@ -88,17 +88,17 @@ def test_a_partition_is_judged_by_what_predict_issued_before_its_labels_came(tra
     tracked.save(5, numbered(5))
     tracked.ml4("run", "orders")
     assert tracked.sql(outcomes) == [("200", "200")]
-    stored = tracked.slot("predictions", "2024-05-01").load().rows
+    stored = tracked.file("predictions", "2024-05-01").load().rows
     np.testing.assert_allclose(stored["proba_yes"], printed["proba_yes"])
     assert set(stored["model_id"]) == set(printed["model_id"])
 
 
 def test_a_score_from_a_model_that_learned_the_row_judges_nothing(tracked):
     shutil.rmtree(tracked.path / "store" / "orders" / "scores")
-    tracked.slot("predictions", APRIL).path.unlink()
+    tracked.file("predictions", APRIL).path.unlink()
     assert scores_of(tracked, tracked.path / "in" / "4.csv")["model_id"][0].startswith(APRIL)
     tracked.ml4("run", "orders")
-    assert set(tracked.slot("predictions", APRIL).load().rows["model"]) == {MARCH}
+    assert set(tracked.file("predictions", APRIL).load().rows["model"]) == {MARCH}
 
 
 def test_a_file_that_fails_halfway_issues_nothing(tracked, may, tmp_path, monkeypatch):
@@ -123,13 +123,13 @@ def test_a_home_that_cannot_keep_the_record_issues_nothing_unless_told_to(tracke
 
 def test_commands_side_by_side_lose_no_score(tracked):
     experiment = tracked.experiment
-    model, key = chosen_model(experiment, None)
+    model = chosen_model(experiment, None)
 
     def issue_one(name):
-        with experiment.record.issuing(model, key) as issue:
+        with experiment.record.writer(model) as writer:
             scores = pd.DataFrame({"prediction": ["no"]})
-            note_scores(issue, np.array([name], dtype=object), scores, experiment.cfg)
-            issue.commit()
+            note_scores(writer, np.array([name], dtype=object), scores, experiment.cfg)
+            writer.commit()
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(issue_one, "abcd"))
@@ -140,5 +140,5 @@ def test_commands_side_by_side_lose_no_score(tracked):
 def test_a_damaged_record_is_never_replaced_by_new_scores(tracked):
     path = tracked.path / "store" / "orders" / "scores" / "00000001.duckdb"
     path.write_bytes(path.read_bytes()[:9000])
-    tracked.slot("predictions", APRIL).path.unlink()
+    tracked.file("predictions", APRIL).path.unlink()
     assert "Restore it from a backup" in tracked.ml4("run", "orders", status=1).stderr

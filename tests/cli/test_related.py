@@ -75,14 +75,14 @@ def test_one_command_goes_from_a_database_to_a_champion(asked, tables):
     assert "up to date" in asked.ml4("run", "orders").stderr
 
     in_python = ml4.fit(None, asked.experiment.cfg, tables=tables)
-    assert load_model(asked.slot("champion")).measures["holdout"] == pytest.approx(
+    assert load_model(asked.file("champion")).measures["holdout"] == pytest.approx(
         in_python.measures["holdout"]
     )
     found = scores(asked)
     assert set(found["customer_id"]) == set(tables["sales"]["customer_id"])
     assert (pd.to_datetime(found["date"]) > tables["sales"]["sold_at"].max()).all()
     assert found["prediction"].to_numpy() == pytest.approx(in_python.predict(found).to_numpy())
-    assert asked.slot("predictions").load().rows["prediction"].to_numpy() == pytest.approx(
+    assert asked.file("predictions").load().rows["prediction"].to_numpy() == pytest.approx(
         found["prediction"].to_numpy()
     )
     [(first,)] = asked.sql("SELECT min(row_id) FROM orders.scores")
@@ -99,7 +99,9 @@ def test_scoring_reads_the_newest_events_without_a_run(asked):
     after = scores(asked).set_index("customer_id")
     assert after.index[(after["prediction"] - before["prediction"]).abs() > 1e-9].tolist() == [3]
     assert current_stamp(asked.experiment) != stamp
-    served = current_model(asked.experiment).model.predict(after.reset_index())
+    served = current_model(asked.file("champion").load(), asked.experiment).predict(
+        after.reset_index()
+    )
     assert served.to_numpy() == pytest.approx(after["prediction"].to_numpy())
 
 
@@ -183,5 +185,5 @@ def test_an_event_reaches_its_own_window_and_later_ones_alone(empty, tables):
     rebuilt = empty.rebuilt_since(before)
     assert {key for asset, key in rebuilt if asset == "predictor"} == {FEBRUARY, MARCH}
     assert issued == empty.sql("FROM orders.scores ORDER BY ALL") != []
-    assert empty.slot("predictions", MARCH).require().facts["forward.r2"] > 0
-    assert "customer_id" in empty.slot("predictions", MARCH).load().rows
+    assert empty.file("predictions", MARCH).require().facts["forward.r2"] > 0
+    assert "customer_id" in empty.file("predictions", MARCH).load().rows

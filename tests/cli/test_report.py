@@ -34,10 +34,10 @@ def report(home, *arguments):
 
 
 def in_the_ui(home, *place):
-    slot = home.slot(*place)
+    file = home.file(*place)
     return {
         name.removeprefix("picture."): b64decode(entry.value.rpartition(",")[2][:-1]).decode()
-        for name, entry in describe(slot, slot.load(), home.experiment).items()
+        for name, entry in describe(file, file.load(), home.experiment).items()
         if name.startswith("picture.")
     }
 
@@ -62,7 +62,7 @@ def test_the_page_has_the_stores_figures_and_the_pictures_of_the_ui(monthly):
     assert (
         "roc_auc {} {} to {} 0.5".format(*(figure(monthly, n, MARCH) for n in names)) in page.text
     )
-    forward = monthly.slot("predictions", FEBRUARY).require().facts["forward.roc_auc"]
+    forward = monthly.file("predictions", FEBRUARY).require().facts["forward.roc_auc"]
     assert re.search(
         rf"February 2024 \D*{figure(monthly, names[0], FEBRUARY)} {forward:.4g} 200", page.text
     )
@@ -75,7 +75,7 @@ def test_the_page_has_the_stores_figures_and_the_pictures_of_the_ui(monthly):
 
 def test_a_pruned_model_is_still_described(monthly):
     monthly.ml4("prune", "orders", "--keep", 1)
-    assert monthly.slot("predictor", JANUARY).require().pruned
+    assert monthly.file("predictor", JANUARY).require().pruned
     page = report(monthly, "--model", "2024-01")
     assert re.search(
         rf"live model is {MARCH}@\w+ . This page is about {JANUARY} .pruned", page.text

@@ -24,7 +24,7 @@ def test_the_champion_is_the_model_that_fit_gives(home):
     # The recipe records how the files spell dates, which a typed frame no longer shows.
     data = {"target_column": "returned", "date_formats": home.experiment.cfg.data.date_formats}
     fitted = ml4.fit(frame, ml4.Ml4Config(**CHEAP, data=data))
-    champion = load_model(home.slot("champion"))
+    champion = load_model(home.file("champion"))
     assert home.sql("SELECT DISTINCT fingerprint FROM orders.recipe") == [
         (fitted.recipe.fingerprint,)
     ]
@@ -84,7 +84,7 @@ def test_flags_are_saved_and_laid_over_the_users_edits(home):
     cfg = home.experiment.cfg
     assert (cfg.split.time_column, cfg.training.time_limit) == ("placed", 60)
     assert (cfg.data.drop_columns, cfg.training.models) == (["weight"], ["LR"])
-    assert "weight" not in load_model(home.slot("champion")).input_names
+    assert "weight" not in load_model(home.file("champion")).input_names
     assert "time_limit" not in (home.path / "experiments" / "orders.yaml.bak").read_text()
 
 

@@ -8,15 +8,14 @@ from socketserver import StreamRequestHandler, TCPServer
 
 import pytest
 
-from ml4_assets.operations import notifier, outbox
-from ml4_assets.operations.outbox import Alert
+from ml4_assets.operations import alerts
 
 LINK = "Run: http://127.0.0.1:3000/runs/1"
 
 
 def post(home, *titles, text="Columns: '<b>&x'"):
     for title in titles:
-        notifier.post(home, Alert(incident=title, title=title, body=f"{text}\n{LINK}"))
+        alerts.post(home, title, title, f"{text}\n{LINK}")
 
 
 def titles(webhook):
@@ -31,19 +30,19 @@ def test_a_url_that_refuses_neither_delays_nor_floods_another(
     monkeypatch.setenv("ML4_ALERT_URLS", separator.join([f"{good}/gone", good, good]))
     webhook.refuses = lambda path, _: path.endswith("gone")
     post(tmp_path, "a", "b", "a")
-    assert [notifier.deliver(tmp_path) for _ in range(3)] == [2, 2, 2]
+    assert [alerts.deliver(tmp_path) for _ in range(3)] == [2, 2, 2]
     assert titles(webhook) == ["a", "b"]
     webhook.refuses = lambda *_: False
-    assert (notifier.deliver(tmp_path), titles(webhook)) == (0, ["a", "b", "a", "b"])
+    assert (alerts.deliver(tmp_path), titles(webhook)) == (0, ["a", "b", "a", "b"])
 
 
 def test_an_alert_that_is_refused_or_too_long_blocks_no_other(tmp_path, webhook, monkeypatch):
-    monkeypatch.setattr(outbox, "_PATIENCE_SECONDS", 0)  # as if each refusal were a time-out
+    monkeypatch.setattr(alerts, "_PATIENCE_SECONDS", 0)  # as if each refusal were a time-out
     webhook.refuses = lambda _, alert: alert["title"] == "bad" or len(alert["message"]) > 1_000
     post(tmp_path, "bad")
     post(tmp_path, "long", text="x" * 50_000)
     post(tmp_path, "next")
-    assert [notifier.deliver(tmp_path) for _ in range(2)] == [3, 1]
+    assert [alerts.deliver(tmp_path) for _ in range(2)] == [3, 1]
     assert titles(webhook) == ["long", "next"]
     assert webhook.alerts[0]["message"].endswith(LINK)
 
@@ -55,7 +54,7 @@ def test_slack_gets_the_alert_as_text(tmp_path, webhook, monkeypatch):
         monkeypatch.setattr(NotifySlack, address, f"http://127.0.0.1:{webhook.server_port}")
     monkeypatch.setenv("ML4_ALERT_URLS", "slack://T000/B000/XXXX?mode=hook")
     post(tmp_path, "orders: drift warns", text="Columns: '<!channel>'")
-    assert notifier.deliver(tmp_path) == 0
+    assert alerts.deliver(tmp_path) == 0
     [[sent]] = (alert["attachments"] for alert in webhook.alerts)
     assert sent["title"] == "orders: drift warns"
     assert ("<!channel>" in sent["text"], LINK in sent["text"]) == (False, True)
@@ -79,7 +78,7 @@ def test_mail_arrives_once_with_names_as_text(tmp_path, monkeypatch):
         url = f"mailto://127.0.0.1:{port}?from=ml4@example.com&to=team@example.com"
         monkeypatch.setenv("ML4_ALERT_URLS", url)
         post(tmp_path, "orders: drift warns")
-        assert [notifier.deliver(tmp_path) for _ in range(2)] == [0, 0]
+        assert [alerts.deliver(tmp_path) for _ in range(2)] == [0, 0]
         server.shutdown()
     [mail] = server.mail
     assert (mail["To"], mail["Subject"]) == ("team@example.com", "orders: drift warns")

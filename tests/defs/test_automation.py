@@ -37,7 +37,7 @@ def test_a_touched_file_rebuilds_nothing_and_a_new_month_yields_a_model(monthly)
         ("score", APRIL),
         ("promote", None),
     ]
-    assert monthly.slot("champion").require().inputs["model"] == APRIL
+    assert monthly.file("champion").require().inputs["model"] == APRIL
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_an_override_on_one_month_gives_way_to_the_next_month(monthly):
     assert "as the launchpad built it" in tick(monthly).skip_message
     monthly.save(4, orders(4))
     assert ("ingest", FEBRUARY) in run_until_idle(monthly)
-    assert monthly.slot("champion").require().inputs["model"] == APRIL
+    assert monthly.file("champion").require().inputs["model"] == APRIL
 
 
 def test_a_longer_training_window_waits_until_it_closes(monthly, monkeypatch):
@@ -157,11 +157,11 @@ def test_a_file_with_no_times_stops_automation_with_one_alert(monthly, webhook):
             tick(monthly)
         tick(monthly, "orders_alerts")
     assert [alert["title"] for alert in webhook.alerts].count("orders: automation has stopped") == 1
-    assert monthly.slot("cleaned_frame", FEBRUARY).require().n_rows == 200
+    assert monthly.file("cleaned_frame", FEBRUARY).require().n_rows == 200
 
 
 def test_a_malformed_url_is_reported_without_being_shown(home, monkeypatch):
     monkeypatch.setenv("ML4_ALERT_URLS", "nonsense://s3cr3t")
-    home.slot("champion").path.unlink()
+    home.file("champion").path.unlink()
     printed = home.ml4("run", "orders").stderr
     assert ("URL 1 in ML4_ALERT_URLS" in printed, "s3cr3t" in printed) == (True, False)

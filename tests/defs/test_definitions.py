@@ -83,7 +83,7 @@ def test_the_graph_shows_that_a_model_reads_every_earlier_month(monthly):
 def test_a_run_launched_alone_ingests_the_months_that_it_needs(monthly):
     monthly.save(2, orders(2, n_rows=100))
     assert materialise(monthly, ["holdout_split"], MARCH).success
-    assert monthly.slot("holdout_split", MARCH).require().n_rows == 500
+    assert monthly.file("holdout_split", MARCH).require().n_rows == 500
     latest = instance_of(monthly.path).get_latest_materialization_event(
         dg.AssetKey(["orders", "cleaned_frame"])
     )
@@ -99,16 +99,16 @@ def test_a_run_launched_alone_does_not_train_on_a_failed_month(monthly):
     alone = materialise(monthly, ["raw_frame", "cleaned_frame", "holdout_split"], APRIL)
     [fault] = faults(instance_of(monthly.path), alone.run_id)
     assert f"raw_frame at {FEBRUARY} was not published: schema_contract" in fault.message
-    assert monthly.slot("holdout_split", APRIL).manifest() is None
+    assert monthly.file("holdout_split", APRIL).manifest() is None
 
 
 def test_what_is_current_is_reported_again_and_rebuilt_only_by_force(home):
     before = home.files()
     result = materialise(home, ["measures"])
     [event] = result.asset_materializations_for_node("orders__measures")
-    assert event.tags["dagster/data_version"] == home.slot("measures").require().build_key
+    assert event.tags["dagster/data_version"] == home.file("measures").require().build_key
     assert 0.5 < event.metadata["holdout.roc_auc"].value <= 1
-    judged = {f.name for f in home.slot("measures").require().findings if f.passed is not None}
+    judged = {f.name for f in home.file("measures").require().findings if f.passed is not None}
     assert {check.check_name for check in result.get_asset_check_evaluations()} == judged
     assert home.files() == before
     assert materialise(home, ["measures", "champion"], force=True).success

@@ -137,7 +137,7 @@ def test_a_dependency_added_from_outside_is_waited_for(empty):
     ours = ours.map_asset_specs(func=lambda spec: spec).map_asset_specs(func=after_export)
     selection = ["a_first", "z_export", "orders/raw_frame"]
     dg.materialize([a_first, z_export, *ours.assets], QUIET, selection=selection)
-    assert empty.slot("raw_frame").require().n_rows == 200
+    assert empty.file("raw_frame").require().n_rows == 200
 
 
 def test_homes_live_side_by_side_with_the_same_assets_before_any_data(tmp_path):

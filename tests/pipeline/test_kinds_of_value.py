@@ -13,7 +13,7 @@ import ml4_assets as ml4
 from ml4_assets.archive import pack
 from ml4_assets.columns.values import utc_offsets
 from ml4_assets.model.files import restore
-from ml4_assets.operations.source.reading import stacked
+from ml4_assets.operations.source.copies import stacked
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.roles import resolve
@@ -119,9 +119,9 @@ def test_the_command_line_and_the_store_lose_nothing(tmp_path):
         checks={"allow_leaks": list(KINDS)},
     )
     home.ml4("run", "orders")
-    model = restore(home.slot("predictor").load().files)
+    model = restore(home.file("predictor").load().files)
     for asset in ("raw_frame", "cleaned_frame"):
-        assert_whole(model.transform(home.slot(asset).load().rows))
+        assert_whole(model.transform(home.file(asset).load().rows))
     scores = pd.read_csv(io.StringIO(home.ml4("predict", "orders", path, "--model", "all").stdout))
     np.testing.assert_allclose(scores["proba_open"], model.predict_proba(FRAME)["open"], atol=1e-6)
 

@@ -128,13 +128,13 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         return found.first
 
     launch(page, FEBRUARY, "1 partition", "Launch 1 run")
-    assert eventually(home.slot("raw_frame", FEBRUARY).manifest).n_rows == 200
+    assert eventually(home.file("raw_frame", FEBRUARY).manifest).n_rows == 200
     visit(page, PARTITIONS, page.get_by_text("Materialized (2)").wait_for)
 
     launch(page, f"[{MARCH}...{APRIL}]", "2 partitions", "Launch backfill")
     visit(page, "/runs?view=backfills", page.get_by_role("button", name="2 partitions").wait_for)
-    assert eventually(home.slot("raw_frame", MARCH).manifest).n_rows == 200
-    eventually(home.slot("raw_frame", APRIL).failures)
+    assert eventually(home.file("raw_frame", MARCH).manifest).n_rows == 200
+    eventually(home.file("raw_frame", APRIL).failures)
     visit(
         page,
         PARTITIONS,
@@ -158,7 +158,7 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         row(APRIL, "Failed", "'weight'").wait_for,
     )
     page.screenshot(path=tmp_path / "failed_check.png")
-    assert not home.slot("raw_frame", APRIL).path.exists()
+    assert not home.file("raw_frame", APRIL).path.exists()
 
     picture = page.get_by_role("dialog").get_by_role("img", name="roc")
     visit(

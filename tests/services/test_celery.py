@@ -5,7 +5,6 @@ import time
 import pytest
 
 from ml4_assets.operations.creation import Request, open_experiment
-from ml4_assets.operations.source.copies import copies_folder
 from ml4_assets.store.disk import locked
 from tests.cli.homes import FEBRUARY, FRAMES, JANUARY, TRAINING, Home, orders
 from tests.services.cluster import running
@@ -78,7 +77,7 @@ def test_backfills_finish_on_two_workers_and_when_one_is_killed(tmp_path):
         for worker in WORKERS:
             cluster.start_worker(worker)
         # No run can read the source meanwhile, so one worker cannot be quick enough to do both.
-        with locked(copies_folder(home.experiment) / "lock"):
+        with locked(home.experiment.copies / "lock"):
             ingest = Backfill(cluster, "ingest")
             cluster.wait_for("two runs at once", lambda: len(ingest.runs("STARTED")) == 2)
             time.sleep(15)  # the daemon looks every 10 s, and must not take a busy worker for dead
@@ -90,7 +89,7 @@ def test_backfills_finish_on_two_workers_and_when_one_is_killed(tmp_path):
         doomed = cluster.wait_for("training to start", lambda: train.runs("STARTED"))[0]
         victim = worker_of(cluster, doomed)
         cluster.kill(victim)
-        assert not home.slot("predictor", doomed[PARTITION]).manifest()
+        assert not home.file("predictor", doomed[PARTITION]).manifest()
         train.wait_for_every_month()
         [retry] = [run for run in train.runs("SUCCESS") if run[PARTITION] == doomed[PARTITION]]
         assert doomed["id"] in [run["id"] for run in train.runs("FAILURE")]

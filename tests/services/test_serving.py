@@ -45,7 +45,7 @@ def test_no_answer_is_wrong_or_lost_through_a_promotion_and_a_killed_worker(tmp_
     home.ml4("backfill", "orders", "--jobs", 1)
     home.ml4("promote", "orders", MARCH)
     expected = {
-        key: load_model(home.slot("predictor", key)).score(pd.DataFrame(rows)).to_dict("records")
+        key: load_model(home.file("predictor", key)).score(pd.DataFrame(rows)).to_dict("records")
         for key in (FEBRUARY, MARCH)
     }
     answered, broken, done = {}, [], Event()

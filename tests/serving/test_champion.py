@@ -69,7 +69,7 @@ def test_a_promotion_is_followed(tmp_path_factory):
     home.ml4("promote", "orders", FEBRUARY)
     follower.refresh()
     reply = follower.endpoint.answer(Request(rows=ROWS))
-    expected = load_model(home.slot("predictor", FEBRUARY)).score(pd.DataFrame(ROWS))
+    expected = load_model(home.file("predictor", FEBRUARY)).score(pd.DataFrame(ROWS))
     assert reply["model_id"].startswith(FEBRUARY)
     pd.testing.assert_frame_equal(pd.DataFrame(reply["rows"]), expected)
 

@@ -26,7 +26,7 @@ def test_mlflow_opens_a_champion(tmp_path_factory, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     home, folder = trained(tmp_path_factory, monthly=False), tmp_path / "a folder"
     home.ml4("export", "orders", folder)
-    opened, model = mlflow.pyfunc.load_model(folder), load_model(home.slot("champion"))
+    opened, model = mlflow.pyfunc.load_model(folder), load_model(home.file("champion"))
     assert opened.metadata.get_input_schema().input_names() == model.input_names
     rows = orders(4, 20).assign(weight=range(20)).astype({"shop": "category"}).iloc[::-1]
     rows.loc[3, ["price", "shop"]] = None

@@ -83,8 +83,8 @@ def test_an_assets_frames_are_kept_by_partition(tmp_path):
     with pytest.raises(NotReceivedError, match="shop/orders"):
         numbers()
     hand_over(experiment, "shop/orders", pd.DataFrame({"n": [0]}))
-    hand_over(experiment, "shop/orders", pl.DataFrame({"n": [2]}), "2024-02-01")
-    hand_over(experiment, "shop/orders", pa.table({"n": [1]}), "2024-01-01")
+    hand_over(experiment, "shop/orders", {"2024-02-01": pl.DataFrame({"n": [2]})})
+    hand_over(experiment, "shop/orders", {"2024-01-01": pa.table({"n": [1]})}, ["2024-02-01"])
     assert numbers() == [1, 2]
     hand_over(experiment, "shop/orders", {"2024-02-01": pd.DataFrame({"n": [3]})})
     assert numbers() == [3]

@@ -16,7 +16,7 @@ def outcomes(home, rows, predictions, **roles):
     scores = pd.DataFrame({"row_id": rows["id"], "prediction": predictions})
     for asset, table in {"cleaned_frame": clean_frame(rows, cfg), "scores": scores}.items():
         (folder := home / STORE / "e" / asset).mkdir(parents=True)
-        Artifact(Manifest(slot=asset, inputs={}), table, {}).write(folder / "all.duckdb", "all")
+        Artifact(Manifest(place=asset, inputs={}), table, {}).write(folder / "all.duckdb", "all")
     describe_labels(home / STORE / "e", "id", "y", None, timedelta(0))
     found = open_views(home).execute("SELECT label FROM e.outcomes ORDER BY row_id").fetchall()
     return [label for (label,) in found]

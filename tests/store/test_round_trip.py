@@ -47,7 +47,7 @@ def frames(draw):
 
 
 def through_the_store(frame, folder):
-    Artifact.of(frame, {}, slot="e/a/all", inputs={}).write(folder / "a.duckdb", "all")
+    Artifact.of(frame, {}, place="e/a/all", inputs={}).write(folder / "a.duckdb", "all")
     return Artifact.read(folder / "a.duckdb").rows
 
 

@@ -7,18 +7,13 @@ from datetime import timedelta
 from typing import Self
 
 from ml4_assets.errors import InputError
-from ml4_assets.operations.building.state import STAGE, NotReadyError, StoreState
-from ml4_assets.operations.experiment import (
-    CLEANED,
-    PREDICTOR,
-    RAW,
-    Experiment,
-)
+from ml4_assets.operations.building.state import NotReadyError, StoreState
+from ml4_assets.operations.experiment import CLEANED, PREDICTOR, RAW, STAGE, Experiment
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.windows import now
 from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,7 @@ class Task:
     job: str
     partition: str
     assets: tuple[str, ...]
-    attempt: str = ""
+    version: str = ""
     """Stays the same until the task's inputs change, or a verdict on it is recorded."""
     refused: bool = False
     """Whether these very inputs have failed a blocking check."""
@@ -101,7 +96,7 @@ def is_overridden(state: StoreState, task: Task) -> bool:
     That stands until the config is edited, or until new rows need it as the config has it.
     """
     asset, experiment = task.assets[0], state.experiment
-    stored = experiment.slot(asset, task.partition).usable()
+    stored = experiment.file(asset, task.partition).usable()
     if not (stored and (overrides := stored.facts.get("overrides"))):
         return False
     changes = [config_path(experiment.home, experiment.name).stat().st_mtime]
@@ -134,11 +129,11 @@ def _tasks(state: StoreState, scope: Scope, job: str) -> Iterator[Task]:
 
 
 def _task(state: StoreState, job: str, partition: str, assets: tuple[str, ...]) -> Task:
-    inputs, slot = state.inputs(assets[0], partition), state.experiment.slot(assets[0], partition)
-    verdicts = slot.verdicts()
-    attempt = digest([slot.name, assets, inputs, verdicts and verdicts.seal])
-    refused = bool(verdicts and verdicts.inputs == inputs and slot.failures())
-    return Task(job, partition, assets, attempt, refused)
+    inputs, file = state.inputs(assets[0], partition), state.experiment.file(assets[0], partition)
+    verdicts = file.verdicts()
+    version = digest([file.place, assets, inputs, verdicts and verdicts.checksum])
+    refused = bool(verdicts and verdicts.inputs == inputs and file.failures())
+    return Task(job, partition, assets, version, refused)
 
 
 def _pruned_scorers(state: StoreState, scope: Scope) -> set[str]:
@@ -146,7 +141,7 @@ def _pruned_scorers(state: StoreState, scope: Scope) -> set[str]:
     forward = state.experiment.forward
     keys = scope.score if state.experiment.data_windows else ()
     scorers = {state.scorer(key) for key in keys if not state.current(forward, key)}
-    return {slot.partition for slot in scorers if slot and slot.require().pruned}
+    return {file.partition for file in scorers if file and file.require().pruned}
 
 
 def _extent(state: StoreState) -> str:
@@ -166,11 +161,11 @@ def _extent(state: StoreState) -> str:
 def _held_rows(experiment: Experiment, partition: str) -> bool:
     """Tell whether anything stored still rests on a partition's rows."""
     training = experiment.training_windows
-    slots = [experiment.slot(name, partition) for name in (RAW, CLEANED, experiment.forward)]
+    files = [experiment.file(name, partition) for name in (RAW, CLEANED, experiment.forward)]
     if training and training.key(partition) == partition:
-        slots += [experiment.slot(name, partition) for name in STAGE]
+        files += [experiment.file(name, partition) for name in STAGE]
     with suppress(BrokenChainError):
         return any(
-            slot.failures() or ((found := slot.manifest()) and found.n_rows) for slot in slots
+            file.failures() or ((found := file.manifest()) and found.n_rows) for file in files
         )
     return True

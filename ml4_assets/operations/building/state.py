@@ -17,20 +17,19 @@ from ml4_assets.operations.experiment import (
     PREDICTOR,
     RAW,
     RECIPE,
+    STAGE,
     Experiment,
 )
 from ml4_assets.operations.source.opening import NotReceivedError
 from ml4_assets.operations.source.polling import known_version
-from ml4_assets.operations.source.reach import Reach, noted_reach
 from ml4_assets.operations.source.scanned import ScannedSource
+from ml4_assets.operations.source.table_versions import TableVersions, noted_versions
 from ml4_assets.operations.source.tables import copy_versions
-from ml4_assets.pipeline.stages import STAGES
 from ml4_assets.pipeline.tables import TableAsset, ancestry
-from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.artifact import Artifact, BrokenChainError
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
-from ml4_assets.store.slot import WHOLE, Slot
 
-STAGE = {stage.name: stage for stage in STAGES}
 TABLES = "tables"
 """Among an asset's inputs, the related tables."""
 
@@ -39,14 +38,14 @@ class NotReadyError(Ml4Error):
     """An input is missing or stale, or has failed a blocking check."""
 
     @classmethod
-    def because_of(cls, slot: Slot) -> "NotReadyError":
-        if not (failures := slot.failures()):
+    def because_of(cls, file: AssetFile) -> "NotReadyError":
+        if not (failures := file.failures()):
             return cls(
-                f"{slot} is missing or stale. Materialise it first, "
-                f"or run `ml4 backfill {slot.experiment}`."
+                f"{file} is missing or stale. Materialise it first, "
+                f"or run `ml4 backfill {file.experiment}`."
             )
-        remedy = "Mend it" if slot.partition == WHOLE else "Mend it, or exclude the partition"
-        return cls(f"{slot} failed {failures[0].name}. {failures[0].message} {remedy}.")
+        remedy = "Mend it" if file.partition == WHOLE else "Mend it, or exclude the partition"
+        return cls(f"{file} failed {failures[0].name}. {failures[0].message} {remedy}.")
 
 
 class StoreState:
@@ -55,7 +54,7 @@ class StoreState:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.source = ScannedSource(experiment)
-        self._current: dict[Slot, Manifest] = {}
+        self._current: dict[AssetFile, Manifest] = {}
         self._history: dict[str, dict[str, Manifest]] = {}
         self._newest = self.source.newest()
 
@@ -88,20 +87,28 @@ class StoreState:
 
     def require(self, asset: str, partition: str) -> Manifest:
         """Describe an asset that is current, or raise for the first one upstream that is not."""
-        slot = self.experiment.slot(asset, partition)
-        if slot not in self._current:
-            inputs, manifest = self.inputs(asset, partition), slot.manifest()
+        file = self.experiment.file(asset, partition)
+        if file not in self._current:
+            inputs, manifest = self.inputs(asset, partition), file.manifest()
             if manifest is None or manifest.inputs != inputs:
-                raise NotReadyError.because_of(slot)
-            self._current[slot] = manifest
-        return self._current[slot]
+                raise NotReadyError.because_of(file)
+            self._current[file] = manifest
+        return self._current[file]
 
     def current(self, asset: str, partition: str, verify: bool = False) -> Manifest | None:
         """Describe an asset if it is current. With ``verify``, its hashes must hold too."""
         with suppress(NotReadyError, BrokenChainError):
             manifest = self.require(asset, partition)
-            return self.experiment.slot(asset, partition).manifest(True) if verify else manifest
+            return self.experiment.file(asset, partition).manifest(True) if verify else manifest
         return None
+
+    def load(self, asset: str, partition: str, build_key: str | None = None) -> Artifact:
+        """Load an input, making sure that it is the current one, or that of ``build_key``."""
+        file = self.experiment.file(asset, partition)
+        build_key, artifact = build_key or self.require(asset, partition).build_key, file.load()
+        if artifact.manifest.pruned or artifact.manifest.build_key != build_key:
+            raise NotReadyError.because_of(file)
+        return artifact
 
     def feeding(self, training_key: str) -> list[str]:
         """Return the data partitions that a training window needs: none after the last row."""
@@ -133,19 +140,19 @@ class StoreState:
         between = {k: self.current(CLEANED, k) for k in data.up_to(partition)[:-1] if k >= since}
         return {key: found for key, found in between.items() if found and found.n_rows}
 
-    def scorer(self, partition: str) -> Slot | None:
+    def scorer(self, partition: str) -> AssetFile | None:
         """Return the newest predictor whose window ended before a data partition began."""
         windows = self.experiment.training_windows
         own = windows.key(partition) if windows else ""
         return next(
-            (slot for slot, _ in self.experiment.built(PREDICTOR) if slot.partition < own), None
+            (file for file, _ in self.experiment.built(PREDICTOR) if file.partition < own), None
         )
 
-    def contender(self) -> Slot | None:
+    def challenger(self) -> AssetFile | None:
         """Return the predictor that should be champion: the newest that beat the baseline."""
         able = (
-            slot
-            for slot, found in self.experiment.built(PREDICTOR)
+            file
+            for file, found in self.experiment.built(PREDICTOR)
             if found.facts["beats_baseline"] and not found.pruned
         )
         return next(able, None)
@@ -167,14 +174,14 @@ class StoreState:
         versions = {table: manifest.content_hash for table, manifest in held.items()}
         if partition == WHOLE:
             return {TABLES: digest(versions)}
-        if self._reach.tables != versions:
-            raise NotReadyError.because_of(experiment.slot(RAW, partition))
+        if self._table_versions.tables != versions:
+            raise NotReadyError.because_of(experiment.file(RAW, partition))
         last = partition if asset == experiment.forward else experiment.feeding(partition)[-1]
-        return {TABLES: self._reach.up_to(last)}
+        return {TABLES: self._table_versions.up_to(last)}
 
     @cached_property
-    def _reach(self) -> Reach:
-        return noted_reach(self.experiment)
+    def _table_versions(self) -> TableVersions:
+        return noted_versions(self.experiment)
 
     def _rows_to_score(self) -> dict[str, str]:
         if not (location := self.experiment.cfg.score).is_set:
@@ -194,11 +201,11 @@ class StoreState:
         }
 
     def _champion_inputs(self) -> dict[str, str]:
-        contender = None if self.experiment.holds_champion() else self.contender()
-        reigning = self.experiment.slot(CHAMPION).usable()
-        wanted = predictor_inputs(contender)
-        if reigning and (not contender or reigning.inputs.get(LIMITS) == self.refusal(wanted)):
-            return reigning.inputs
+        challenger = None if self.experiment.holds_champion() else self.challenger()
+        champion = self.experiment.file(CHAMPION).usable()
+        wanted = predictor_inputs(challenger)
+        if champion and (not challenger or champion.inputs.get(LIMITS) == self.refusal(wanted)):
+            return champion.inputs
         return wanted
 
     def _versions(self, partition: str, *assets: str) -> dict[str, str]:
@@ -207,7 +214,7 @@ class StoreState:
         }
 
 
-def predictor_inputs(predictor: Slot | None) -> dict[str, str]:
+def predictor_inputs(predictor: AssetFile | None) -> dict[str, str]:
     """Return the inputs that say which predictor an asset uses."""
     if predictor is None:
         return {}

@@ -1,1 +1,1 @@
-"""The models that an experiment has trained: keeping them, comparing them, and who reigns."""
+"""The models that an experiment has trained: keeping them, comparing them, and promoting one."""

@@ -14,17 +14,18 @@ from ml4_assets.evaluation.headline import loss_name
 from ml4_assets.evaluation.paired import Difference, difference
 from ml4_assets.model.metrics import METRICS, metric_name
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.models.unseen_rows import Rival, on_unseen_rows
-from ml4_assets.operations.scoring.segment_names import segment_names
+from ml4_assets.operations.models.unseen_rows import ComparedModel, on_unseen_rows
+from ml4_assets.operations.scoring.reasons import segment_names
 from ml4_assets.pipeline.stages import UNREAD
 from ml4_assets.store import catalogue
 from ml4_assets.store.artifact import Artifact
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE
 
 OVERALL = "(all)"
+_VIEWS = (catalogue.DIFFERING_SETTINGS, catalogue.COMPARISONS)
 # These sections say how a model is run and watched, and not what it learns.
-_OPERATING = ("checks", "operations", "score")
+_OPERATING = {"checks", "operations", "score"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +40,9 @@ class Comparison:
         name = digest(self.scores[["reference", "model", "segment_column"]].to_json())[:16]
         for view, rows in zip(_VIEWS, (self.settings, self.scores), strict=True):
             rows = rows.assign(comparison_id=pd.Series(name, rows.index, "string"))
-            stored = Artifact.of(rows, {}, slot=f"{experiment.name}/{view}", inputs={})
+            stored = Artifact.of(rows, {}, place=f"{experiment.name}/{view}", inputs={})
             stored.write(experiment.folder / view / f"{name}.duckdb", WHOLE)
         catalogue.refresh(experiment.home)
-
-
-_VIEWS = (catalogue.DIFFERING_SETTINGS, catalogue.COMPARISONS)
 
 
 def stored_comparisons(experiment: Experiment) -> list[Comparison]:
@@ -59,13 +57,13 @@ def stored_comparisons(experiment: Experiment) -> list[Comparison]:
 
 
 def compare(
-    rivals: Sequence[Rival], frame: pd.DataFrame, by: str | None, metric: str | None = None
+    models: Sequence[ComparedModel], frame: pd.DataFrame, by: str | None, metric: str | None = None
 ) -> tuple[Comparison, list[Difference]]:
-    """Compare each rival with the first, and also return the overall differences.
+    """Compare each model with the first, and also return the overall differences.
 
     The metric is by default the first's. With ``by``, each segment of that column is compared too.
     """
-    scored, cfg = on_unseen_rows(rivals, frame), rivals[0].model.config
+    scored, cfg = on_unseen_rows(models, frame), models[0].model.config
     metric = metric or metric_name(cfg)
     if np.isnan(scored[0].value(METRICS[metric])):
         metric = loss_name(bool(scored[0].data.classes))
@@ -75,14 +73,14 @@ def compare(
         names, order = segment_names(cells.reset_index(drop=True), by, cfg)
         parts |= {name: np.flatnonzero(names == name) for name in pd.unique(names[order])}
     lines, overall = [], []
-    for rival, own in zip(rivals[1:], scored[1:], strict=True):
+    for each, own in zip(models[1:], scored[1:], strict=True):
         for segment, rows in parts.items():
             found = difference(own.take(rows), scored[0].take(rows), METRICS[metric])
             overall += [found] if segment == OVERALL else []
             where = {"segment_column": by, "segment": segment, "rows": len(rows), "metric": metric}
-            lines.append({"reference": rivals[0].name, "model": rival.name, **where, **_row(found)})
+            lines.append({"reference": models[0].name, "model": each.name, **where, **_row(found)})
     scores = pd.DataFrame(lines).astype({"segment_column": "string"})
-    return Comparison(scores.assign(compared_at=datetime.now(UTC)), _settings(rivals)), overall
+    return Comparison(scores.assign(compared_at=datetime.now(UTC)), _settings(models)), overall
 
 
 def _row(found: Difference) -> dict[str, float | str]:
@@ -98,22 +96,22 @@ def _row(found: Difference) -> dict[str, float | str]:
     }
 
 
-def _settings(rivals: Sequence[Rival]) -> pd.DataFrame:
-    def flat(rival: Rival) -> dict[str, str]:
+def _settings(models: Sequence[ComparedModel]) -> pd.DataFrame:
+    def flat(each: ComparedModel) -> dict[str, str]:
+        sections = each.model.config.model_dump(mode="json", exclude=_OPERATING)
         return {
-            f"{section}.{key}": json.dumps(value, ensure_ascii=False)
-            for section, keys in rival.model.config.model_dump(mode="json").items()
-            for key, value in (keys or {}).items()
-            if section not in _OPERATING
-            and (section == "source" or f"{section}.{key}" not in UNREAD)
+            setting: json.dumps(value, ensure_ascii=False)
+            for section, keys in sections.items()
+            for key, value in keys.items()
+            if (setting := f"{section}.{key}") not in UNREAD or section == "source"
         }
 
-    lines, first = [], flat(rivals[0])
-    for rival in rivals[1:]:
-        own = flat(rival)
-        for setting in first | own:
-            before, after = first.get(setting, "null"), own.get(setting, "null")
-            if before != after:
-                lines.append((rivals[0].name, rival.name, setting, before, after))
+    first = flat(models[0])
+    lines = [
+        (models[0].name, each.name, setting, first[setting], value)
+        for each in models[1:]
+        for setting, value in flat(each).items()
+        if value != first[setting]
+    ]
     columns = ["reference", "model", "setting", "reference_value", "value"]
     return pd.DataFrame(lines, columns=columns).astype("string")

@@ -1,7 +1,7 @@
 """What is kept of a trained model, so that it can be judged after its rows have changed."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -19,15 +19,15 @@ from ml4_assets.planning.dataset import Dataset
 from ml4_assets.splits import Isolation
 from ml4_assets.splits.holdout import Holdout
 from ml4_assets.steps.target import Target
+from ml4_assets.store import catalogue
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.models import StoredModel
-from ml4_assets.store.record import model_id
 
-_EVIDENCE = "evidence"
+_VALIDATION = "evidence"
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class Validation:
     """A predictor's counterpart that was fitted without the holdout, and what it made of that."""
 
     model: Model
@@ -50,7 +50,7 @@ class Evidence:
     @classmethod
     def kept_with(cls, stored: StoredModel) -> Self | None:
         """Return ``None`` for a model that an earlier release trained."""
-        if (files := stored.parts().get(_EVIDENCE)) is None:
+        if not (files := stored.part(_VALIDATION)):
             return None
         state = restore(files)
         y, keys = Target(**state.pop("y")), Isolation(**state.pop("isolation"))
@@ -69,39 +69,41 @@ class Evidence:
         return pack({k: v for k, v in vars(self).items() if k != "holdout"} | holdout)
 
 
-def keep(
-    experiment: Experiment, predictor: Artifact, window: str, evidence: Evidence | None = None
-) -> None:
+def keep(experiment: Experiment, predictor: Artifact, validation: Validation | None = None) -> None:
     """Keep a predictor under its id, unless it is there."""
-    if experiment.models.get(model_id(window, predictor.manifest)) is None:
-        beside = {_EVIDENCE: evidence.packed()} if evidence else {}
-        figures = _figures(restore(predictor.files), predictor)
-        experiment.models.keep(predictor, window, figures, beside)
-
-
-def _figures(model: Model, predictor: Artifact) -> dict[str, Any]:
-    measures = model.measures
-    metric = headline_metric(measures, measures["holdout"])
-    interval = measures["intervals"].get(metric, {})
-    return {
+    own = predictor.manifest
+    if own.model_id in experiment.models:
+        return
+    model = restore(predictor.files)
+    measures, metric = model.measures, headline_metric(model.measures, model.measures["holdout"])
+    figures = {
+        "model_id": own.model_id,
         "target": model.config.target,
         "metric": metric,
         "holdout_score": measures["holdout"][metric],
-        "low": interval.get("low", np.nan),
-        "high": interval.get("high", np.nan),
+        **{end: measures["intervals"].get(metric, {}).get(end, np.nan) for end in ("low", "high")},
         "baseline": measures["baseline"][metric],
-        "beats_baseline": predictor.manifest.facts.get("beats_baseline", True),
+        "beats_baseline": own.facts.get("beats_baseline", True),
         "training_rows": measures["split"]["n_train"],
         "holdout_rows": measures["holdout"]["n_rows"],
         "fingerprint": model.recipe.fingerprint,
         "settings": model.config.to_yaml(),
     }
+    parts = {"predictor": predictor.files, _VALIDATION: validation.packed() if validation else {}}
+    files = {f"{part}/{name}": parts[part][name] for part in parts for name in parts[part]}
+    members = predictor.rows.to_json(orient="table", index=False, double_precision=15)
+    facts = {"figures": figures, "members": members, "predictor": own.facts}
+    rows = pd.DataFrame([figures]).assign(trained_at=own.created)
+    kept = Artifact.of(rows, files, **own.model_dump(include=StoredModel.INHERITED), facts=facts)
+    kept.write(experiment.folder / catalogue.MODELS / f"{own.model_id}.duckdb", own.window)
+    catalogue.refresh(experiment.home)
 
 
 def stored_models(experiment: Experiment) -> pd.DataFrame:
     """Return the view `models`: each model's id, role and holdout score, the newest first."""
-    champion = experiment.champion_id()
+    champion, models = experiment.champion_id(), experiment.models.values()
     return pd.DataFrame(
-        {**model.figures, "trained_at": model.manifest.created, "is_champion": model.id == champion}
-        for model in experiment.models.newest_first()
+        m.manifest.facts["figures"]
+        | {"trained_at": m.manifest.created, "is_champion": m.id == champion}
+        for m in models
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -13,13 +14,12 @@ from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import RAW, Experiment
-from ml4_assets.operations.models.keeping import Evidence
-from ml4_assets.operations.scoring.tables import with_newest_tables, with_stored_tables
+from ml4_assets.operations.models.keeping import Validation
+from ml4_assets.operations.scoring.current import with_newest_tables, with_stored_tables
 from ml4_assets.operations.source.row_ids import row_keys
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.labelled import labelled
-from ml4_assets.store.frames import stack
 from ml4_assets.store.models import StoredModel
 
 MIN_ROWS = 20
@@ -31,7 +31,7 @@ class NotComparableError(InputError):
 
 
 @dataclass(frozen=True, eq=False)
-class Rival:
+class ComparedModel:
     name: str
     """As a user would write it: `experiment@id`."""
     experiment: Experiment
@@ -40,18 +40,18 @@ class Rival:
     """The `row_keys` of the rows that ``model`` learned from."""
 
     @classmethod
-    def of(cls, experiment: Experiment, stored: StoredModel, *, final: bool = False) -> "Rival":
+    def of(cls, experiment: Experiment, stored: StoredModel, *, final: bool = False) -> Self:
         """Take the evaluation model or, if ``final``, the predictor that learned every row."""
         name = f"{experiment.name}@{stored.id}"
-        if (evidence := Evidence.kept_with(stored)) is None:
+        if (validation := Validation.kept_with(stored)) is None:
             raise NotComparableError(
                 f"{name} is from an earlier release, which did not record the rows that it learned "
                 "from. Judge it on newer rows with `ml4 evaluate NAME DATA --model ID`."
             )
-        model = restore(stored.predictor().files) if final else evidence.model
+        model = restore(stored.predictor().files) if final else validation.model
         if not model.tables_needed.keys() <= experiment.tables.keys():
             raise NotComparableError(f"{name} reads a table that the config no longer names.")
-        learned = evidence.labelled if final else evidence.trained_on
+        learned = validation.labelled if final else validation.trained_on
         # A predictor is judged on new rows, whose events the store may not have yet.
         reading = with_newest_tables if final else with_stored_tables
         return cls(name, experiment, reading(model, experiment), learned)
@@ -59,27 +59,26 @@ class Rival:
 
 def raw_rows(experiment: Experiment, keys: Sequence[str] | None = None) -> pd.DataFrame:
     """Return the rows of some partitions, or of all that passed their checks, as they were read."""
-    usable = {slot.partition: slot for slot, _ in experiment.built(RAW)}
-    chosen = [usable[key] for key in sorted(usable) if keys is None or key in keys]
-    if not chosen:
+    usable = sorted(file.partition for file, _ in experiment.built(RAW))
+    if not (chosen := [key for key in usable if keys is None or key in keys]):
         raise NotComparableError(f"No rows are stored. Run `ml4 run {experiment.name}`.")
-    return stack([slot.load().rows for slot in chosen]).reset_index(drop=True)
+    return experiment.rows(RAW, chosen)
 
 
-def on_unseen_rows(rivals: Sequence[Rival], frame: pd.DataFrame) -> list[Scored]:
-    """Score each rival on the same rows, whose labels and weights are as the first reads them.
+def on_unseen_rows(models: Sequence[ComparedModel], frame: pd.DataFrame) -> list[Scored]:
+    """Score each model on the same rows, whose labels and weights are as the first reads them.
 
-    Where any rival declares groups or times, a row must also be of a group that is new to all of
+    Where any model declares groups or times, a row must also be of a group that is new to all of
     them, or later than all that they learned.
     """
-    _require_one_target(rivals)
-    views, learned = zip(*(_read(rival, frame) for rival in rivals), strict=True)
+    _require_one_target(models)
+    views, learned = zip(*(_read(each, frame) for each in models), strict=True)
     seen = np.logical_or.reduce(learned)
     unseen = np.logical_and.reduce([_apart(view, seen) for view in views])
     if unseen.sum() < MIN_ROWS:
         raise NotComparableError(
             f"Only {unseen.sum()} labelled rows are new to all of "
-            f"{quoted(rival.name for rival in rivals)}, and it takes {MIN_ROWS}. Train them with "
+            f"{quoted(each.name for each in models)}, and it takes {MIN_ROWS}. Train them with "
             "the same `split` settings, or give newer labelled rows with --on DATA."
         )
     # Of several splits, the strictest says which rows err together.
@@ -87,43 +86,41 @@ def on_unseen_rows(rivals: Sequence[Rival], frame: pd.DataFrame) -> list[Scored]
     order = np.flatnonzero(unseen)
     data = replace(_at(views[0], order), isolation=_at(keyed, order).isolation)
     found = []
-    for rival, own in zip(rivals, learned, strict=True):
+    for each, own in zip(models, learned, strict=True):
         # Rows that are not judged may still be the past of those that are.
-        rows = np.flatnonzero(~own) if rival.model.reads_history else order
-        scores = rival.model.predict_columns(
-            frame_columns(frame.take(rows), rival.model.input_names)
-        )
-        found.append(Scored(data, scores[np.searchsorted(rows, order)], rival.model.decision))
+        rows = np.flatnonzero(~own) if each.model.reads_history else order
+        scores = each.model.predict_columns(frame_columns(frame.take(rows), each.model.input_names))
+        found.append(Scored(data, scores[np.searchsorted(rows, order)], each.model.decision))
     return found
 
 
-def _require_one_target(rivals: Sequence[Rival]) -> None:
-    def target(rival: Rival) -> str:
-        classes = rival.model.recipe.classes
-        return repr(rival.model.config.target) + (f" as {quoted(classes, 100)}" if classes else "")
+def _require_one_target(models: Sequence[ComparedModel]) -> None:
+    def target(each: ComparedModel) -> str:
+        classes = each.model.recipe.classes
+        return repr(each.model.config.target) + (f" as {quoted(classes, 100)}" if classes else "")
 
-    for other in rivals[1:]:
-        if target(other) != target(rivals[0]):
+    for other in models[1:]:
+        if target(other) != target(models[0]):
             raise NotComparableError(
-                f"{rivals[0].name} predicts {target(rivals[0])}, and {other.name} {target(other)}. "
+                f"{models[0].name} predicts {target(models[0])}, and {other.name} {target(other)}. "
                 "Compare models of one target, with the same classes in the same order."
             )
 
 
-def _read(rival: Rival, frame: pd.DataFrame) -> tuple[Dataset, Bools]:
-    """Return the rows with final labels as a rival reads them, and mark those that it learned."""
-    cfg, as_of = rival.model.config, rival.experiment.cfg.operations.as_of
+def _read(each: ComparedModel, frame: pd.DataFrame) -> tuple[Dataset, Bools]:
+    """Return the rows with final labels as a model reads them, and mark those that it learned."""
+    cfg, as_of = each.model.config, each.experiment.cfg.operations.as_of
     try:
         cleaned = clean_frame(frame, cfg)
-        data = labelled(cleaned, cfg, as_of, rival.model.recipe.classes)
+        data = labelled(cleaned, cfg, as_of, each.model.recipe.classes)
     except InputError as error:
-        raise NotComparableError(f"{rival.name} cannot be judged on these rows. {error}") from error
-    learned = pd.Series(row_keys(cleaned, cfg)).isin(rival.learned).to_numpy()
+        raise NotComparableError(f"{each.name} cannot be judged on these rows. {error}") from error
+    learned = pd.Series(row_keys(cleaned, cfg)).isin(each.learned).to_numpy()
     return data.having(data.columns.only([])), learned
 
 
 def _apart(view: Dataset, seen: Bools) -> Bools:
-    """Mark the frame's labelled rows that one rival's split would keep apart from those seen."""
+    """Mark the frame's labelled rows that one model's split would keep apart from those seen."""
     keys, known = view.isolation, seen[view.origin]
     apart = ~known
     if keys.groups is not None:

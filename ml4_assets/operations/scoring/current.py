@@ -1,49 +1,46 @@
-"""A stored model, made ready to score rows that come after all those in the store."""
+"""A stored model, made ready to score: with today's settings, its history and its tables."""
 
 from collections.abc import Hashable
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
-from ml4_assets.operations.champion import chosen_model, reading_config
+from ml4_assets.operations.champion import reading_config
 from ml4_assets.operations.experiment import CHAMPION, CLEANED, Experiment
 from ml4_assets.operations.home import config_path
-from ml4_assets.operations.scoring.tables import tables_stamp, with_newest_tables
+from ml4_assets.operations.source.tables import Tables, read_table, stored_tables, table_source
 from ml4_assets.planning.labelled import row_times
+from ml4_assets.planning.related.question import predicted_column
+from ml4_assets.steps.related.database import Database
 from ml4_assets.store.artifact import Artifact
-from ml4_assets.store.frames import stack
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.store.asset_file import WHOLE
 
 
-class Current(NamedTuple):
-    model: Model
-    artifact: Artifact
-    window: str
+def restored(stored: Artifact, experiment: Experiment) -> Model:
+    model: Model = restore(stored.files)
+    return replace(model, config=reading_config(model, experiment))
 
 
-def current_model(experiment: Experiment, key: str | None = None) -> Current:
-    """Load the champion, or the model that ``key`` names, with the newest history and tables."""
-    artifact, window = chosen_model(experiment, key)
-    model = restore(artifact.files)
-    model = replace(model, config=reading_config(model, experiment))
-    model = with_stored_history(model, experiment, artifact)
-    return Current(with_newest_tables(model, experiment), artifact, window)
+def current_model(stored: Artifact, experiment: Experiment) -> Model:
+    """Prepare a model for rows that come after all those in the store."""
+    model = with_stored_history(restored(stored, experiment), experiment, stored)
+    return with_newest_tables(model, experiment)
 
 
 def current_stamp(experiment: Experiment) -> Hashable:
-    """Return what changes when `current_model` may give another model. It is cheap to poll."""
+    """Return what changes when the champion's `current_model` may. It is cheap to poll."""
     # An asset's verdicts are written after it.
-    verdicts = experiment.slot(CHAMPION).verdicts_path
+    verdicts = experiment.file(CHAMPION).verdicts_path
     paths = [config_path(experiment.home, experiment.name), verdicts]
     if experiment.cfg.temporal.enabled is not False:
         paths += sorted(verdicts.parent.glob(f"{CLEANED}.*.duckdb"))
     found = [path.stat() for path in paths if path.exists()]
-    return tables_stamp(experiment), *((file.st_ino, file.st_mtime_ns) for file in found)
+    tables = (table_source(experiment, name).stamp() for name in experiment.cfg.related.tables)
+    return *tables, *((file.st_ino, file.st_mtime_ns) for file in found)
 
 
 def with_stored_history(
@@ -58,12 +55,34 @@ def with_stored_history(
         return model
     windows = experiment.data_windows
     since = windows.key(datetime.fromtimestamp(last, UTC).date()) if windows else WHOLE
-    later = [slot for slot, _ in experiment.built(CLEANED) if slot.partition >= since]
-    if not later:
+    if not (later := [f.partition for f, _ in experiment.built(CLEANED) if f.partition >= since]):
         return model
-    rows = stack([slot.load().rows for slot in reversed(later)])
+    rows = experiment.rows(CLEANED, reversed(later))
     times = np.asarray(row_times(rows, cfg))
     asked = np.empty(0) if scored is None else np.asarray(row_times(scored, cfg))
-    first = np.fmin.reduce(asked, initial=np.inf)
-    rows = rows[(times > last) & (times < first)]
+    rows = rows[(times > last) & (times < np.fmin.reduce(asked, initial=np.inf))]
     return model.with_history(rows) if len(rows) else model
+
+
+def with_stored_tables(model: Model, experiment: Experiment) -> Model:
+    """Prepare to score rows that are in the store, beside the tables that are."""
+    return model.with_tables(stored_tables(experiment)) if model.tables_needed else model
+
+
+def with_newest_tables(model: Model, experiment: Experiment) -> Model:
+    """Prepare to score rows that may be later than all in the store."""
+    return model.with_tables(newest_tables(model, experiment)) if model.tables_needed else model
+
+
+def newest_tables(model: Model, experiment: Experiment) -> Database:
+    """Return the tables as their sources have them now, in only the columns that are needed."""
+    cfg = model.config
+
+    def load(name: str) -> pd.DataFrame:
+        needed: list[str | None] = [*model.tables_needed.get(name, ())]
+        if cfg.question.is_asked:  # which makes its rows from these
+            table, (subject, column) = cfg.related.tables[name], predicted_column(cfg)
+            needed += [table.key, table.time_column, *table.links, *[column] * (subject == name)]
+        return read_table(experiment, name, set(filter(None, needed)))
+
+    return Database(Tables(dict.fromkeys(cfg.related.tables, load)))

@@ -16,14 +16,14 @@ from ml4_assets.operations.source.row_ids import row_ids
 from ml4_assets.operations.windows import now
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.labelled import row_times
-from ml4_assets.store.record import Issue, Record
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.store.asset_file import WHOLE
+from ml4_assets.store.record import Record, ScoreWriter
 
 _PROBA = "proba_"
 
 
 def note_scores(
-    issue: Issue,
+    writer: ScoreWriter,
     ids: Strings,
     scores: pd.DataFrame,
     cfg: Ml4Config,
@@ -37,17 +37,17 @@ def note_scores(
             "row_id": ids,
             "issued_at": np.full(len(ids), now() if moment is None else moment, "datetime64[us]"),
             "issued_by": PREDICTIONS if partition else by,
-            "model_id": issue.model_id,
+            "model_id": writer.model_id,
         }
     )
     kept = [name for name in scores if name == "prediction" or name.startswith(_PROBA)]
     rows = pd.concat([rows, scores[kept].reset_index(drop=True)], axis=1)[pd.notna(ids)]
     facts = {
         "question": _question(cfg),
-        "learned_until": issue.model.manifest.facts.get("learned_until"),
+        "learned_until": writer.model.manifest.facts.get("learned_until"),
     }
     if len(rows):
-        issue.add(rows, partition or WHOLE, facts)
+        writer.add(rows, partition or WHOLE, facts)
 
 
 def first_scores(record: Record, cleaned: pd.DataFrame, cfg: Ml4Config) -> pd.DataFrame:
@@ -90,8 +90,8 @@ class IssuedScores(Scored):
         # An earlier model may have known fewer classes, or spelled them otherwise.
         names = [name for name in issued if name.startswith(_PROBA)]
         labels = np.array([name.removeprefix(_PROBA) for name in names], dtype=object)
-        slots = class_codes(labels, data.classes)[:, np.newaxis] == np.arange(len(data.classes))
-        scores = issued[names].fillna(0).to_numpy(float) @ slots
+        matches = class_codes(labels, data.classes)[:, np.newaxis] == np.arange(len(data.classes))
+        scores = issued[names].fillna(0).to_numpy(float) @ matches
         codes = class_codes(issued["prediction"].to_numpy(object), data.classes)
         chosen = np.where(np.isnan(codes), scores.argmax(axis=1), codes).astype(int)
         return cls(data, scores, plain_decision(cfg), chosen)

@@ -12,8 +12,8 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.source.copies import ReadRows, stacked
 from ml4_assets.operations.source.opening import source_of
-from ml4_assets.operations.source.reading import Export, stacked
 from ml4_assets.operations.source.row_ids import id_strings
 from ml4_assets.sources.reader import read, read_batches
 from ml4_assets.sources.source import Source
@@ -42,13 +42,13 @@ def label_source(experiment: Experiment) -> Source | None:
     return labels
 
 
-def read_label_part(experiment: Experiment, part: Source) -> Export:
+def read_label_part(experiment: Experiment, part: Source) -> ReadRows:
     cfg = experiment.cfg
     reading, names = read(part, cfg), [str(cfg.data.id_column), cfg.target]
     frame = reading.frame(keep_unreadable=True)
     if missing := [name for name in names if name not in frame]:
         raise InputError(f"{part.name}: {InputError.missing_columns(missing, frame.columns)}")
-    return Export(frame[names], reading.left_out())
+    return ReadRows(frame[names], reading.left_out())
 
 
 def with_labels(frame: pd.DataFrame, experiment: Experiment) -> pd.DataFrame:

@@ -4,7 +4,8 @@ An asset's frame exists only inside the run that loads it. Kept as a file, it ca
 daemon, the command line and every later run, like any other source.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -35,7 +36,7 @@ def source_of(experiment: Experiment, location: Location | None = None) -> Sourc
         location = beside(own, location.table, experiment.home)
     if not location.asset:
         return open_source(location, experiment.home)
-    folder = _received(experiment, location.asset)
+    folder = received(experiment, location.asset)
     if not any(folder.glob("[!.]*.parquet")):
         raise NotReceivedError(
             f"{experiment.name} has had no rows from the asset {location.asset} yet. "
@@ -44,27 +45,28 @@ def source_of(experiment: Experiment, location: Location | None = None) -> Sourc
     return Files(folder, Location())
 
 
-def hand_over(experiment: Experiment, asset: str, rows: Any, partition: str | None = None) -> None:
-    """Keep an upstream asset's frame: that of one ``partition``, or else all that it has.
+def hand_over(
+    experiment: Experiment, asset: str, rows: Any, unchanged: Iterable[str | None] = ()
+) -> None:
+    """Keep an upstream asset's frame, or the frames that it gives by partition.
 
-    All may also be a mapping from each partition to its frame.
+    What it gave before goes, but for the partitions that are ``unchanged``.
     """
-    folder = _received(experiment, asset)
-    frames = rows if isinstance(rows, Mapping) else {partition: rows}
-    paths = {key: _file(folder, asset, key) for key in frames}
-    for key, frame in frames.items():
-        table = InMemory(frame, f"The asset {asset}").table()
-        if not table.num_columns:
-            paths[key].unlink(missing_ok=True)
-            continue
-        with replacing(paths[key]) as aside:
-            pq.write_table(table, aside)
-    replaced = folder.glob("[!.]*.parquet") if partition is None else [_file(folder, asset, None)]
-    for path in set(replaced) - set(paths.values()):
+    folder = received(experiment, asset)
+    kept = {_file(folder, asset, key) for key in unchanged}
+    for key, frame in (rows if isinstance(rows, Mapping) else {None: rows}).items():
+        # An IO manager gives ``None`` for a partition that has not been materialised.
+        if frame is not None and (table := InMemory(frame, f"The asset {asset}").table()).columns:
+            kept.add(path := _file(folder, asset, key))
+            pq.write_table(table, content := BytesIO())
+            if not path.exists() or path.read_bytes() != content.getbuffer():  # or a scan reads it
+                with replacing(path) as aside:
+                    aside.write_bytes(content.getbuffer())
+    for path in set(folder.glob("[!.]*.parquet")) - kept:
         path.unlink(missing_ok=True)
 
 
-def _received(experiment: Experiment, asset: str) -> Path:
+def received(experiment: Experiment, asset: str) -> Path:
     return experiment.folder / ".received" / f"asset {quote(asset, safe='')}"
 
 

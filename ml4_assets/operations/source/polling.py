@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import copies_folder
 from ml4_assets.operations.source.opening import source_of
 from ml4_assets.sources.source import version_of
 from ml4_assets.store.disk import write_text
@@ -48,11 +47,8 @@ def poll(
     if seen and settle_seconds is not None and expected in (None, seen.result):
         due = seen.passed_at + _RECHECK_SECONDS
         if stamp not in (seen.passed, seen.latest):
-            seen.latest, seen.latest_at, seen.changing_since = (
-                stamp,
-                now,
-                seen.changing_since or now,
-            )
+            seen.latest, seen.latest_at = stamp, now
+            seen.changing_since = seen.changing_since or now
             write_text(path, seen.model_dump_json())
         if stamp != seen.passed:
             rested = seen.latest_at + settle_seconds
@@ -84,7 +80,7 @@ def known_version(experiment: Experiment, location: Location) -> str:
 
 
 def _place(experiment: Experiment, location: Location) -> Path:
-    return copies_folder(experiment) / f"{digest(location.model_dump())[:32]}.json"
+    return experiment.copies / f"{digest(location.model_dump())[:32]}.json"
 
 
 def _read(path: Path) -> _Seen | None:

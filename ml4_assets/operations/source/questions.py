@@ -79,15 +79,15 @@ def _proposed(experiment: Experiment) -> dict[str, RelatedTable]:
     catalogue = list_tables(source, experiment.home)
     if entities not in catalogue:
         raise InputError(
-            f"{source} has no table {entities!r}. {near_matches([entities], catalogue)}"
-            f"It has {quoted(catalogue)}. Name one of them with --for-each."
+            f"{source} has no table {entities!r}. It has {quoted(catalogue)}. Name one of them "
+            f"with --for-each. {near_matches([entities], catalogue)}".strip()
         )
     if len(catalogue) > MAX_TABLES:
         raise InputError(
             f"{source} has {len(catalogue):,} tables, and at most {MAX_TABLES} are searched. "
             "List those that matter under related.tables in the experiment's YAML file."
         )
-    frames = Tables(catalogue, partial(read_table, experiment))
+    frames = Tables(dict.fromkeys(catalogue, partial(read_table, experiment)))
     proposal = propose(
         frames, {name: _declared(info, catalogue) for name, info in catalogue.items()}
     )

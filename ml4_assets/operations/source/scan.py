@@ -12,45 +12,35 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ml4_assets.columns import Strings
 from ml4_assets.columns.values import to_times
-from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.errors import InputError
 from ml4_assets.operations.building.build_keys import settings
 from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.pruning import retire_old_partitions
-from ml4_assets.operations.source.copies import (
-    LATEST_ROWS,
-    Copy,
-    copies_folder,
-    is_current,
-    rows_version,
-    write_copy,
-)
+from ml4_assets.operations.source.copies import Copy, ReadRows, is_current, read_source, write_copy
 from ml4_assets.operations.source.labels import label_source, read_label_part
-from ml4_assets.operations.source.latest_rows import find_latest
+from ml4_assets.operations.source.latest_rows import LATEST_ROWS, note_latest
 from ml4_assets.operations.source.polling import poll, polled_version
 from ml4_assets.operations.source.questions import rows_source
-from ml4_assets.operations.source.reach import note_reach
-from ml4_assets.operations.source.reading import Export, read_source
-from ml4_assets.operations.source.tables import copy_tables, table_source, tables_folder
+from ml4_assets.operations.source.table_versions import note_versions
+from ml4_assets.operations.source.tables import TABLE_COPIES, copy_tables, table_source
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
 from ml4_assets.sources.source import Cut, Source, UnsettledError
-from ml4_assets.store.artifact import BrokenChainError
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.catalogue import describe_labels
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE
-
-__all__ = ["UnsettledError", "scan"]
 
 
 def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
     """Bring the copies up to date. The daemon gives ``settle_seconds``, and so waits for quiet."""
     source, labels, cfg = rows_source(experiment), label_source(experiment), experiment.cfg
     tables = [table_source(experiment, name) for name in cfg.related.tables]
-    sources, folder = [*tables, *filter(None, [labels])], copies_folder(experiment)
+    sources, folder = [*tables, *filter(None, [labels])], experiment.copies
     sources += [] if cfg.question.is_asked else [source]
     written = [each.changed_at() for each in sources]
     if settle_seconds and max(at or 0 for at in written) > time.time() - settle_seconds:
@@ -72,23 +62,19 @@ def scan(experiment: Experiment, settle_seconds: float | None = None) -> None:
 
 
 def _copy(experiment: Experiment, source: Source, labels: Source | None) -> str:
-    folder, windows, has_ids = (
-        copies_folder(experiment),
-        experiment.data_windows,
-        experiment.cfg.data.id_column,
-    )
-    copy_tables(experiment, experiment.cfg.related.tables)
+    folder, windows, cfg = experiment.copies, experiment.data_windows, experiment.cfg
+    copy_tables(experiment, cfg.related.tables)
     # With neither partitions nor ids the source is one table, exactly as `read_table` gives it.
-    parts = source.parts(_cut(experiment), apart=bool(windows or has_ids))
+    parts = source.parts(_cut(experiment), apart=bool(windows or cfg.data.id_column))
     copies = _mirror(experiment, parts, read_source, folder, windows)
     label_parts = labels.parts(None, apart=True) if labels else []
     label_copies = _mirror(experiment, label_parts, read_label_part, folder / "labels", None)
-    if has_ids:
-        _note_latest_rows(experiment, copies, label_copies)
+    if cfg.data.id_column:
+        note_latest(folder / LATEST_ROWS, copies, label_copies, cfg)
     else:
         (folder / LATEST_ROWS).unlink(missing_ok=True)
-    if windows and experiment.cfg.related.tables:
-        note_reach(experiment, windows, copies)
+    if windows and cfg.related.tables:
+        note_versions(experiment, windows, copies)
     return _held(experiment)
 
 
@@ -99,7 +85,7 @@ def _reading(experiment: Experiment) -> str:
 
 def _held(experiment: Experiment) -> str:
     """Return a version that changes if a copy is lost, or would now be made otherwise."""
-    folders = copies_folder(experiment), tables_folder(experiment)
+    folders = experiment.copies, experiment.folder / TABLE_COPIES
     copies = sorted(str(path) for folder in folders for path in folder.rglob("*.duckdb"))
     asking = experiment.cfg.model_dump(mode="json", include={"related", "question"})
     return digest([_reading(experiment), copies, asking])
@@ -108,7 +94,7 @@ def _held(experiment: Experiment) -> str:
 def _mirror(
     experiment: Experiment,
     sources: Sequence[Source],
-    read: Callable[[Experiment, Source], Export],
+    read: Callable[[Experiment, Source], ReadRows],
     folder: Path,
     windows: Windows | None,
 ) -> list[Copy]:
@@ -119,13 +105,13 @@ def _mirror(
         inputs = {"files": source.stamp(), "reading": reading}
         if is_current(path, inputs):
             continue
-        export = read(experiment, source)
+        found = read(experiment, source)
         if source.stamp() != inputs["files"]:
             raise UnsettledError(
                 f"{source.name} changed while it was read. Try again once it is whole."
             )
-        partitions = _partition_of_each_row(experiment, source, export, windows)
-        write_copy(path, source.name, inputs, export, partitions)
+        partitions = _partition_of_each_row(experiment, source, found.rows, windows)
+        write_copy(path, source.name, inputs, found, partitions)
     for path in set(folder.glob("*.duckdb")) - set(wanted):
         path.unlink()
     return [Copy.at(path) for path in wanted]
@@ -144,9 +130,9 @@ def _cut(experiment: Experiment) -> Cut | None:
 
 
 def _partition_of_each_row(
-    experiment: Experiment, source: Source, export: Export, windows: Windows | None
+    experiment: Experiment, source: Source, frame: pd.DataFrame, windows: Windows | None
 ) -> Strings:
-    cfg, frame = experiment.cfg, export.rows
+    cfg = experiment.cfg
     if windows is None or not len(frame):
         return np.full(len(frame), WHOLE, dtype=object)
     name = cfg.split.time_column or ""
@@ -158,17 +144,3 @@ def _partition_of_each_row(
             "partition. Mend the file, or move it out of the source."
         )
     return windows.holding(times)
-
-
-def _note_latest_rows(experiment: Experiment, copies: list[Copy], labels: list[Copy]) -> None:
-    path, inputs = copies_folder(experiment) / LATEST_ROWS, settings(experiment.cfg, RAW)
-    inputs |= {"rows": rows_version(copies), "labels": rows_version(labels)}
-    if is_current(path, inputs):
-        return
-    label_tables = [copy.rows(WHOLE) for copy in labels if WHOLE in copy.hashes]
-    try:
-        export, partitions = find_latest(copies, label_tables, experiment.cfg)
-    except BrokenChainError as error:
-        error.path.unlink()
-        raise Ml4Error(f"{error.path} {error.fault}. Run again.") from error
-    write_copy(path, "the ids", inputs, export, partitions)

@@ -1,24 +1,17 @@
 """Serves each partition's raw rows from the copies that the last scan left."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import cached_property
 
 import pandas as pd
 
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import (
-    LATEST_ROWS,
-    Copy,
-    by_partition,
-    copies_folder,
-    rows_version,
-)
-from ml4_assets.operations.source.latest_rows import drop_replaced, in_id_order
-from ml4_assets.operations.source.reading import stacked
+from ml4_assets.operations.source.copies import Copy, rows_version
+from ml4_assets.operations.source.latest_rows import LATEST_ROWS, kept_rows, together
 from ml4_assets.operations.windows import NO_TIME, now
 from ml4_assets.sources.files import lateness
-from ml4_assets.store.slot import WHOLE
+from ml4_assets.store.asset_file import WHOLE
 
 
 class ScannedSource:
@@ -34,12 +27,11 @@ class ScannedSource:
         if not (pieces := [copy.rows(partition) for copy in self.holding(partition)]):
             return pd.DataFrame()
         if partition not in self._latest:
-            return self._together(pieces)
+            return together(pieces, self._experiment.cfg)
         [latest] = self._latest[partition]
         if latest.inputs["rows"] != rows_version(self._copies):
             raise Ml4Error("The source changed while its rows were being read. Run again.")
-        pieces, kept = drop_replaced(pieces, latest.rows(partition))
-        return in_id_order(self._together(pieces), kept, self._experiment.cfg)
+        return kept_rows(pieces, latest.rows(partition), self._experiment.cfg)
 
     def sizes(self, partition: str) -> dict[str, int]:
         """Return how many rows each file has in a partition, in order."""
@@ -76,26 +68,25 @@ class ScannedSource:
         windows = self._experiment.data_windows
         return self._files.keys() & (windows.up_to(now()) if windows else [WHOLE])
 
-    def _together(self, pieces: list[pd.DataFrame]) -> pd.DataFrame:
-        if len(pieces) == 1:
-            return pieces[0]
-        cfg = self._experiment.cfg
-        # Filled with blanks, a column that one file lacks would slip past `schema_contract`.
-        needed = filter(None, [*cfg.input_columns(), cfg.data.id_column])
-        lacking = [name for name in needed if any(name not in piece for piece in pieces)]
-        return stacked(pieces, cfg).drop(columns=lacking, errors="ignore")
-
     @cached_property
     def _copies(self) -> list[Copy]:
-        copies = map(Copy.at, copies_folder(self._experiment).glob("*.duckdb"))
+        copies = map(Copy.at, self._experiment.copies.glob("*.duckdb"))
         return sorted(copies, key=lambda copy: lateness(copy.source))
 
     @cached_property
     def _files(self) -> dict[str, list[Copy]]:
-        return by_partition(self._copies)
+        return _by_partition(self._copies)
 
     @cached_property
     def _latest(self) -> dict[str, list[Copy]]:
         """Empty unless the experiment has an id column."""
-        path = copies_folder(self._experiment) / LATEST_ROWS
-        return by_partition([Copy.at(path)] if path.exists() else [])
+        path = self._experiment.copies / LATEST_ROWS
+        return _by_partition([Copy.at(path)] if path.exists() else [])
+
+
+def _by_partition(copies: list[Copy]) -> dict[str, list[Copy]]:
+    holders = defaultdict(list)
+    for copy in copies:
+        for partition in copy.hashes:
+            holders[partition].append(copy)
+    return dict(holders)

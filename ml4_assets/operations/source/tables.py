@@ -1,47 +1,36 @@
 """Reads an experiment's related tables: from their sources, their copies or their assets."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections import UserDict
+from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.source import Location
-from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import is_current
+from ml4_assets.operations.source.copies import disposable, is_current
 from ml4_assets.operations.source.opening import source_of
 from ml4_assets.sources.opening import beside
 from ml4_assets.sources.reader import read
 from ml4_assets.sources.source import Source, version_of
-from ml4_assets.store.artifact import Artifact, BrokenChainError
+from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import digest
-from ml4_assets.store.slot import WHOLE, cached_manifest
 
+TABLE_COPIES = ".tables"
 _SPELLINGS = {"date_formats", "decimal_marks"}
 
 
-@dataclass(frozen=True, eq=False)
-class Tables(Mapping[str, pd.DataFrame]):
-    """Frames by name, each read only if it is asked for."""
-
-    names: Collection[str]
-    load: Callable[[str], pd.DataFrame]
+class Tables(UserDict[str, Any]):
+    """Frames by name. It holds the function that reads each, and calls it only if asked."""
 
     def __getitem__(self, name: str) -> pd.DataFrame:
-        return self.load(name)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self.names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    def __len__(self) -> int:
-        return len(self.names)
+        return self.data[name](name)
 
 
 def table_location(experiment: Experiment, name: str) -> Location:
@@ -79,7 +68,7 @@ def copy_tables(experiment: Experiment, names: Iterable[str]) -> None:
         with locked(path.with_suffix(".lock")):
             if not is_current(path, inputs):
                 rows = read_table(experiment, name)
-                Artifact.of(rows, {}, slot=name, inputs=inputs).write(path, WHOLE)
+                Artifact.of(rows, {}, place=name, inputs=inputs).write(path, WHOLE)
 
 
 def copy_versions(experiment: Experiment, names: Iterable[str]) -> dict[str, str]:
@@ -87,30 +76,23 @@ def copy_versions(experiment: Experiment, names: Iterable[str]) -> dict[str, str
     versions = dict.fromkeys(names, "")
     for name in versions:
         with suppress(FileNotFoundError, BrokenChainError):
-            versions[name] = cached_manifest(_copy_path(experiment, name)).content_hash
+            versions[name] = read_manifest(_copy_path(experiment, name)).content_hash
     return versions
 
 
 def copied_tables(experiment: Experiment) -> Tables:
     def load(name: str) -> pd.DataFrame:
-        path = _copy_path(experiment, name)
-        with suppress(FileNotFoundError, BrokenChainError):
+        with disposable(path := _copy_path(experiment, name)):
             return Artifact.read(path).rows
-        path.unlink(missing_ok=True)  # so that the next scan replaces it
-        raise Ml4Error(f"The copy of the table {name!r} in the store has changed. Run again.")
 
-    return Tables(experiment.cfg.related.tables, load)
+    return Tables(dict.fromkeys(experiment.cfg.related.tables, load))
 
 
 def stored_tables(experiment: Experiment) -> Tables:
     """Return the tables as their assets hold them, which is after their checks."""
     assets = experiment.tables
-    return Tables(assets, lambda name: experiment.slot(assets[name]).load().rows)
-
-
-def tables_folder(experiment: Experiment) -> Path:
-    return experiment.folder / ".tables"
+    return Tables(dict.fromkeys(assets, lambda name: experiment.file(assets[name]).load().rows))
 
 
 def _copy_path(experiment: Experiment, name: str) -> Path:
-    return tables_folder(experiment) / f"{digest(name)[:32]}.duckdb"
+    return experiment.folder / TABLE_COPIES / f"{digest(name)[:32]}.duckdb"

@@ -6,7 +6,6 @@ it was known, and a row with no time from when an event or one of the rows first
 
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -18,7 +17,7 @@ from ml4_assets.columns.values import to_levels
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.source.copies import Copy, rows_version
-from ml4_assets.operations.source.tables import copied_tables, copy_versions, tables_folder
+from ml4_assets.operations.source.tables import TABLE_COPIES, copied_tables, copy_versions
 from ml4_assets.operations.windows import Windows
 from ml4_assets.store.artifact import read_columns
 from ml4_assets.store.disk import write_text
@@ -28,8 +27,10 @@ from ml4_assets.store.manifest import digest
 if TYPE_CHECKING:
     from ml4_assets.planning.related.schema import Schema
 
+_NOTE = f"{TABLE_COPIES}/versions.json"
 
-class Reach(BaseModel):
+
+class TableVersions(BaseModel):
     tables: dict[str, str] = {}
     """The versions of the tables that it describes."""
     rest: str = ""
@@ -41,15 +42,15 @@ class Reach(BaseModel):
         return digest({key: hashes for key, hashes in self.hashes.items() if key <= window})
 
 
-def noted_reach(experiment: Experiment) -> Reach:
+def noted_versions(experiment: Experiment) -> TableVersions:
     with suppress(OSError, ValueError):
-        return Reach.model_validate_json(_path(experiment).read_bytes())
-    return Reach()
+        return TableVersions.model_validate_json((experiment.folder / _NOTE).read_bytes())
+    return TableVersions()
 
 
-def note_reach(experiment: Experiment, windows: Windows, copies: list[Copy]) -> None:
+def note_versions(experiment: Experiment, windows: Windows, copies: list[Copy]) -> None:
     """Bring the note up to date with the copies of the tables and of the rows."""
-    cfg, noted = experiment.cfg, noted_reach(experiment)
+    cfg, noted = experiment.cfg, noted_versions(experiment)
     tables = copy_versions(experiment, cfg.related.tables)
     settings = cfg.model_dump(mode="json", include={"related", "data", "split"})
     rest = digest([rows_version(copies), settings, str(windows)])
@@ -57,9 +58,8 @@ def note_reach(experiment: Experiment, windows: Windows, copies: list[Copy]) -> 
         hashes = {}
         with suppress(InputError):  # the table's own check will say what is wrong with it
             hashes = _hashes(experiment, windows, copies)
-        write_text(
-            _path(experiment), Reach(tables=tables, rest=rest, hashes=hashes).model_dump_json()
-        )
+        noted = TableVersions(tables=tables, rest=rest, hashes=hashes)
+        write_text(experiment.folder / _NOTE, noted.model_dump_json())
 
 
 def _hashes(
@@ -116,7 +116,3 @@ def _first_read(schema: "Schema", copies: list[Copy]) -> dict[str, Floats]:
             if related.tables[name].static and not tables[name].is_timed:
                 since[name] = np.fmin(since[name], gathered(since[parent], rows))
     return since
-
-
-def _path(experiment: Experiment) -> Path:
-    return tables_folder(experiment) / "reach.json"

@@ -1,7 +1,7 @@
-"""What only the files show: which one breaks the schema, and whether they repeat one another."""
+"""Makes the frames, and checks what only files show: which is faulty, and whether they repeat."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,16 +10,58 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import quoted
-from ml4_assets.evaluation.checks import schema_contract
+from ml4_assets.errors import TooFewRowsError, quoted
+from ml4_assets.evaluation.checks import schema_contract, target_leak
+from ml4_assets.evaluation.related import table_contract
 from ml4_assets.evaluation.verdict import Verdict
+from ml4_assets.operations.building.products import Product
+from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.source.copies import Copy
 from ml4_assets.operations.source.row_ids import row_hashes
+from ml4_assets.operations.source.tables import copied_tables
 from ml4_assets.pipeline.cleaning import clean_frame
-from ml4_assets.store.artifact import BrokenChainError
-from ml4_assets.store.slot import Slot, cached_manifest
+from ml4_assets.planning.labelled import labelled
+from ml4_assets.steps.related.database import Database
+from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 
+NO_ROWS = "The window has no rows."
 _OVERLAP = "snapshot_overlap"
+
+
+def table_frame(experiment: Experiment, name: str) -> Product:
+    copies = Database(copied_tables(experiment))
+    return Product(copies.frame(name), verdicts=(table_contract(name, copies, experiment.cfg),))
+
+
+def raw_frame(state: StoreState, partition: str) -> Product:
+    experiment, cfg = state.experiment, state.experiment.cfg
+    if experiment.excludes(partition):
+        return Product.skipping("The window is excluded, or before the first partition.")
+    if not len(rows := state.source.rows(partition)):
+        raise TooFewRowsError(f"{cfg.source} has no rows." if partition == WHOLE else NO_ROWS)
+    schema, sizes = schema_contract(rows, cfg), state.source.sizes(partition)
+    if schema.columns and (partition != WHOLE or cfg.data.id_column):  # files were read apart
+        schema = _naming_files(schema, state.source.holding(partition), partition, cfg)
+    if not schema.failed:
+        schema = _lost_labels(schema, rows, sizes, experiment.file(RAW, partition), cfg)
+    if schema.failed:
+        return Product(rows, verdicts=(schema,))
+    facts = {"target": cfg.target, "labelled_files": _labelled_files(rows, sizes, cfg)}
+    return Product(rows, verdicts=(schema, snapshot_overlap(rows, sizes, cfg)), facts=facts)
+
+
+def cleaned_frame(raw: Artifact, cfg: Ml4Config) -> Product:
+    if raw.manifest.skipped:
+        return Product.skipping(raw.manifest.skipped)
+    rows, facts = clean_frame(raw.rows, cfg), {}
+    verdict = Verdict.not_run("target_leak", "There are too few labelled rows to tell.")
+    with suppress(TooFewRowsError):
+        verdict = target_leak(labelled(rows, cfg), cfg)
+    if cfg.is_dated and (times := rows[cfg.split.time_column]).notna().any():
+        facts["last_time"] = times.max().isoformat()
+    return Product(rows, verdicts=(verdict,), facts=facts)
 
 
 def snapshot_overlap(raw: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config) -> Verdict:
@@ -53,12 +95,8 @@ def snapshot_overlap(raw: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config
     return Verdict(_OVERLAP, True, "No file repeats the rows of the others.")
 
 
-def naming_files(
-    schema: Verdict, copies: Sequence[Copy], partition: str, cfg: Ml4Config
-) -> Verdict:
+def _naming_files(schema: Verdict, copies: list[Copy], partition: str, cfg: Ml4Config) -> Verdict:
     """Reword a verdict by judging each file alone, so that its row numbers are the file's own."""
-    if not schema.columns:
-        return schema
     alone = [(copy, schema_contract(copy.rows(partition), cfg)) for copy in copies]
     faulty = [(copy, found) for copy, found in alone if set(found.columns) & set(schema.columns)]
     if not faulty:
@@ -72,7 +110,7 @@ def naming_files(
     return replace(schema, message=message)
 
 
-def labelled_files(rows: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config) -> list[str]:
+def _labelled_files(rows: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config) -> list[str]:
     """Name the files that give a partition labels, as far as its rows can be traced to files."""
     if cfg.target not in rows:
         return []
@@ -83,15 +121,15 @@ def labelled_files(rows: pd.DataFrame, sizes: Mapping[str, int], cfg: Ml4Config)
     return [name for name, part in zip(names, parts, strict=True) if part.any()]
 
 
-def lost_labels(
-    schema: Verdict, rows: pd.DataFrame, sizes: Mapping[str, int], slot: Slot, cfg: Ml4Config
+def _lost_labels(
+    schema: Verdict, rows: pd.DataFrame, sizes: Mapping[str, int], file: AssetFile, cfg: Ml4Config
 ) -> Verdict:
     """Tell labels that have gone, since a partition was last published, from those yet to come."""
     before, target = list[str](), cfg.target
     with suppress(FileNotFoundError, BrokenChainError):
-        facts = cached_manifest(slot.path).facts
+        facts = read_manifest(file.path).facts
         before = facts["labelled_files"] if facts.get("target") == target else []
-    if schema.failed or not before:
+    if not before:
         return schema
     names = [Path(name).name for name in sizes]
     if target not in rows:
@@ -100,7 +138,7 @@ def lost_labels(
             "these rows had labels. Restore it or, to withdraw the labels, leave it blank."
         )
         return Verdict(schema.name, False, message, (target,))
-    lost = sorted(set(before) & set(names) - set(labelled_files(rows, sizes, cfg)))
+    lost = sorted(set(before) & set(names) - set(_labelled_files(rows, sizes, cfg)))
     if not lost:
         return schema
     message = (

@@ -1,9 +1,8 @@
-"""The place of one asset at one partition, and the verdicts that guard it."""
+"""The file of one asset at one partition, and the verdicts that guard it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -16,16 +15,16 @@ from ml4_assets.store.manifest import Finding, Manifest, build_key
 
 WHOLE = "all"
 """The partition key of an asset that has no partitions."""
-CHAIN = "fingerprint_chain"
-"""The check, on every asset, that stored files match their hashes."""
+_ACCEPTED = "seals"
+"""Among the facts of the verdicts, the checksums of the files that may be loaded."""
 
 
 @dataclass(frozen=True)
-class Slot:
+class AssetFile:
     """Reads and publishes one asset's file, together with the verdicts of its checks.
 
     The verdicts are a file of their own, so a failure is recorded while the last good asset stays.
-    They name the seal of the file that passed, which is how a swapped or edited file is noticed.
+    They hold the checksum of the file that passed, so a swapped or edited file is noticed.
     """
 
     home: Path
@@ -37,21 +36,21 @@ class Slot:
         return self.asset if self.partition == WHOLE else f"{self.asset} at {self.partition}"
 
     @property
-    def name(self) -> str:
+    def place(self) -> str:
         return f"{self.experiment}/{self.asset}/{self.partition}"
 
     @property
     def path(self) -> Path:
-        return self.home / catalogue.STORE / f"{self.name}.duckdb"
+        return self.home / catalogue.STORE / f"{self.place}.duckdb"
 
     @property
     def verdicts_path(self) -> Path:
         return self.path.parents[1] / "checks" / f"{self.asset}.{self.partition}.duckdb"
 
     def verdicts(self) -> Manifest | None:
-        """Return the newest attempt's inputs and findings, whether it passed or failed."""
+        """Return the last build's inputs and findings, whether it passed or failed."""
         with suppress(FileNotFoundError, BrokenChainError):
-            return cached_manifest(self.verdicts_path)
+            return read_manifest(self.verdicts_path)
         return None
 
     def failures(self) -> list[Finding]:
@@ -65,10 +64,10 @@ class Slot:
             verdicts = self.verdicts()
             if verdicts is None or self.failures() or not self.path.exists():
                 return None
-            manifest = cached_manifest(self.path, verify)
-            if manifest.seal in verdicts.facts["seals"]:
+            manifest = read_manifest(self.path, verify)
+            if manifest.checksum in verdicts.facts[_ACCEPTED]:
                 return manifest
-        origin = "an earlier run" if manifest.slot == self.name else manifest.slot
+        origin = "an earlier run" if manifest.place == self.place else manifest.place
         raise BrokenChainError(
             self.path, f"is not the file that was published here: it is from {origin}, or edited"
         )
@@ -94,7 +93,7 @@ class Slot:
         while True:
             expected = self.require()
             artifact = Artifact.read(self.path)
-            if artifact.manifest.seal == expected.seal:
+            if artifact.manifest.checksum == expected.checksum:
                 return artifact
 
     def publish(self, artifact: Artifact) -> None:
@@ -102,15 +101,16 @@ class Slot:
         manifest = artifact.manifest
         with locked(self._lock):
             if old := self.verdicts():
-                self._record(old.inputs, old.findings, [*old.facts["seals"], manifest.seal])
+                self._record(old.inputs, old.findings, [*old.facts[_ACCEPTED], manifest.checksum])
             artifact.write(self.path, self.partition)
-            self._record(manifest.inputs, manifest.findings, [manifest.seal])
+            self._record(manifest.inputs, manifest.findings, [manifest.checksum])
 
-    def refuse(self, inputs: dict[str, str], findings: Iterable[Finding]) -> None:
-        """Record a failed attempt. What was published before stays, but cannot be loaded."""
+    def refuse(self, inputs: dict[str, str], findings: Sequence[Finding]) -> list[str]:
+        """Record a failed build. What was published stays, barred: return its checksum."""
         with locked(self._lock):
-            old = self.verdicts()
-            self._record(inputs, tuple(findings), old.facts["seals"] if old else [])
+            accepted = list(old.facts[_ACCEPTED]) if (old := self.verdicts()) else []
+            self._record(inputs, findings, accepted)
+        return accepted
 
     def prune(self) -> None:
         """Drop the fitted value and keep the record of it, so that it does not count as missing."""
@@ -123,25 +123,19 @@ class Slot:
         return self.verdicts_path.with_suffix(".lock")
 
     def _record(
-        self, inputs: dict[str, str], findings: Sequence[Finding], seals: list[str]
+        self, inputs: dict[str, str], findings: Sequence[Finding], accepted: list[str]
     ) -> None:
         rows = pd.DataFrame([finding.model_dump() for finding in findings])
         rows["columns"] = rows["columns"].map(", ".join)
         rows.insert(0, "asset", self.asset)
         rows["build_key"] = build_key(inputs)
         verdicts = Artifact.of(
-            rows, {}, slot=self.name, inputs=inputs, findings=findings, facts={"seals": seals}
+            rows,
+            {},
+            place=self.place,
+            inputs=inputs,
+            findings=findings,
+            facts={_ACCEPTED: accepted},
         )
         verdicts.write(self.verdicts_path, self.partition)
         catalogue.refresh(self.home)
-
-
-def cached_manifest(path: Path, verify: bool = False) -> Manifest:
-    """Read a manifest, and if asked check the whole file, once for each version of the file."""
-    stat = path.stat()
-    return _manifest(path, verify, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
-
-
-@lru_cache(maxsize=50_000)
-def _manifest(path: Path, verify: bool, _version: tuple[int, int, int]) -> Manifest:
-    return Artifact.read(path).manifest if verify else read_manifest(path)

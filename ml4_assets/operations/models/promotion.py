@@ -7,14 +7,14 @@ from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.building.products import Product
 from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import CHAMPION, PREDICTOR, Experiment
 from ml4_assets.operations.models.comparison import compare
 from ml4_assets.operations.models.keeping import keep
-from ml4_assets.operations.models.unseen_rows import NotComparableError, Rival, raw_rows
+from ml4_assets.operations.models.unseen_rows import ComparedModel, NotComparableError, raw_rows
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.disk import write_text
 from ml4_assets.store.manifest import LIMITS
-from ml4_assets.store.record import model_id
 
 NAME = "challenger"
 # Of the champion's lead over the baseline. On real monthly data the error of the same settings
@@ -22,54 +22,54 @@ NAME = "challenger"
 _RETRAIN_MAY_LOSE = 0.5
 
 
-def succession(
-    experiment: Experiment, reigning: Artifact | None, predictor: Artifact, refusal: str
-) -> Product:
-    """Return the next champion: the predictor, unless it is clearly worse than the reigning one."""
-    window = predictor.manifest.slot.rpartition("/")[2]
-    if reigning is None:
-        return champion_product(predictor, window, Verdict(NAME, True, "There was no champion."))
-    held = reigning.manifest.inputs
-    keep(experiment, reigning, held["model"])  # which an earlier release may have trained
-    verdict = _challenge(
-        experiment, model_id(held["model"], reigning.manifest), model_id(window, predictor.manifest)
-    )
+def next_champion(state: StoreState, inputs: dict[str, str]) -> Product:
+    """Return the predictor that ``inputs`` name, unless it is clearly worse than the champion."""
+    experiment, file = state.experiment, state.experiment.file(CHAMPION)
+    if "model" not in inputs:
+        return Product.skipping(why_no_champion(experiment))
+    champion = file.load() if (found := file.manifest()) and not found.skipped else None
+    # A forced run keeps the champion, whose predictor may since have been rebuilt.
+    if champion and champion.manifest.inputs == inputs:
+        return _unchanged(champion)
+    predictor = state.load(PREDICTOR, inputs["model"], inputs[PREDICTOR])
+    if champion is None:
+        return _copy_of(predictor, Verdict(NAME, True, "There was no champion."))
+    keep(experiment, champion)  # which an earlier release may have trained
+    verdict = _challenge(experiment, champion.manifest.model_id, predictor.manifest.model_id)
     if not verdict.failed:
-        return champion_product(predictor, window, verdict)
-    kept = as_it_stands(reigning)
-    return replace(kept, verdicts=(verdict,), inputs=held | {LIMITS: refusal})
+        return _copy_of(predictor, verdict)
+    held = champion.manifest.inputs | {LIMITS: state.refusal(inputs)}
+    return replace(_unchanged(champion), verdicts=(verdict,), inputs=held)
 
 
-def as_it_stands(champion: Artifact) -> Product:
-    found = champion.manifest
-    verdicts = tuple(Verdict(NAME, f.passed, f.message) for f in found.findings if f.name == NAME)
-    product = champion_product(champion, found.inputs["model"], *verdicts)
-    return replace(product, facts={"since": found.created.isoformat(), **found.facts})
-
-
-def promote(experiment: Experiment, predictor: Artifact, window: str) -> None:
+def promote(experiment: Experiment, predictor: Artifact) -> None:
     """Make a model the champion by hand.
 
     That pins it, unless it is the challenger that was refused: later models may replace that one.
     """
-    slot, inputs = experiment.slot(CHAMPION), predictor.manifest.inputs
+    file, own = experiment.file(CHAMPION), predictor.manifest
     # A copy of the champion names its predictor; a predictor is its own.
-    inputs = {"model": window, PREDICTOR: inputs.get(PREDICTOR, predictor.manifest.build_key)}
-    found = slot.usable()
-    if found and not found.skipped:
-        keep(experiment, slot.load(), found.inputs["model"])
-    refused = found and found.inputs.get(LIMITS) == StoreState(experiment).refusal(inputs)
-    if not refused:
-        write_text(experiment.pin, f"{model_id(window, predictor.manifest)}\n")
+    inputs = {"model": own.window, PREDICTOR: own.inputs.get(PREDICTOR, own.build_key)}
+    if (found := file.usable()) and not found.skipped:
+        keep(experiment, file.load())
+    if not (found and found.inputs.get(LIMITS) == StoreState(experiment).refusal(inputs)):
+        write_text(experiment.pin, f"{own.model_id}\n")
     verdict = Verdict.not_run(NAME, "The champion was chosen by hand.")
-    slot.publish(champion_product(predictor, window, verdict).artifact(experiment, slot, inputs))
+    file.publish(_copy_of(predictor, verdict).artifact(experiment, file, inputs))
 
 
-def champion_product(predictor: Artifact, window: str, *verdicts: Verdict) -> Product:
-    known = predictor.manifest.facts
-    facts = {"model": window} | {name: known.get(name) for name in ("fingerprint", "learned_until")}
-    rows = predictor.rows.assign(model=window, model_id=model_id(window, predictor.manifest))
-    return Product(rows, predictor.files, verdicts, facts)
+def _unchanged(champion: Artifact) -> Product:
+    found = champion.manifest
+    verdicts = (Verdict(NAME, f.passed, f.message) for f in found.findings if f.name == NAME)
+    facts = {"since": found.created.isoformat(), **found.facts}
+    return replace(_copy_of(champion, *verdicts), facts=facts)
+
+
+def _copy_of(predictor: Artifact, *verdicts: Verdict) -> Product:
+    own = predictor.manifest
+    facts = {name: own.facts.get(name) for name in ("fingerprint", "learned_until")}
+    rows = predictor.rows.assign(model=own.window, model_id=own.model_id)
+    return Product(rows, predictor.files, verdicts, {"model": own.window} | facts)
 
 
 def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> Verdict:
@@ -84,9 +84,9 @@ def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> 
     if old is None or new is None:
         return Verdict.not_run(NAME, "The rows that the two models learned from are not on record.")
     try:
-        rivals = [Rival.of(experiment, old), Rival.of(experiment, new)]
-        frame = raw_rows(experiment, experiment.feeding(new.window))
-        comparison, [found] = compare(rivals, frame, None, metric_name(rivals[1].model.config))
+        models = [ComparedModel.of(experiment, old), ComparedModel.of(experiment, new)]
+        frame = raw_rows(experiment, experiment.feeding(new.manifest.window))
+        comparison, [found] = compare(models, frame, None, metric_name(models[1].model.config))
     except (NotComparableError, CheckFailedError) as error:  # the latter: a damaged file
         return Verdict.not_run(NAME, str(error))
     comparison.save(experiment)
@@ -94,7 +94,7 @@ def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> 
     error_before = 1 - found.reference if found.higher_is_better else found.reference
     tolerated = experiment.cfg.checks.max_challenger_loss * error_before
     if comparison.settings.empty:
-        lead = abs(found.reference - new.figures["baseline"])
+        lead = abs(found.reference - new.manifest.facts["figures"]["baseline"])
         tolerated = max(tolerated, _RETRAIN_MAY_LOSE * lead)
     line, (low, high) = comparison.scores.iloc[0], found.interval()
     message = (
