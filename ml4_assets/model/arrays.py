@@ -100,7 +100,7 @@ class ArrayModel:
     ) -> Floats:
         if not raw.n_rows:
             return np.empty((0, width))
-        if raw.n_rows > _CHUNK_ROWS and not self.reads_history:
+        if raw.n_rows > 2 * _CHUNK_ROWS and not self.reads_history:
             chunks = np.array_split(np.arange(raw.n_rows), raw.n_rows // _CHUNK_ROWS + 1)
             return np.vstack([self._in_chunks(raw.take(rows), score, width) for rows in chunks])
         return score(raw, self.engineer(raw))

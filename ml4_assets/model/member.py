@@ -9,7 +9,7 @@ import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Columns, Floats, Ints, Matrix
-from ml4_assets.model.scorers import Scorer, by_slot
+from ml4_assets.model.scorers import Scorer, by_slot, in_blocks
 
 OUTLYING_TAIL = 0.002
 """The share of rows clipped at each end for the models that a few outliers would sway."""
@@ -76,7 +76,10 @@ class Member:
 
     def slots(self, matrix: Matrix) -> Floats:
         """Score its features, not yet scaled, as a `Scorer` that had seen every class would."""
-        predicted = self.scorer.predict(self.scaler.apply(matrix) if self.scaler else matrix)
+        if scaler := self.scaler:
+            predicted = in_blocks(lambda rows: self.scorer.predict(scaler.apply(rows)), matrix)
+        else:
+            predicted = self.scorer.predict(matrix)
         if not self.n_classes or len(self.seen) == self.n_classes:
             return predicted + self.target_origin if self.target_origin else predicted
         probabilities = np.zeros((len(matrix), self.n_classes))

@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 _Function = TypeVar("_Function", bound=Callable[..., object])
 _Array = NDArray[Any]
 
-_BLOCK = 256
+_BLOCK = 512
 """The rows that are scored together, and the walks that are under way at once."""
-_SWEPT_NODES_A_ROW = 2.5
-"""A sweep costs the same for any rows of a block, and a walk the same for any size of tree."""
+_LANES = 64
+"""The rows that a loop's vector instructions take in one turn."""
+_SWEPT_NODES = 1_000
+"""A sweep's cost follows a tree's nodes, and a walk's hardly does."""
 _MOST_CODES, _NO_CODE = np.float32(2**30), np.float32(-1)
 
 
@@ -45,22 +47,29 @@ def add_leaves(
 ) -> None:
     """Score a range of rows. The arrays from ``starts`` on come from `Trees`."""
     n_trees, width = len(slots), values.shape[1]
+    widest = min(_BLOCK, end_row - first_row + _LANES - 1) // _LANES * _LANES
     # With a power of two between them, a row's cells would push one another out of the cache.
-    block = np.empty((len(by_column), _BLOCK + 16), np.float32)
-    totals = np.empty((sums.shape[1], _BLOCK))
-    at, scratch = np.empty(_BLOCK, np.uint32), np.empty((2, _BLOCK), np.uint32)
+    block = _aligned(len(by_column), widest + 16).view(np.float32)
+    coded = _aligned(len(by_column) if len(codes) else 0, widest + 16)
+    totals = np.empty((sums.shape[1], widest))
+    at, scratch = _aligned(1, _BLOCK)[0], np.empty((2, _BLOCK), np.uint32)
     for start in range(first_row, end_row, _BLOCK):
         n_rows = min(_BLOCK, end_row - start)
+        n_lanes = np.uint64(n_rows + _LANES - 1) // np.uint64(_LANES) * np.uint64(_LANES)
         for column in range(len(by_column)):
             source, copy = by_column[column, start:], block[column]
             for row in range(n_rows):
                 copy[row] = source[row]
+        for column in range(len(coded)):
+            for row in range(np.uint64(n_rows)):
+                x = block[column, row]
+                coded[column, row] = np.int32(x if (x > -1) & (x < _MOST_CODES) else _NO_CODE)
         totals.fill(0)
         tree = 0
         while tree < n_trees:
-            if starts[tree + 1] - starts[tree] <= _SWEPT_NODES_A_ROW * n_rows:
+            if starts[tree + 1] - starts[tree] <= min(_SWEPT_NODES, 4 * n_rows):
                 n_taken = 1
-                _sweep(block, at, starts[tree], starts[tree + 1], nodes, codes)
+                _sweep(block, coded, at, n_lanes, starts[tree], starts[tree + 1], nodes, codes)
             else:
                 n_taken = min(_BLOCK // n_rows, n_trees - tree)
                 _walk(block, at, scratch, n_rows, starts[tree : tree + n_taken], nodes, codes)
@@ -75,10 +84,20 @@ def add_leaves(
                 sums[start + row, slot] = totals[slot, row]
 
 
+@_inlined
+def _aligned(n_rows: int, n_columns: int) -> _Array:
+    """Start on a line of the cache. A vector that straddles two takes twice as long."""
+    memory = np.empty(n_rows * n_columns + 16, np.uint32)
+    skipped = (64 - np.int64(memory.ctypes.data) % 64) // 4
+    return memory[skipped : skipped + n_rows * n_columns].reshape(n_rows, n_columns)
+
+
 @_compiled
 def _sweep(
     block: _Array,
+    coded: _Array,
     at: _Array,
+    n_rows: int,
     root: int,
     end: int,
     nodes: _Array,
@@ -88,7 +107,7 @@ def _sweep(
 
     That is several times the comparisons of a walk, but in vector instructions and with no branch.
     """
-    for row in range(_BLOCK):
+    for row in range(n_rows):
         at[row] = root
     for position in range(root, end):
         node, split = np.uint32(position), nodes[position]
@@ -98,20 +117,20 @@ def _sweep(
         column, threshold = split.column, split.threshold
         if split.n_words:
             for word in range(split.n_words):
-                bits, low = codes[split.first_word + word], np.int32(32 * word)
-                for row in range(_BLOCK if bits else 0):
-                    x = block[column, row]
-                    bit = np.uint32(np.int32(x if (x > -1) & (x < _MOST_CODES) else _NO_CODE) - low)
-                    listed = (bit < np.uint32(32)) & (np.uint32(bits >> (bit & 31)) & 1 != 0)
-                    at[row] = left if (at[row] == node) & listed else at[row]
-            for row in range(_BLOCK):
-                at[row] = right if at[row] == node else at[row]
+                bits, low = codes[split.first_word + word], np.uint32(32 * word)
+                unlisted = right if word == split.n_words - 1 else node
+                if bits or unlisted == right:
+                    for row in range(n_rows):
+                        bit = np.uint32(coded[column, row] - low)
+                        mark = np.uint32(np.uint32(1) << (bit & 31)) if bit < 32 else np.uint32(0)
+                        child = left if np.uint32(mark & bits) else unlisted
+                        at[row] = child if at[row] == node else at[row]
         elif split.missing_right:
-            for row in range(_BLOCK):
+            for row in range(n_rows):
                 child = left if block[column, row] <= threshold else right
                 at[row] = child if at[row] == node else at[row]
         else:
-            for row in range(_BLOCK):
+            for row in range(n_rows):
                 child = right if block[column, row] > threshold else left
                 at[row] = child if at[row] == node else at[row]
 
@@ -179,7 +198,7 @@ def add_shapley_values(
     other columns. ``rules[n]`` has n points and weights of Gauss's quadrature, which is exact for
     up to 2 n columns. Products are carried down the tree and sums back up, for a block of rows.
     """
-    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 2, end_row - first_row)
+    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 4, end_row - first_row)
     parents, earlier, n_columns = np.zeros((3, most), np.int64)
     z, o, carried = np.ones(most), np.ones((most, width), np.uint8), np.ones((most, width))
     for start in range(first_row, end_row, width):
