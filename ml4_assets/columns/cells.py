@@ -30,6 +30,7 @@ COUNTED_TIMES = {
 
 _FLOATS = (float, np.floating)
 _NO_LEVEL = NULLS | {"none"}
+_RESPELLED = _NO_LEVEL | {"true", "false"}
 _PLACEHOLDER = re.compile(
     rf"[-–—?*._#/\s]*|[{CURRENCIES}]\s*-+|\(?(?:n[./]?[ad]\.?|nat|nil|missing|unknown|"
     r"not (?:available|applicable)|[+-]?(?:inf(?:inity)?|∞))\)?|#[a-z/0]+[!?]|0000-00-00[ 0:]*",
@@ -118,6 +119,17 @@ def level(cell: Any) -> str | None:
     if ("." in text or "+" in text) and (whole := _WHOLE.fullmatch(text)):
         return whole[1] or text_of(float(text))
     return text
+
+
+def are_levels(cells: list[Any]) -> bool:
+    """Tell, in a few passes and with no call for each, that `level` would leave all as they are."""
+    return (
+        set(map(type, cells)) == {str}
+        and all(map(str.isascii, cells))
+        and list(map(str.strip, cells)) == cells
+        and _RESPELLED.isdisjoint(cell.lower() for cell in cells if len(cell) <= 5)
+        and not any(map(_WHOLE.fullmatch, cells))
+    )
 
 
 def ungrouped(code: str) -> str:

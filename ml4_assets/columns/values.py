@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.columns.arrays import Floats, Ints, Level, Levels, Times, finite, finite_cell
-from ml4_assets.columns.cells import is_placeholder, level, moment, number, utc_offset
+from ml4_assets.columns.cells import are_levels, is_placeholder, level, moment, number, utc_offset
 from ml4_assets.columns.distinct import FEW_CELLS, HAS_ARROW, Raw, distinct
 from ml4_assets.columns.durations import CLOCK_FORMATS
 from ml4_assets.columns.zones import ZonedTimes, in_zone, minutes_between
@@ -42,6 +42,10 @@ def to_levels(raw: Raw) -> Levels:
         codes, numbers = pd.Series(raw, copy=False).factorize()
         return Levels(codes.astype(np.int32), np.array([*map(str, numbers.tolist())], dtype=object))
     codes, cells = distinct(raw)
+    texts = cells[:-1] if len(cells) > FEW_CELLS and cells[-1] is None else []
+    if are_levels(texts) and len(set(texts)) == len(texts):
+        table = np.append(np.arange(len(texts)), -1).astype(np.int32)
+        return Levels(table.take(codes), np.array(texts, dtype=object))
     levels = Levels.of(map(level, cells))
     return Levels(levels.codes.take(codes), levels.values)
 

@@ -59,16 +59,26 @@ def _per_class(function: Callable[[Floats, Floats, Floats], float]) -> _Function
     return metric
 
 
-def _roc_auc(truth: Floats, given: Floats, weights: Floats) -> float:
-    from sklearn.metrics import roc_auc_score
+def _found(truth: Floats, given: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return the weight of the true and the false positives as the threshold falls, from none.
 
-    return float(roc_auc_score(truth.astype(bool), given, sample_weight=weights))
+    Intervals take hundreds of these curves, and scikit-learn's cost ten times as much.
+    """
+    order = np.argsort(-given)
+    ends = np.append(np.flatnonzero(np.diff(given.take(order))), len(order) - 1)
+    hits, misses = ((weights * t).take(order).cumsum().take(ends) for t in (truth, 1 - truth))
+    return np.append(0, hits), np.append(0, misses)
+
+
+def _roc_auc(truth: Floats, given: Floats, weights: Floats) -> float:
+    hits, misses = _found(truth, given, weights)
+    return float(np.trapezoid(hits, misses) / (hits[-1] * misses[-1] or np.nan))
 
 
 def _pr_auc(truth: Floats, given: Floats, weights: Floats) -> float:
-    from sklearn.metrics import average_precision_score
-
-    return float(average_precision_score(truth.astype(bool), given, sample_weight=weights))
+    hits, misses = _found(truth, given, weights)
+    precisions = hits / np.where(hits > 0, hits + misses, 1)
+    return float(np.diff(hits) @ precisions[1:] / (hits[-1] or np.nan))
 
 
 def _f1(truth: Floats, given: Floats, weights: Floats) -> float:

@@ -97,7 +97,7 @@ def _sweep(
     block: _Array,
     coded: _Array,
     at: _Array,
-    n_rows: int,
+    n_rows: np.uint64,
     root: int,
     end: int,
     nodes: _Array,

@@ -10,6 +10,7 @@ import pyarrow as pa
 from adbc_driver_sqlite import StatementOptions, dbapi
 
 from ml4_assets.sources.databases.alchemy import Alchemy
+from ml4_assets.sources.databases.engine import TableName
 from ml4_assets.sources.databases.on_disk import file_stamp, is_open_in_sqlite
 from ml4_assets.sources.source import UnsettledError
 
@@ -45,6 +46,18 @@ class SQLite(Alchemy):
             raise UnsettledError(f"{self._path.name!r} changed while it was read. Try again.")
         if done is not None:
             yield from super().batches(relation, names, f"{where} LIMIT -1 OFFSET {done}")
+
+    def insert(self, table: TableName, batches: pa.RecordBatchReader) -> None:
+        """Spare SQLAlchemy's work on each row, unless there are times for it to spell."""
+        names = batches.schema.names
+        if any(map(pa.types.is_temporal, batches.schema.types)):
+            super().insert(table, batches)
+            return
+        marks = ", ".join("?" * len(names))
+        statement = f"INSERT INTO {self.spell(table)} ({self.listed(names)}) VALUES ({marks})"
+        for batch in filter(len, batches):
+            rows = zip(*(column.to_pylist() for column in batch.columns), strict=True)
+            self._connection.exec_driver_sql(statement, list(rows))
 
     def _uniform(
         self, relation: str, names: Sequence[str], where: str
