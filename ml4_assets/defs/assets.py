@@ -6,8 +6,9 @@ from typing import Any
 
 import dagster as dg
 
-from ml4_assets.defs import checks, metadata
+from ml4_assets.defs import checks
 from ml4_assets.defs.loaded import Loaded
+from ml4_assets.defs.metadata import describe
 from ml4_assets.defs.partitions import mapping_between, partitions_of
 from ml4_assets.defs.runs import SCANNED_TAG
 from ml4_assets.defs.upstream import fetch
@@ -107,7 +108,7 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
             result = builder.build(name, partition, options.force)
             if result.artifact:
                 version = build_keys.data_version(name, result.artifact.manifest)
-                described = metadata.describe(result.file, result.artifact, builder.experiment)
+                described = describe(result.file, result.artifact, builder.experiment)
                 yield dg.MaterializeResult(metadata=described, data_version=dg.DataVersion(version))
             yield from checks.results(context, result, builder.experiment)
             checks.fail_if_refused(result)
@@ -146,10 +147,7 @@ def _report_aside(
     """Put on record an asset that a step built on its way, as its own run would have."""
     file = result.file
     if artifact := result.artifact:
-        key, described = (
-            [file.experiment, file.asset],
-            metadata.describe(file, artifact, experiment),
-        )
+        key, described = [experiment.name, file.asset], describe(file, artifact, experiment)
         version = {"dagster/data_version": build_keys.data_version(file.asset, artifact.manifest)}
         partition = None if file.partition == WHOLE else file.partition
         context.log_event(dg.AssetMaterialization(key, None, described, partition, version))

@@ -143,14 +143,20 @@ def test_an_edit_to_the_limit_is_judged_again(tried):
     assert tried.experiment.champion_id() == tried.bad
 
 
-def test_a_stricter_split_shares_no_rows_so_it_is_refused_by_compare_and_takes_over(home):
+def test_a_stricter_split_shares_no_rows_so_the_champion_is_refitted_on_it(home):
     first = home.experiment.champion_id()
     home.ml4("run", "orders", "--time", "placed")
     assert home.experiment.champion_id() != first
     passed, message = challenger(home)
-    assert passed not in ("true", "false")
-    assert message.startswith("Not run")
+    assert (passed, f"{first}, refitted" in message) == ("true", True)
     assert "same `split` settings" in home.ml4("compare", "orders", status=2).output
+
+
+def test_a_worse_try_cannot_take_over_by_changing_the_split(tried):
+    tried.ml4("run", "orders", "--set", "split.holdout_fraction=0.15", "--set", "split.seed=1")
+    passed, message = challenger(tried)
+    assert (passed, "refitted" in message) == ("false", True)
+    assert tried.experiment.champion_id() == tried.good
 
 
 def test_a_monthly_retrain_takes_over(monthly):

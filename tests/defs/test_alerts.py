@@ -64,6 +64,9 @@ class Mailbox(StreamRequestHandler):
     def handle(self):
         self.wfile.write(b"220 here\r\n")
         for line in self.rfile:
+            if line.upper().startswith(b"RCPT TO:<GONE@"):
+                self.wfile.write(b"550 no such user\r\n")
+                continue
             if line.upper().startswith(b"DATA"):
                 self.wfile.write(b"354 go on\r\n")
                 text = b"".join(iter(self.rfile.readline, b".\r\n"))
@@ -71,14 +74,15 @@ class Mailbox(StreamRequestHandler):
             self.wfile.write(b"221 bye\r\n" if line.upper().startswith(b"QUIT") else b"250 ok\r\n")
 
 
-def test_mail_arrives_once_with_names_as_text(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("others", "n_waiting"), [("", 0), (",gone@example.com", 1)])
+def test_mail_arrives_once_with_names_as_text(tmp_path, monkeypatch, others, n_waiting):
     with TCPServer(("127.0.0.1", 0), Mailbox) as server:
         server.mail, port = [], server.server_address[1]
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        url = f"mailto://127.0.0.1:{port}?from=ml4@example.com&to=team@example.com"
+        url = f"mailto://127.0.0.1:{port}?from=ml4@example.com&to=team@example.com{others}"
         monkeypatch.setenv("ML4_ALERT_URLS", url)
         post(tmp_path, "orders: drift warns")
-        assert [alerts.deliver(tmp_path) for _ in range(2)] == [0, 0]
+        assert [alerts.deliver(tmp_path) for _ in range(2)] == [n_waiting] * 2
         server.shutdown()
     [mail] = server.mail
     assert (mail["To"], mail["Subject"]) == ("team@example.com", "orders: drift warns")

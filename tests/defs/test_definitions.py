@@ -1,5 +1,7 @@
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
@@ -54,23 +56,56 @@ def test_the_checkout_has_the_dagster_settings_that_new_homes_get():
     assert "telemetry:\n  enabled: false" in shipped
 
 
-@pytest.mark.parametrize(("cadence", "last"), [("monthly", FEBRUARY), ("daily", "2024-02-29")])
-def test_a_backfill_from_the_ui_reaches_no_further_than_the_rows_span(monthly, cadence, last):
-    monthly.configure(operations={"partition": cadence})
-    scan(monthly.experiment)
-    graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
-    with dg.partition_loading_context(datetime.now(UTC), instance_of(monthly.path)):
+def last_windows_of_a_backfill(home, assets, keys):
+    """Ask Dagster how far a backfill from the UI goes for each asset."""
+    graph, instance = ml4.build_definitions(home.path).resolve_asset_graph(), instance_of(home.path)
+    with dg.partition_loading_context(datetime.now(UTC), instance):
         backfill = AssetBackfillData.from_asset_partitions(
             graph,
-            partition_names=monthly.experiment.data_windows.up_to(last),
-            asset_selection=[dg.AssetKey(["orders", name]) for name in (*FRAMES, *TRAINING)],
-            dynamic_partitions_store=instance_of(monthly.path),
+            partition_names=keys,
+            asset_selection=[dg.AssetKey(["orders", name]) for name in assets],
+            dynamic_partitions_store=instance,
             backfill_start_timestamp=datetime.now(UTC).timestamp(),
             all_partitions=False,
         )
     subsets = backfill.target_subset.partitions_subsets_by_asset_key
-    ends = {key.path[1]: max(subset.get_partition_keys()) for key, subset in subsets.items()}
-    assert ends == {**dict.fromkeys(FRAMES, last), **dict.fromkeys(TRAINING, APRIL)}
+    return {key.path[1]: max(subset.get_partition_keys()) for key, subset in subsets.items()}
+
+
+@pytest.mark.parametrize(
+    ("cadence", "last", "scored"),
+    [("monthly", FEBRUARY, "2024-05-01"), ("daily", "2024-02-29", "2024-05-31")],
+)
+def test_a_backfill_from_the_ui_goes_on_only_through_what_reads_its_rows(
+    monthly, cadence, last, scored
+):
+    monthly.configure(operations={"partition": cadence})
+    scan(monthly.experiment)
+    keys = monthly.experiment.data_windows.up_to(last)
+    assert last_windows_of_a_backfill(monthly, [*FRAMES, *TRAINING, "predictions"], keys) == {
+        **dict.fromkeys(FRAMES, last),
+        **dict.fromkeys(TRAINING, APRIL),
+        "predictions": scored,
+    }
+    asked = last_windows_of_a_backfill(monthly, TRAINING, [JANUARY, FEBRUARY])
+    assert asked == dict.fromkeys(TRAINING, FEBRUARY)
+
+
+def test_a_run_launched_alone_plans_the_frozen_window_first(monthly):
+    monthly.configure(operations={"frozen_recipe": JANUARY}, encoding={"strategy": "shared"})
+    assert materialise(monthly, TRAINING[:4], MARCH).success
+    frozen, own = (monthly.file("recipe", key).require() for key in (JANUARY, MARCH))
+    assert own.inputs["frozen"] == frozen.build_key
+    assert own.facts["fingerprint"] == frozen.facts["fingerprint"]
+
+
+def test_predictions_launched_alone_see_what_a_database_has_now(home):
+    for n_rows in (5, 7):
+        with closing(sqlite3.connect(home.path / "open.db")) as database:
+            orders(4, n_rows).to_sql("open", database, if_exists="replace", index=False)
+        home.configure(score={"path": "open.db", "table": "open"})
+        assert materialise(home, ["predictions"]).success
+        assert home.file("predictions").require().n_rows == n_rows
 
 
 def test_the_graph_shows_that_a_model_reads_every_earlier_month(monthly):

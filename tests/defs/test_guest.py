@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import ml4_assets as ml4
+from ml4_assets.defs import upstream
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, Home, orders
 from tests.defs.launching import run_until_idle
 from tests.shops import TABLES, asking, shop
@@ -121,6 +122,49 @@ def test_partitions_of_theirs_feed_partitions_of_ours_and_load_as_one_frame(tmp_
     assert lines["learned_until"].startswith("2024-03-2")
 
 
+def test_a_window_loads_only_the_partitions_of_theirs_that_have_changed(tmp_path, monkeypatch):
+    monkeypatch.setattr(upstream, "_OVERLAP_SECONDS", 0)
+    sizes, loaded = {JANUARY: 30, FEBRUARY: 30}, []
+
+    class Warehouse(dg.IOManager):
+        def handle_output(self, context, obj):
+            pass
+
+        def load_input(self, context):
+            loaded.append(key := context.asset_partition_key)
+            return orders(int(key[6]), sizes[key])
+
+    months = dg.StaticPartitionsDefinition(list(sizes))
+    known = dg.asset(
+        lambda: 0, key=["shop", "orders"], partitions_def=months, io_manager_def=Warehouse()
+    )
+    cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    project = Project(tmp_path, cfg, known)
+    project.run("orders/raw_frame", partition=JANUARY)  # Dagster has no events of theirs yet
+    sizes[FEBRUARY] = 40
+    project.run("shop/orders", partition=FEBRUARY)
+    for month in sizes:
+        project.run("orders/raw_frame", partition=month)
+    assert sorted(loaded) == [JANUARY, FEBRUARY, FEBRUARY]
+    assert {key: project.home.file("raw_frame", key).require().n_rows for key in sizes} == sizes
+
+
+def in_processes(home):
+    """A project under Dagster's default executor, which each step's process loads anew."""
+    known = dg.asset(lambda: pl.from_pandas(orders()), key=["shop", "orders"])
+    ours = ml4.experiment_definitions("orders", config(), home)
+    job = dg.define_asset_job("all", executor_def=dg.multiprocess_executor)
+    return dg.Definitions.merge(ours, dg.Definitions([known], jobs=[job])).resolve_job_def("all")
+
+
+@pytest.mark.services
+def test_each_step_may_have_a_process_of_its_own(empty, tmp_path):
+    job = dg.build_reconstructable_job(__name__, "in_processes", (str(empty.path),))
+    with dg.instance_for_test(temp_dir=str(tmp_path)) as instance:
+        assert dg.execute_job(job, instance, QUIET).success
+    assert empty.file("champion").load().value().measures["holdout"]["roc_auc"] > 0.7
+
+
 def test_a_dependency_added_from_outside_is_waited_for(empty):
     @dg.asset
     def a_first():
@@ -176,7 +220,7 @@ def test_a_misspelt_column_gets_its_near_match(empty):
 
 
 @pytest.mark.parametrize(
-    ("cfg", "root", "upstream"),
+    ("cfg", "root", "theirs"),
     [
         (config(), "raw_frame", "orders"),
         (asking().updated(source={"asset": "shop/sales"}), "table_sales", "sales"),
@@ -184,9 +228,9 @@ def test_a_misspelt_column_gets_its_near_match(empty):
     ids=["table", "question"],
 )
 def test_a_dg_project_loads_the_component_from_its_defs_yaml(
-    tmp_path, monkeypatch, cfg, root, upstream
+    tmp_path, monkeypatch, cfg, root, theirs
 ):
-    module = f"project_of_{upstream}"
+    module = f"project_of_{theirs}"
     folder = tmp_path / module / "defs" / "orders"
     folder.mkdir(parents=True)
     for package in folder.parents[:2]:
@@ -195,7 +239,9 @@ def test_a_dg_project_loads_the_component_from_its_defs_yaml(
         f'[tool.dg]\ndirectory_type = "project"\nproject.root_module = "{module}"'
     )
     attributes = {"name": "orders", **cfg.model_dump(mode="json", exclude_defaults=True)}
+    owned = {"target": f"key:orders/{root}", "attributes": {"owners": ["team:data"]}}
     component = {"type": "ml4_assets.ExperimentComponent", "attributes": attributes}
+    component["post_processing"] = {"assets": [owned]}
     (folder / "defs.yaml").write_text(yaml.safe_dump(component))
     (folder.parent / "shop.py").write_text(
         "import dagster as dg\n"
@@ -205,7 +251,8 @@ def test_a_dg_project_loads_the_component_from_its_defs_yaml(
 
     loaded = dg.load_from_defs_folder(path_within_project=tmp_path)
     reader = loaded.resolve_assets_def(["orders", root])
-    assert dg.AssetKey(["shop", upstream]) in reader.dependency_keys
+    assert dg.AssetKey(["shop", theirs]) in reader.dependency_keys
+    assert [spec.key for spec in loaded.resolve_all_asset_specs() if spec.owners] == [reader.key]
     for in_code in ml4.experiment_definitions("orders", cfg).assets:
         versions = loaded.resolve_assets_def(in_code.key).code_versions_by_key
         assert versions == in_code.code_versions_by_key

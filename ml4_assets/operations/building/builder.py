@@ -8,7 +8,15 @@ from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.building.products import Product, finding
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import CLEANED, HOLDOUT, PLANNING, RAW, Experiment
+from ml4_assets.operations.experiment import (
+    CLEANED,
+    HOLDOUT,
+    PLANNING,
+    PREDICTIONS,
+    RAW,
+    Experiment,
+)
+from ml4_assets.operations.source.polling import polled_version
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.source.tables import copy_tables
 from ml4_assets.pipeline.asset import CHAIN
@@ -57,6 +65,8 @@ class Builder:
             copy_tables(experiment, ancestry(experiment.cfg, table.table))
         elif asset == RAW or (partition != WHOLE and (is_forward or asset == HOLDOUT)):
             scan(experiment)
+        elif asset == PREDICTIONS and experiment.cfg.score.is_set:
+            polled_version(experiment, experiment.cfg.score, None)
         if not (is_forward or asset == HOLDOUT):
             return
         state = StoreState(experiment)

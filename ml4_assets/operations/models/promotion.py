@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ml4_assets.errors import CheckFailedError
+from ml4_assets.errors import CheckFailedError, InputError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model.metrics import metric_name
 from ml4_assets.operations.building.products import Product
@@ -11,7 +11,12 @@ from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import CHAMPION, PREDICTOR, Experiment
 from ml4_assets.operations.models.comparison import compare
 from ml4_assets.operations.models.keeping import keep
-from ml4_assets.operations.models.unseen_rows import ComparedModel, NotComparableError, raw_rows
+from ml4_assets.operations.models.unseen_rows import (
+    ComparedModel,
+    NoUnseenRowsError,
+    on_one_split,
+    raw_rows,
+)
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.disk import write_text
 from ml4_assets.store.manifest import LIMITS
@@ -86,8 +91,12 @@ def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> 
     try:
         models = [ComparedModel.of(experiment, old), ComparedModel.of(experiment, new)]
         frame = raw_rows(experiment, experiment.feeding(new.manifest.window))
-        comparison, [found] = compare(models, frame, None, metric_name(models[1].model.config))
-    except (NotComparableError, CheckFailedError) as error:  # the latter: a damaged file
+        metric = metric_name(models[1].model.config)
+        try:
+            comparison, [found] = compare(models, frame, None, metric)
+        except NoUnseenRowsError:
+            comparison, [found] = compare(on_one_split(models, frame), frame, None, metric)
+    except (InputError, CheckFailedError) as error:  # the latter: a damaged file
         return Verdict.not_run(NAME, str(error))
     comparison.save(experiment)
 
@@ -99,7 +108,7 @@ def _challenge(experiment: Experiment, champion_id: str, challenger_id: str) -> 
     line, (low, high) = comparison.scores.iloc[0], found.interval()
     message = (
         f"On {line['rows']:,} rows that neither learned from, {line['metric']} is "
-        f"{found.score:.4g} for {new.id} and {found.reference:.4g} for {old.id} "
+        f"{found.score:.4g} for {line['model']} and {found.reference:.4g} for {line['reference']} "
         f"(95% interval of the difference: {low:+.3g} to {high:+.3g})."
     )
     if not (found.surely_worse and -found.gain > tolerated):

@@ -13,13 +13,17 @@ from ml4_assets.errors import InputError, quoted
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore
-from ml4_assets.operations.experiment import RAW, Experiment
+from ml4_assets.operations.experiment import RAW, RECIPE, Experiment
 from ml4_assets.operations.models.keeping import Validation
 from ml4_assets.operations.scoring.current import with_newest_tables, with_stored_tables
 from ml4_assets.operations.source.row_ids import row_keys
+from ml4_assets.operations.source.tables import stored_tables
+from ml4_assets.pipeline import work
 from ml4_assets.pipeline.cleaning import clean_frame
+from ml4_assets.pipeline.run import Run
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.labelled import labelled
+from ml4_assets.steps.related.database import Database
 from ml4_assets.store.models import StoredModel
 
 MIN_ROWS = 20
@@ -27,7 +31,11 @@ _POLICIES = ("random", "grouped", "forward", "grouped_forward")
 
 
 class NotComparableError(InputError):
-    """Models predict different things, or have no rows in common that are new to all."""
+    """Models predict different things, or cannot be judged on the same rows."""
+
+
+class NoUnseenRowsError(NotComparableError):
+    """Too few rows are new to all the models."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,13 +84,13 @@ def on_unseen_rows(models: Sequence[ComparedModel], frame: pd.DataFrame) -> list
     seen = np.logical_or.reduce(learned)
     unseen = np.logical_and.reduce([_apart(view, seen) for view in views])
     if unseen.sum() < MIN_ROWS:
-        raise NotComparableError(
+        raise NoUnseenRowsError(
             f"Only {unseen.sum()} labelled rows are new to all of "
             f"{quoted(each.name for each in models)}, and it takes {MIN_ROWS}. Train them with "
             "the same `split` settings, or give newer labelled rows with --on DATA."
         )
     # Of several splits, the strictest says which rows err together.
-    keyed = max(views, key=lambda view: _POLICIES.index(view.isolation.policy))
+    keyed = max(views, key=_strictness)
     order = np.flatnonzero(unseen)
     data = replace(_at(views[0], order), isolation=_at(keyed, order).isolation)
     found = []
@@ -92,6 +100,23 @@ def on_unseen_rows(models: Sequence[ComparedModel], frame: pd.DataFrame) -> list
         scores = each.model.predict_columns(frame_columns(frame.take(rows), each.model.input_names))
         found.append(Scored(data, scores[np.searchsorted(rows, order)], each.model.decision))
     return found
+
+
+def on_one_split(pair: Sequence[ComparedModel], frame: pd.DataFrame) -> list[ComparedModel]:
+    """Fit the one with the looser split again, on the rows that the other learned from."""
+    views, learned = zip(*(_read(each, frame) for each in pair), strict=True)
+    at = int(_strictness(views[1]) < _strictness(views[0]))
+    model, experiment, rows = pair[at].model, pair[at].experiment, learned[1 - at]
+    cleaned, tables = clean_frame(frame, model.config), Database(stored_tables(experiment))
+    run = Run(model.config, cleaned[rows], None, tables, {RECIPE: model.recipe})
+    fitted = run.with_tables(work.predictor(run, model.recipe, model, {}))
+    keys = row_keys(cleaned, model.config)[rows]
+    refitted = ComparedModel(f"{pair[at].name}, refitted", experiment, fitted, keys)
+    return [refitted if each is pair[at] else each for each in pair]
+
+
+def _strictness(view: Dataset) -> int:
+    return _POLICIES.index(view.isolation.policy)
 
 
 def _require_one_target(models: Sequence[ComparedModel]) -> None:
