@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from ml4_assets.cli.messages import relayed_warnings
-from ml4_assets.cli.options import home_option, table_options
-from ml4_assets.cli.tables import as_text
+from ml4_assets.cli.options import home_option, json_option, table_options
+from ml4_assets.cli.tables import as_text, records
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
@@ -26,7 +26,7 @@ _Chosen = list[tuple[Experiment, StoredModel]]
 @click.argument("names", metavar="A [B]...", nargs=-1, required=True)
 @click.option("--by", metavar="COL", help="The column of the segments. Default: A's main input.")
 @click.option("--on", "data", metavar="DATA", help="Judge the final models on these labelled rows.")
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@json_option
 @table_options
 @home_option
 def command(
@@ -43,8 +43,6 @@ def command(
     Each is an experiment, for its champion, or NAME@MODEL_ID. An experiment alone compares its two
     newest models. The result is kept in the views `comparisons` and `differing_settings`.
     """
-    if (table or query) and not data:
-        raise click.UsageError("--table and --query say what to read from DATA. Give --on too.")
     chosen = [_chosen(home, name) for name in names] if names[1:] else _newest(home, names[0])
     models = [
         ComparedModel.of(experiment, stored, final=bool(data)) for experiment, stored in chosen
@@ -62,11 +60,7 @@ def command(
     for experiment in {experiment.name: experiment for experiment, _ in chosen}.values():
         found.save(experiment)
     if as_json:
-        tables = {
-            name: rows.to_json(orient="records", date_format="iso")
-            for name, rows in vars(found).items()
-        }
-        click.echo(json.dumps({name: json.loads(text) for name, text in tables.items()}, indent=1))
+        click.echo(json.dumps(records(vars(found)), indent=1))
     else:
         click.echo(redact("\n".join(_lines(found))))
 

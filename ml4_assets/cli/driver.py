@@ -102,10 +102,8 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
                 tried[outcome.task.job, outcome.task.partition] = outcome
                 say(f"[{number}/{len(tasks)}] {outcome}")
         # The champion's page shows the newest scores, even if the champion stays the same.
-        is_behind = {job for job, _ in tried} & {"train", "score"} and (
-            "promote",
-            WHOLE,
-        ) not in tried
+        done = {job for job, _ in tried}
+        is_behind = done & {"train", "score"} and "promote" not in done
         if is_behind and StoreState(experiment).current(CHAMPION, WHOLE):
             call(partial(run_task, task=Task("promote", WHOLE, (CHAMPION,))))
         if tried and (trouble := call(_deliver_alerts)):

@@ -2,14 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 import pandas as pd
 
 from ml4_assets.cli.messages import relayed_warnings, say
-from ml4_assets.cli.options import home_option, model_option, table_options
-from ml4_assets.cli.tables import as_text
+from ml4_assets.cli.options import json_option, model_option, of_experiment, table_options
+from ml4_assets.cli.tables import as_text, records
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
@@ -25,17 +24,16 @@ from ml4_assets.splits.left_out import rows_left_out
 
 
 @click.command()
-@click.argument("name")
+@of_experiment
 @click.argument("data", required=False)
 @click.option("--by", metavar="COL", help="Also judge each segment. It need not be a feature.")
 @click.option("--top", "k", type=click.IntRange(1), metavar="K", help="Judge the K likeliest rows.")
 @click.option("--holdout", is_flag=True, help="Use the holdout even if later rows have labels.")
 @model_option
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON.")
+@json_option
 @table_options
-@home_option
 def command(
-    name: str,
+    experiment: Experiment,
     data: str | None,
     by: str | None,
     k: int | None,
@@ -44,14 +42,10 @@ def command(
     as_json: bool,
     table: str | None,
     query: str | None,
-    home: Path,
 ) -> None:
     """Say how good the model is: on DATA, else on later partitions, else on the holdout."""
     if data and holdout:
         raise click.UsageError("Give either DATA or --holdout.")
-    if (table or query) and not data:
-        raise click.UsageError("--table and --query say what to read from DATA. Give it too.")
-    experiment = Experiment.named(home, name)
     if data:
         found = _on_file(experiment, experiment.cfg.source.at(data, table, query), key, by)
     else:
@@ -74,8 +68,7 @@ def command(
             "rows": len(scored.data),
             "left_out": found.left_out,
         }
-        figures = {n: json.loads(t.to_json(orient="records")) for n, t in tables.items()}
-        click.echo(json.dumps(document | figures, indent=1))
+        click.echo(json.dumps(document | records(tables), indent=1))
     else:
         click.echo("\n".join(_lines(experiment.name, found, tables, by)))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from ml4_assets.cli.options import home_option, model_option
+from ml4_assets.cli.options import FILE, json_option, model_option, of_experiment
 from ml4_assets.errors import InputError
 from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import as_id, chosen_model, load_model
@@ -15,26 +15,19 @@ from ml4_assets.recipe import FeatureRecipe
 
 
 @click.command()
-@click.argument("name")
+@of_experiment
 @model_option
 @click.option("--diff", nargs=2, metavar="KEY KEY", help="Compare two models' recipes.")
-@click.option("--json", "as_json", is_flag=True, help="Print the recipe as JSON.")
-@click.option(
-    "--points",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write a scorecard's points table to this CSV file.",
-)
-@home_option
+@json_option
+@click.option("--points", type=FILE, help="Write a scorecard's points table to this CSV file.")
 def command(
-    name: str,
+    experiment: Experiment,
     key: str | None,
     diff: tuple[str, str] | None,
     as_json: bool,
     points: Path | None,
-    home: Path,
 ) -> None:
     """Print the champion's recipe: every step, where it runs, and why it is there."""
-    experiment = Experiment.named(home, name)
     show = FeatureRecipe.to_json if as_json else FeatureRecipe.explain
     if points:
         if points.suffix.lower() != ".csv":
@@ -43,9 +36,8 @@ def command(
         click.echo(f"Wrote the points of {len(table) - 1:,} bands to {points}.", err=True)
     elif diff:
         old, new = (show(_recipe(experiment, key)).splitlines() for key in diff)
-        click.echo(
-            "\n".join(unified_diff(old, new, *diff, lineterm="")) or "The recipes are equal."
-        )
+        changes = "\n".join(unified_diff(old, new, *diff, lineterm=""))
+        click.echo(changes or "The recipes are equal.")
     else:
         click.echo(show(_recipe(experiment, key) if key else _current(experiment)))
 

@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
-_Command = TypeVar("_Command", bound=Callable[..., Any])
+Command = Callable[..., None]
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 def _home(context: click.Context, _: click.Parameter, given: str | None) -> Path:
@@ -23,13 +25,35 @@ home_option = click.option(
     callback=_home,
     help="The folder with the experiments and the store. Default: ML4_HOME, else here.",
 )
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 model_option = click.option(
     "--model", "key", metavar="KEY", help="A model's id or partition. Default: the champion."
 )
 
 
-def table_options(command: _Command) -> _Command:
+def table_options(command: Command) -> Command:
     """Add the options that say what to read where DATA is a database: a file, or `env:VARIABLE`."""
-    table = click.option("--table", metavar="NAME", help="The table, if DATA is a database.")
-    query = click.option("--query", metavar="SQL", help="A SELECT to run on it instead.")
-    return table(query(command))
+
+    @click.option("--table", metavar="NAME", help="The table, if DATA is a database.")
+    @click.option("--query", metavar="SQL", help="A SELECT to run on it instead.")
+    @wraps(command)
+    def checked(**given: Any) -> None:
+        if (given["table"] or given["query"]) and not given["data"]:
+            raise click.UsageError("--table and --query say what to read from DATA. Give it too.")
+        command(**given)
+
+    return checked
+
+
+def of_experiment(command: Command) -> Command:
+    """Take NAME and --home, and hand the command the experiment that they name."""
+
+    @click.argument("name")
+    @home_option
+    @wraps(command)
+    def opened(name: str, home: Path, **given: Any) -> None:
+        from ml4_assets.operations.experiment import Experiment  # an exported server has no home
+
+        command(experiment=Experiment.named(home, name), **given)
+
+    return opened

@@ -1,11 +1,9 @@
 """`ml4 promote`."""
 
-from pathlib import Path
-
 import click
 
 from ml4_assets.cli.driver import exclusive, run_task
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import of_experiment
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building.schedule import Task
 from ml4_assets.operations.champion import chosen_model
@@ -15,11 +13,10 @@ from ml4_assets.store.asset_file import WHOLE
 
 
 @click.command()
-@click.argument("name")
+@of_experiment
 @click.argument("key", required=False)
 @click.option("--unpin", is_flag=True, help="Let the newest good model be the champion again.")
-@home_option
-def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
+def command(experiment: Experiment, key: str | None, unpin: bool) -> None:
     """Make a model the champion. KEY is its id, or its partition (without partitions, `all`).
 
     It stays so until --unpin. A challenger that was refused is not pinned: a later model may
@@ -27,7 +24,6 @@ def command(name: str, key: str | None, unpin: bool, home: Path) -> None:
     """
     if unpin == (key is not None):
         raise click.UsageError("Give either a KEY or --unpin.")
-    experiment = Experiment.named(home, name)
     with exclusive(experiment):
         if unpin:
             experiment.pin.unlink(missing_ok=True)

@@ -1,29 +1,19 @@
 """`ml4 prune`."""
 
-from pathlib import Path
-
 import click
 
 from ml4_assets.cli.driver import exclusive
-from ml4_assets.cli.options import home_option
+from ml4_assets.cli.options import of_experiment
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.pruning import leftover_files, old_models, prunable
 
 
 @click.command()
-@click.argument("name")
-@click.option(
-    "--keep",
-    type=click.IntRange(1),
-    default=3,
-    show_default=True,
-    help="How many of the newest to keep.",
-)
+@of_experiment
+@click.option("--keep", type=click.IntRange(1), default=3, help="The newest to keep. Default: 3.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
-@home_option
-def command(name: str, keep: int, dry_run: bool, home: Path) -> None:
+def command(experiment: Experiment, keep: int, dry_run: bool) -> None:
     """Remove old fitted models. The champion stays, and so does any model that a score cites."""
-    experiment = Experiment.named(home, name)
     with exclusive(experiment):
         files = prunable(experiment, keep)
         leftovers = [*old_models(experiment, keep, files), *leftover_files(experiment)]
