@@ -151,10 +151,12 @@ def _watched(batches: Iterable[pd.DataFrame], model: Model) -> Iterator[pd.DataF
     rng, sample, lots = np.random.default_rng(0), list[pd.DataFrame](), np.empty(0)
     for batch in batches:
         yield batch
-        lots = np.append(lots, rng.random(len(batch)))
-        drawn = np.argsort(lots)[:_DRIFT_ROWS]
+        # Only a row that draws a lower lot than one in the sample can take its place.
+        new = rng.random(len(batch))
+        entering = new < (lots[-1] if len(lots) == _DRIFT_ROWS else 1)
+        drawn = np.argsort(lots := np.append(lots, new[entering]))[:_DRIFT_ROWS]
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
-            sample, lots = [pd.concat([*sample, batch]).take(drawn)], lots[drawn]
+            sample, lots = [pd.concat([*sample, batch[entering]]).take(drawn)], lots[drawn]
     if sample and (verdict := drift(model, sample[0])).failed:
         warnings.warn(f"The rows have drifted. {verdict.message}", Ml4Warning, stacklevel=1)
 

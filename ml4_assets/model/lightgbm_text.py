@@ -1,6 +1,7 @@
 """Read LightGBM's text format as plain trees, where their sum is all that it needs to predict."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -39,15 +40,17 @@ def read_booster(text: str) -> PlainBooster | None:
     link = next((f for line, f in _LINKS.items() if re.fullmatch(line, objective)), None)
     if link is None or not body or "average_output" in facts or "\nis_linear=1" in body:
         return None
-    return _read(f"\n{body}", int(facts["num_tree_per_iteration"]), link)
+    return _read(body, int(facts["num_tree_per_iteration"]), link)
 
 
 def _read(body: str, n_slots: int, link: Callable[[Floats], Floats]) -> PlainBooster | None:
-    def lines(key: str) -> list[str]:
-        return re.findall(f"\n{key}=(.*)", body)
+    lines = defaultdict(list)
+    for line in body.split("\n"):
+        key, _, cells = line.partition("=")
+        lines[key].append(cells)
 
     def numbers(key: str, dtype: type = np.int64) -> np.ndarray:
-        return np.fromstring(" ".join(lines(key)).strip(), dtype, sep=" ")
+        return np.fromstring(" ".join(lines[key]).strip(), dtype, sep=" ")
 
     kinds, thresholds = numbers("decision_type"), numbers("threshold", np.float64)
     if (kinds & _ZERO_IS_MISSING).any():
@@ -72,9 +75,8 @@ def _read(body: str, n_slots: int, link: Callable[[Floats], Floats]) -> PlainBoo
     # Where training saw nothing missing, LightGBM takes what is missing for zero.
     missing_right = np.where(kinds & _HAS_MISSING, kinds & _MISSING_LEFT == 0, thresholds < 0)
     n_words = np.zeros(len(kinds), np.int64)
-    n_words[kinds & _CATEGORICAL > 0] = [
-        n for line in lines("cat_boundaries") for n in np.diff(list(map(int, line.split())))
-    ]
+    steps = np.diff(numbers("cat_boundaries"))  # which start again from 0 in each tree
+    n_words[kinds & _CATEGORICAL > 0] = steps[steps > 0]
     sizes = at_splits(numbers("internal_count"), np.float64)
     sizes[~is_split] = numbers("leaf_count")
     trees = Trees(

@@ -1,9 +1,10 @@
 """Joint categories, whose levels in a large batch are too many to spell and look up one by one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import count, repeat
 
 import numpy as np
 import pandas as pd
@@ -79,12 +80,12 @@ class JointIndex:
         cells = _PART.findall(f"{text}$") if "\\" in text else text.split("$")
         numbers, n_parts = np.zeros(len(levels), np.int64), len(cells) // len(levels)
         for at in range(n_parts):
-            distinct = list(dict.fromkeys(spellings := cells[at::n_parts]))
-            part = Levels.of(respell(distinct))
-            code_of = dict(zip(distinct, part.codes.tolist(), strict=True))
-            codes = np.fromiter(map(code_of.__getitem__, spellings), np.int64, len(levels))
-            numbers, pairs = pd.factorize(numbers * len(part.values) + codes)
-            known = dict(zip(part.values.tolist(), range(len(part.values)), strict=True))
+            known: dict[str, int] = defaultdict(count().__next__)
+            codes = np.fromiter(map(known.__getitem__, cells[at::n_parts]), np.int64, len(levels))
+            if (spellings := list(respell(list(known)))) != list(known):
+                part = Levels.of(spellings)
+                known, codes = dict(zip(part.values.tolist(), count())), part.codes.take(codes)
+            numbers, pairs = pd.factorize(numbers * len(known) + codes)
             self._parts.append((known, pd.Index(pairs)))
             _ = self._parts[-1][1].is_unique  # builds its table now, before threads share it
         self.tells_apart = numbers.max() + 1 == len(levels)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import datetime, time
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 
 from ml4_assets.config import Ml4Config
@@ -11,6 +12,7 @@ from ml4_assets.operations.windows import now
 from ml4_assets.pipeline.asset import Settings, Stage
 from ml4_assets.pipeline.stages import DECIDING, UNREAD, assets_of
 from ml4_assets.pipeline.tables import TABLE_PREFIX
+from ml4_assets.plugins import source_of
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
 
 REVISED = "revised"
@@ -21,11 +23,20 @@ def settings(cfg: Ml4Config, name: str) -> dict[str, str]:
     """Return the versions of the config that matters to an asset, and of the code."""
     asset = assets_of(cfg)[name]
     versions = {"config": _version(cfg, asset.settings), "code": code_version()}
+    if "custom" in asset.settings and (sources := _own_code(cfg)):
+        versions["code"] += f"+{sha256(sources).hexdigest()[:12]}"
     if limits := tuple(setting for check in asset.checks for setting in check.settings):
         versions[LIMITS] = _version(cfg, limits)
     if isinstance(asset, Stage) and asset.revision:
         versions[REVISED] = _version(cfg, asset.revision.settings)
     return versions
+
+
+def _own_code(cfg: Ml4Config) -> bytes:
+    """Read the modules of the user's own steps and families."""
+    steps = [source_of(own.step, "ml4_assets.steps") for own in cfg.custom.steps]
+    families = [source_of(name, "ml4_assets.families") for name in cfg.families]
+    return b"".join(steps + families)
 
 
 def _version(cfg: Ml4Config, named: Settings) -> str:

@@ -14,11 +14,14 @@ from ml4_assets.columns.zones import local
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 
-_DTYPES = {unit: np.dtype(f"datetime64[{unit}]") for unit in "YMDhs"}
+_DTYPES = {unit: np.dtype(f"datetime64[{unit}]") for unit in ("Y", "M", "D", "us")}
+_MICROSECONDS = {"D": 86_400_000_000, "h": 3_600_000_000, "s": 1_000_000}
 
 
 def _count(times: Times, unit: str) -> NDArray[np.int64]:
     """Count whole units since 1970."""
+    if unit in _MICROSECONDS:  # for which dividing is quicker than casting
+        return np.asarray(times, _DTYPES["us"]).view(np.int64) // _MICROSECONDS[unit]
     return np.asarray(times, _DTYPES[unit]).view(np.int64)
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.operations.building.build_keys import settings
 from tests.cli.homes import Home
 from tests.tables import quick
 
@@ -95,6 +96,15 @@ def test_it_is_planned_encoded_saved_and_missed_when_absent(package, name):
     invalidate_caches()
     with pytest.raises(ml4.InputError, match=r"shop_steps:Parity.*Install the package"):
         ml4.load(path)
+
+
+@pytest.mark.parametrize("name", ["shop_steps:Parity", "parity"])
+def test_editing_it_makes_stale_what_is_built_with_it(package, name):
+    cfg = quick(custom={"steps": [{"step": name}]})
+    before = {asset: settings(cfg, asset) for asset in ("cleaned_frame", "recipe", "predictor")}
+    (package / "shop_steps.py").write_text(SOURCE.replace("% 2", "% 3"))
+    changed = [asset for asset in before if settings(cfg, asset) != before[asset]]
+    assert changed == ["recipe", "predictor"]
 
 
 def test_an_export_carries_it(package):
