@@ -81,7 +81,7 @@ class JointIndex:
         numbers, n_parts = np.zeros(len(levels), np.int64), len(cells) // len(levels)
         for at in range(n_parts):
             known: dict[str, int] = defaultdict(count().__next__)
-            codes = np.fromiter(map(known.__getitem__, cells[at::n_parts]), np.int64, len(levels))
+            codes: Ints = np.fromiter(map(known.__getitem__, cells[at::n_parts]), np.int64)
             if (spellings := list(respell(list(known)))) != list(known):
                 part = Levels.of(spellings)
                 known, codes = dict(zip(part.values.tolist(), count())), part.codes.take(codes)
