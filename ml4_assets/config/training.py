@@ -37,7 +37,8 @@ class TrainingConfig(Section):
     eval_metric: Metric | None = None
     """What the blend is chosen for. Default: `roc_auc`, `log_loss` or `rmse`, by problem type."""
     num_bag_folds: int = Field(default=5, ge=2)
-    """Folds of the bag that picks boosting rounds, blend weights and calibration."""
+    """Folds of the bag that picks boosting rounds, blend weights and calibration. Of random or
+    grouped folds, only as many run as judge 12,000 rows and 1,000 of each class: at least two."""
     num_refits: PositiveInt = 1
     """How many times each booster is fitted on all rows, with its own seed, to be averaged."""
     time_limit: PositiveFloat | None = None

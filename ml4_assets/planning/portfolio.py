@@ -24,11 +24,26 @@ _SMALL_ROWS, _LARGE_ROWS = 10_000, 100_000
 _MANY_LEVELS = 100
 # Beyond this, the time goes into searching columns, most of which say little.
 _MANY_COLUMNS = 150
+# These two find the small groups of like rows that the other members smooth over.
 _FOREST: Settings = {
-    "n_estimators": 40,
-    "min_samples_leaf": 2,
+    "twins": False,
+    "n_estimators": 50,
+    "min_samples_leaf": 1,
     "max_leaf_nodes": 3_000,
-    "max_features": 0.5,
+    "max_features": 0.4,
+}
+_DEEP: Settings = {
+    "ag.early_stop": 20,
+    "native_categories": True,
+    "num_leaves": 96,
+    "min_data_in_leaf": 4,
+    "path_smooth": 5,
+    "lambda_l2": 5,
+    "cat_smooth": 20,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
+    "feature_fraction": 0.8,
+    "feature_fraction_bynode": 0.4,
 }
 
 
@@ -43,11 +58,17 @@ def plan_portfolio(draft: Draft) -> None:
     if len(draft.survivors) > _MANY_COLUMNS and not extended:
         draft.portfolio = _for_many_columns(draft, worded)
         return
-    portfolio = {"GBM": _lightgbm(draft, worded, extended), "LR": [LINEAR]}
+    forward = draft.cfg.split.time_column is not None
+    portfolio = {
+        "GBM": _lightgbm(draft, worded, extended),
+        "LR": [LINEAR | {"clock": False} if forward else LINEAR],
+    }
     if extended or draft.n_rows < _LARGE_ROWS:
         portfolio["CAT"] = _catboost(draft, worded, extended)
-    if extended or (_SMALL_ROWS <= draft.n_rows < _LARGE_ROWS and not worded):
-        portfolio["XT"] = [_FOREST | {"n_estimators": 120} if extended else _FOREST]
+    if extended:
+        portfolio["XT"] = [_FOREST | {"twins": worded, "n_estimators": 200}]
+    elif draft.n_rows < _SMALL_ROWS and not worded and not forward:
+        portfolio["XT"] = [_FOREST]
     # The smooth members cannot hold a constraint, so they step aside.
     if not draft.monotone and extended:
         portfolio["KERNEL"] = [{"twins": False, "centres": 1_200}, {"centres": 600}]
@@ -95,14 +116,19 @@ def _lightgbm(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
         settings |= {"ag.early_stop": 50, "feature_fraction": 0.35, "learning_rate": 0.04}
     plain, random, without_twins, logged = gbm_members(settings)
     forward = draft.cfg.split.time_column is not None
-    members = [plain]
-    if worded or extended or draft.n_rows >= _SMALL_ROWS:
-        members += [random, without_twins]
-    elif forward:
-        members += [without_twins]
-    if forward:
-        members += [without_twins | {"clock": False}]
-    return members if draft.n_classes else [*members, logged]
+    large, numeric = draft.n_rows >= _SMALL_ROWS, not draft.n_classes
+    wanted: list[tuple[Settings, bool]] = [
+        (plain, True),
+        (random, extended or worded or large),
+        (without_twins, extended or worded or forward),
+        (settings | _DEEP | {"twins": worded}, extended or (large and not worded and not forward)),
+        (random | {"twins": worded, "num_leaves": 12, "min_data_in_leaf": 4}, extended),
+        # The folds cannot tell whether a trend will last, so only some members carry it on.
+        (without_twins | {"clock": False}, forward),
+        (logged, numeric),
+        (logged | {"linear_start": "steady"}, numeric and forward),
+    ]
+    return [member for member, suits in wanted if suits]
 
 
 def _catboost(draft: Draft, worded: bool, extended: bool) -> list[Settings]:

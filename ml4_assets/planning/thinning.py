@@ -14,7 +14,7 @@ _TREES = 60
 _LIKELY = ("joint categories", "arithmetic")
 _BEST_TERMS = 8
 # Where pairs of categories lower the loss by this share, longer combinations are worth trying.
-_GAIN_FOR_LONGER = 0.05
+_GAIN_FOR_LONGER = 0.02
 
 
 def thin(

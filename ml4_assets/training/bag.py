@@ -1,6 +1,7 @@
 """Cross-validate every member, for out-of-fold predictions and boosting rounds."""
 
 import logging
+import math
 import time
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,8 @@ from ml4_assets.training.workers import workers
 logger = logging.getLogger(__name__)
 
 _LEAST_SECONDS = 0.3
+# No further fold is run once so many rows are judged, and so many of the rarest class.
+_ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 12_000, 1_000
 # More rows than these would not change what a fold settles, and judging them is slow.
 _JUDGED_ROWS = 150_000
 _JUDGED_OF_A_CLASS = 5_000
@@ -75,7 +78,7 @@ class _Running:
 def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: float | None) -> Bag:
     """Run the folds on rows that have passed the GLOBAL chain. ``deadline`` is a `time.time`."""
     # Latest first: that forward fold is the most telling, and a deadline skips the last to run.
-    folds = data.isolation.bag(cfg.training.num_bag_folds)[::-1]
+    folds = _needed(data.isolation.bag(cfg.training.num_bag_folds)[::-1], data)
     if not folds:
         raise TooFewRowsError(
             f"The {len(data):,} training rows cannot be cut into {data.isolation.policy} folds. "
@@ -112,6 +115,20 @@ def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: floa
         for waiting in running:
             _collect(bag, waiting)
     return bag
+
+
+def _needed(folds: list[Fold], data: Dataset) -> list[Fold]:
+    """Leave out the random folds that would add no evidence: their members are not kept.
+
+    Each span of time, and each of the user's own folds, says something that the others do not.
+    """
+    if data.isolation.times is not None or data.isolation.folds is not None:
+        return folds
+    share = _ENOUGH_ROWS / len(data)
+    if data.y.n_classes:
+        rarest = np.unique(data.y.values, return_counts=True)[1].min()
+        share = max(share, _ENOUGH_OF_A_CLASS / rarest)
+    return folds[: max(2, math.ceil(share * len(folds)))]
 
 
 def _enough(valid: Ints, data: Dataset) -> Ints:

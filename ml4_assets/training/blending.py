@@ -12,13 +12,13 @@ from ml4_assets.steps.target import Target
 
 _ROWS = 20_000
 # What it costs, in log likelihood, to move the weights a nat away from equal shares.
-_PRIOR = 12
+_PRIOR = 10
 # Later rows will differ from the folds' by more than sampling explains, so however many rows
 # the folds hold, they count as no more than these.
-_MOST_EVIDENCE, _MOST_FORWARD_EVIDENCE = 5_000, 1_000
+_MOST_EVIDENCE, _MOST_FORWARD_EVIDENCE = 10_000, 350
 _FORWARD_SPANS = 5
 # A member with less weight than this is not worth fitting and scoring.
-_LEAST_SHARE = 0.04
+_LEAST_SHARE = 0.07
 
 
 def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:

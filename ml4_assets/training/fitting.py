@@ -90,6 +90,8 @@ def _fit_logarithm(candidate: Candidate, task: FitTask) -> Fitted:
 
     in_logs = replace(task, train=logged(task.train), valid=task.valid and logged(task.valid))
     fitted = candidate.family.fit(in_logs)
+    if task.loss == "mae":  # unlifted, it is near the median
+        return replace(fitted, scorer=Exponential(fitted.scorer, scale, lift=1))
     return replace(fitted, scorer=Exponential.fit(fitted.scorer, scale, task.train))
 
 

@@ -23,12 +23,12 @@ def picked(n_rows=400, n_levels=5, monotone=None, **sections):
 @pytest.mark.parametrize(
     ("table", "members"),
     [
-        ({}, {"GBM": 1, "LR": 1, "CAT": 2, "KERNEL": 1}),
+        ({}, {"GBM": 1, "LR": 1, "CAT": 2, "XT": 1, "KERNEL": 1}),
         ({"n_levels": 200}, {"GBM": 3, "LR": 1, "CAT": 1, "KERNEL": 1}),
-        ({"n_rows": 30_000}, {"GBM": 3, "LR": 1, "CAT": 1, "XT": 1, "KERNEL": 1}),
+        ({"n_rows": 30_000}, {"GBM": 3, "LR": 1, "CAT": 1, "KERNEL": 1}),
         ({"n_rows": 30_000, "n_levels": 200}, {"GBM": 3, "LR": 1, "CAT": 1}),
         ({"n_rows": 1_000_000}, {"GBM": 3, "LR": 1}),
-        ({"monotone": {"x": 1}}, {"GBM": 1, "LR": 1, "CAT": 2}),
+        ({"monotone": {"x": 1}}, {"GBM": 1, "LR": 1, "CAT": 2, "XT": 1}),
         ({"training": {"models": ["XT"]}}, {}),
     ],
 )
@@ -46,9 +46,10 @@ def test_the_recipe_records_the_members_and_they_are_the_ones_trained():
     frame = orders(300, "regression")
     model = ml4.fit(frame, quick(training={"models": [], "hyperparameters": {}}))
     recipe = ml4.FeatureRecipe.from_json(model.recipe.to_json())
-    assert "Portfolio: 'GBM', 'LR', 'CAT', 'KERNEL'" in recipe.explain()
+    assert "Portfolio: 'GBM', 'LR', 'CAT', 'XT', 'KERNEL'" in recipe.explain()
     assert [member.get("depth") for member in recipe.portfolio["CAT"]] == [None, 4]
-    assert [s.name for s in model.settings.standings] == ["GBM", "LR", "CAT", "CAT_2", "KERNEL"]
+    names = ["GBM", "LR", "CAT", "CAT_2", "XT", "KERNEL"]
+    assert [s.name for s in model.settings.standings] == names
     assert sum(isinstance(member.scorer, SymmetricTrees) for member in model.members) == 2
     np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), model.predict(frame))
 

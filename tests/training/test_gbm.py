@@ -92,6 +92,22 @@ def test_the_linear_start_follows_a_trend_to_its_end_and_no_further():
     assert model.predict(later).mean() == pytest.approx(12, abs=1.5)
 
 
+def test_a_steady_start_has_slopes_in_causes_and_none_in_time():
+    frame = dated(orders(problem="regression"))
+    frame["y"] += frame["day"].dt.dayofyear / 10
+    [member] = fit(frame, {"split": {"time_column": "day"}}, linear_start="steady").members
+    slopes = dict(zip(member.features, member.scorer.linear.coefficients[0], strict=True))
+    assert slopes["day_DAYS_SINCE"] == slopes["day_MONTH"] == 0 < slopes["price"]
+
+
+def test_under_absolute_error_a_log_target_aims_at_the_median():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=1_500)})
+    frame["y"] = np.exp(frame["x"] / 2 + rng.normal(size=1_500))
+    model = fit(frame, {"training": {"eval_metric": "mae"}}, log_target=True)
+    assert (model.predict(frame) > frame["y"]).mean() == pytest.approx(0.5, abs=0.07)
+
+
 @pytest.mark.parametrize("time", ["day", "step"])
 def test_a_member_without_the_clock_reads_the_season_from_its_cause(time):
     rng, steps = np.random.default_rng(0), np.arange(900) // 3

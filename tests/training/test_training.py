@@ -29,6 +29,21 @@ def test_a_thousand_groups_give_five_group_disjoint_models(folds):
     assert "user" not in model.input_names
 
 
+@pytest.mark.parametrize(
+    ("problem", "split", "n_folds"),
+    [
+        ("regression", {}, 3),
+        ("binary", {}, 5),
+        ("regression", {"time_column": "day"}, 5),
+        ("regression", {"fold_column": "store_id"}, 8),
+    ],
+)
+def test_folds_stop_once_enough_random_rows_are_judged(monkeypatch, problem, split, n_folds):
+    monkeypatch.setattr(bag, "_ENOUGH_ROWS", 250)
+    cfg = quick(split=split, training={"num_bag_folds": 5})
+    assert ml4.fit(dated(orders(problem=problem)), cfg).settings.n_folds == n_folds
+
+
 def test_every_fold_of_four_months_trains_strictly_earlier(folds):
     frame = dated(orders())
     ml4.fit(

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import Any, ClassVar
 
 import pandas as pd
+from autogluon.common import FeatureMetadata
 from autogluon.core.utils.exceptions import AutoGluonException, TimeLimitExceeded
 
 from ml4_assets.errors import quoted
@@ -72,9 +73,16 @@ class AutoGluonFamily(ModelFamily):
             eval_metric=task.loss,
             hyperparameters=params,
         )
+        frame = model.frame(rows)
+        # Left to infer these, AutoGluon takes longer than a small fit does.
+        kinds = {
+            name: "category" if dtype == "category" else "float"
+            for name, dtype in frame.dtypes.items()
+        }
         try:
             return model.fit(
-                X=model.frame(rows),
+                X=frame,
+                feature_metadata=FeatureMetadata(kinds),
                 y=_labels(rows),
                 sample_weight=rows.weights,
                 X_val=valid and model.frame(valid),

@@ -49,7 +49,10 @@ class GBM(AsGiven, models.LGBModel):  # type: ignore[misc]
 
 
 class LightGBMFamily(AutoGluonFamily):
-    """Beyond LightGBM's own settings it takes `linear_start`, which follows smooth trends."""
+    """Beyond LightGBM's own settings it takes `linear_start`, which follows smooth trends.
+
+    With `linear_start: steady` it follows none in the parts of dates that move with time.
+    """
 
     members = gbm_members(BOOSTED)
     stops_early = True
@@ -83,7 +86,8 @@ class LightGBMFamily(AutoGluonFamily):
             settings |= {"objective": objective, "tweedie_variance_power": task.power}
             settings |= {"ag.stop_on": objective, "linear_start": False}
         # AutoGluon keeps `ag.` keys from LightGBM, and hands them to the model in `params_aux`.
-        settings["ag.start"] = _linear_start(task) if settings.pop("linear_start", 0) else None
+        start = settings.pop("linear_start", False)
+        settings["ag.start"] = _linear_start(task, steady=start == "steady") if start else None
         if task.train.codes:
             settings["categorical_column"] = list(task.train.codes)
         return settings
@@ -95,10 +99,10 @@ class LightGBMFamily(AutoGluonFamily):
         return trees
 
 
-def _linear_start(task: FitTask) -> tuple[Scaler, Linear] | None:
+def _linear_start(task: FitTask, *, steady: bool) -> tuple[Scaler, Linear] | None:
     rows, classifies = task.train, bool(task.train.y.n_classes)
     # A slope in a constrained column may be wrong. One in time stops where the scaler clips it.
-    usable = np.equal(task.signs, 0)
+    usable = np.equal(task.signs, 0) & ~(task.drifting & steady)
     usable[list(rows.codes)] = False
     if not usable.any():
         return None
