@@ -1,6 +1,7 @@
 """Classes from users' own packages, found by entry point or as `package.module:Class`."""
 
 import sys
+from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
@@ -51,7 +52,7 @@ def load_stored_class(name: str, bases: tuple[type[_Base], ...]) -> type[_Base]:
 
 def source_of(name: str, group: str) -> bytes:
     """Read the module that a class is named in, if it is a user's and is there. Nothing is run."""
-    point = _entry_point(name, group)
+    point = _remembered_entry_point(name, group)
     return b"".join(path.read_bytes() for path in _sources(point.module)) if point else b""
 
 
@@ -59,6 +60,9 @@ def _entry_point(name: str, group: str) -> EntryPoint | None:
     if ":" in name:
         return EntryPoint(name, name, group) if _may_name_a_class(name) else None
     return next(iter(entry_points(group=group, name=name)), None)
+
+
+_remembered_entry_point = cache(_entry_point)
 
 
 def _is_a_stranger(module: str) -> bool:

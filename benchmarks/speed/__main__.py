@@ -15,7 +15,19 @@ from benchmarks.markdown import print_table
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.trial import Trial
 
-SECTIONS = ("scoring", "serving", "streaming", "encoding", "size", "commands", "backfill")
+SECTIONS = (
+    *("scoring", "serving", "streaming", "encoding"),
+    *("size", "commands", "features", "backfill"),
+)
+    "scoring",
+    "serving",
+    "streaming",
+    "encoding",
+    "size",
+    "commands",
+    "features",
+    "backfill",
+)
 
 
 def figures(trial: Trial, sections: list[str]) -> Iterator[Figure]:

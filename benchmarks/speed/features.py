@@ -165,6 +165,7 @@ def write_shop(n_orders: int) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """Return the tables and the next year's orders, having written them in every form."""
     tables, new = shop(n_orders), shop(SCORED * n_orders, seed=1)["orders"]
     new = new.assign(placed=new["placed"] + pd.Timedelta("366D"), order_id=new.index + n_orders)
+    Path("home").mkdir(exist_ok=True)
     with duckdb.connect("shop.duckdb") as duck, closing(sqlite3.connect("shop.sqlite")) as lite:
         for name, frame in {**tables, "new": new, "few": new.head(2_000)}.items():
             frame.to_csv(f"{name}.csv", index=False)
@@ -174,7 +175,8 @@ def write_shop(n_orders: int) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     return tables, new
 
 
-def measure(trial: Trial) -> Iterator[Figure]:
+def measure(trial: Trial) -> list[Figure]:
+    """These have no peer, so they make a table of their own."""
     found: dict[str, list[object]] = {}
     sizes = [trial.sized(size) for size in SIZES]
     for size in sizes:
@@ -185,4 +187,4 @@ def measure(trial: Trial) -> Iterator[Figure]:
                     found.setdefault(name, [name]).append(spent)
     titles = ["Feature", *(f"{size:,} orders, s" for size in sizes)]
     trial.appendices.append((titles, list(found.values())))
-    yield from ()
+    return []

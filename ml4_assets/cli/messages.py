@@ -1,5 +1,6 @@
 """What several commands tell the user besides their results."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,6 +8,9 @@ from contextlib import contextmanager
 import click
 
 from ml4_assets.operations.redaction import redact
+
+# Each batch of a long file would say the same of a column, with figures of its own.
+_DETAILS = re.compile(r"^('.*?' \w+ \w+).*these scores may be wrong\.$", re.DOTALL)
 
 
 def say(message: str) -> None:
@@ -21,5 +25,6 @@ def relayed_warnings() -> Iterator[None]:
         try:
             yield
         finally:  # one of them may explain the error
-            for message in dict.fromkeys(str(note.message) for note in notes):
+            messages = (str(note.message) for note in notes)
+            for message in {_DETAILS.sub(r"\1", text): text for text in messages}.values():
                 say(f"Warning: {message}")
