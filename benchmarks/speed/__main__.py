@@ -19,15 +19,6 @@ SECTIONS = (
     *("scoring", "serving", "streaming", "encoding"),
     *("size", "commands", "features", "backfill"),
 )
-    "scoring",
-    "serving",
-    "streaming",
-    "encoding",
-    "size",
-    "commands",
-    "features",
-    "backfill",
-)
 
 
 def figures(trial: Trial, sections: list[str]) -> Iterator[Figure]:
