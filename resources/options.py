@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.operations.building.builder import Builder
-from ml4_assets.operations.settling import ready
+from ml4_assets.operations.completion import ready
 
 
 class RunOptions(dg.ConfigurableResource):  # type: ignore[type-arg]
@@ -18,12 +18,13 @@ class RunOptions(dg.ConfigurableResource):  # type: ignore[type-arg]
         default={}, description="Config by section. Example: {training: {models: [LR]}}"
     )
     force: bool = Field(default=False, description="Build anew even what is up to date.")
+    home: str | None = Field(default=None, description="Default: the experiment's own.")
 
     _builders: dict[str, Builder] = PrivateAttr(default_factory=dict)
 
     def builder(self, home: Path, name: str, declared: Ml4Config | None) -> Builder:
         """Read the config once for the steps of a process, so that an edit needs no reload."""
         if name not in self._builders:
-            experiment = ready(home, name, declared)
+            experiment = ready(Path(self.home or home), name, declared)
             self._builders[name] = Builder(experiment.overridden(self.overrides))
         return self._builders[name]

@@ -17,6 +17,7 @@ from typing import TypeVar
 from ml4_assets.cli.messages import say
 from ml4_assets.cli.workers import collect_garbage_sparingly, workers
 from ml4_assets.errors import Ml4Error
+from ml4_assets.operations import alerts
 from ml4_assets.operations.building.builder import progress
 from ml4_assets.operations.building.schedule import Fault, Scope, Task, due
 from ml4_assets.operations.building.state import StoreState
@@ -106,7 +107,7 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
         is_behind = done & {"train", "score"} and "promote" not in done
         if is_behind and StoreState(experiment).current(CHAMPION, WHOLE):
             call(partial(run_task, task=Task("promote", WHOLE, (CHAMPION,))))
-        if tried and (trouble := call(_deliver_alerts)):
+        if tried and (trouble := _deliver_alerts(experiment)):
             say(f"Warning: {trouble}")
     return list(tried.values())
 
@@ -128,14 +129,14 @@ def _prepare(experiment: Experiment) -> None:
 
 def _deliver_alerts(experiment: Experiment) -> str | None:
     """Send the alerts that are waiting, and return what went wrong."""
-    from ml4_assets.defs.launch import deliver_alerts
-
     try:
-        if n_waiting := deliver_alerts(experiment.home):
-            return f"{n_waiting} alerts are undelivered. The daemon or next run retries."
+        for pause in (0, 1, 2):
+            time.sleep(pause)
+            if not (n_waiting := alerts.deliver(experiment.home)):
+                return None
     except Ml4Error as error:
         return str(error)
-    return None
+    return f"{n_waiting} alerts are undelivered. The daemon or next run retries."
 
 
 class _Steps(logging.Handler):

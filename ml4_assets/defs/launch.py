@@ -3,7 +3,6 @@
 import glob
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -32,7 +31,6 @@ _NO_CAPTURE = {
 }
 _OVERRIDES = {"compute_logs": _NO_CAPTURE, "telemetry": {"enabled": False}}
 _INTERRUPTS = ("KeyboardInterrupt", "DagsterExecutionInterruptedError")
-_DELIVERY_PAUSES = (0, 1, 2)
 
 
 def dagster_home(home: Path) -> Path:
@@ -127,12 +125,3 @@ def launch(experiment: Experiment, task: Task, num_cpus: int | None = None) -> l
     if alerts.alert_urls():
         post_alerts(instance, result.dagster_run, experiment)
     return [] if result.success else faults(instance, result.run_id)
-
-
-def deliver_alerts(home: Path) -> int:
-    """Try a few times, and return how many alerts are left for the daemon or the next command."""
-    for pause in _DELIVERY_PAUSES:
-        time.sleep(pause)
-        if not (n_waiting := alerts.deliver(home)):
-            break
-    return n_waiting

@@ -10,9 +10,9 @@ import dagster as dg
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, Ml4Error
+from ml4_assets.operations.completion import completed
 from ml4_assets.operations.experiment import Experiment, implied, read_config
 from ml4_assets.operations.home import checked_name, safe_name
-from ml4_assets.operations.settling import settled
 from ml4_assets.store.manifest import digest
 
 _UNTIL_DECIDED = date(2000, 1, 1)
@@ -72,5 +72,5 @@ def _first_partition(experiment: Experiment) -> date:
         if decided := read_config(experiment.home, experiment.name).operations.first_partition:
             return decided
     with suppress(Ml4Error):
-        return settled(experiment).operations.first_partition or _UNTIL_DECIDED
+        return completed(experiment).operations.first_partition or _UNTIL_DECIDED
     return _UNTIL_DECIDED

@@ -15,7 +15,7 @@ from ml4_assets.operations.redaction import redact
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.asset_file import AssetFile
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH = 12, 30, 80
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH, _SHORT_HASH = 12, 30, 80, 19
 
 
 def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dict[str, Any]:
@@ -31,6 +31,9 @@ def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dic
         facts["dagster/column_schema"] = dg.TableSchema(columns)
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
+    elif "fingerprint" in facts:  # one long word would keep every line of the page from wrapping
+        facts["fingerprint"] = facts["fingerprint"][:_SHORT_HASH]
+        rows = rows.drop(columns=["fingerprint", "model", "model_id"], errors="ignore")
     return {
         **lead,
         **_pictures(file, artifact, cfg),
@@ -38,7 +41,6 @@ def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dic
         "dagster/row_count": manifest.n_rows,
         "dagster/table_name": f"{file.experiment}.{file.asset}",
         "preview": dg.MetadataValue.md(_table(rows.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS])),
-        "build_key": manifest.build_key,
     }
 
 

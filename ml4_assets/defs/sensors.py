@@ -13,9 +13,9 @@ from ml4_assets.errors import Ml4Error
 from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
 from ml4_assets.operations.building.state import StoreState
+from ml4_assets.operations.completion import ready
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
 from ml4_assets.operations.redaction import redact
-from ml4_assets.operations.settling import ready
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.windows import now
 from ml4_assets.resources.store import failure

@@ -9,9 +9,9 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.root import Sections
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError
-from ml4_assets.operations.experiment import Experiment, is_settled, read_config
+from ml4_assets.operations.completion import EDITABLE, completed, save
+from ml4_assets.operations.experiment import Experiment, is_complete, read_config
 from ml4_assets.operations.home import checked_name, config_path, find, require, safe_name
-from ml4_assets.operations.settling import EDITABLE, save, settled
 
 
 @dataclass(frozen=True)
@@ -77,13 +77,13 @@ def open_experiment(home: Path, request: Request) -> tuple[Experiment, Sections]
     else:
         name, saved = _starting_point(home, request)
     cfg = request.laid_over(saved)
-    has_run = is_settled(saved) and Experiment(home, name, saved).has_run
+    has_run = is_complete(saved) and Experiment(home, name, saved).has_run
     # `--as-of` comes with every export, and is no reason to read the whole source again.
     if not has_run or replace(request, as_of=None).laid_over(saved) != saved:
         # Once it has run, a column that turns up later gets no role: earlier partitions lack it.
         columns = saved.named_columns() | cfg.named_columns() if has_run else None
         try:
-            cfg = settled(Experiment(home, name, cfg), columns)
+            cfg = completed(Experiment(home, name, cfg), columns)
         except InputError as error:
             # A remedy may name a setting before there is a YAML file to put it in.
             if key := re.search(r"\b(?:data|source)\.[a-z]+_[a-z]+|source\.sheet", str(error)):

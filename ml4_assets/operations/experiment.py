@@ -51,7 +51,7 @@ def implied(cfg: Ml4Config) -> Ml4Config:
     return posed(cfg)
 
 
-def is_settled(cfg: Ml4Config) -> bool:
+def is_complete(cfg: Ml4Config) -> bool:
     """Tell whether what `ml4 run` decides once has been decided."""
     operations = cfg.operations
     dated = not operations.partition or (operations.first_partition and cfg.split.time_column)
@@ -78,7 +78,7 @@ class Experiment:
     @classmethod
     def load(cls, home: Path, name: str) -> Self:
         cfg = read_config(home, name)
-        if not is_settled(cfg):
+        if not is_complete(cfg):
             raise InputError(
                 f"{name} has not been run yet. Run `ml4 run {name}`, or materialise it in Dagster."
             )

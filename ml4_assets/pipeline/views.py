@@ -39,15 +39,15 @@ def selection_survivors(selection: Selection) -> pd.DataFrame:
 
 
 def tgi_pairs(mined: Mined) -> pd.DataFrame:
-    def minted(pair: tuple[str, str]) -> str | None:
+    def features(pair: tuple[str, str]) -> str | None:
         return ", ".join(c.name for c in mined.chosen if c.pair == pair) or None
 
     return _table(
-        [(*p, mined.scores[p], minted(p), mined.refused.get(p)) for p in mined.considered],
+        [(*p, mined.scores[p], features(p), mined.refused.get(p)) for p in mined.considered],
         left_column="string",
         right_column="string",
         score="float64",
-        minted="string",
+        features="string",
         refused="string",
     )
 

@@ -74,7 +74,7 @@ def of_pairs(pairs: pd.DataFrame) -> Pictures:
         Bar(
             f"{pair.left_column} × {pair.right_column}",
             pair.score,
-            f"{pair.score:.1%}" if pd.isna(pair.minted) else f"kept, {pair.score:.1%}",
+            f"{pair.score:.1%}" if pd.isna(pair.features) else f"kept, {pair.score:.1%}",
         )
         for pair in pairs.sort_values("score", ascending=False, kind="stable").itertuples()
     ]

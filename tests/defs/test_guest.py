@@ -1,5 +1,7 @@
 """An experiment inside a project that has its own assets, resources and executor."""
 
+from types import SimpleNamespace
+
 import dagster as dg
 import pandas as pd
 import polars as pl
@@ -256,6 +258,21 @@ def test_a_dg_project_loads_the_component_from_its_defs_yaml(
     for in_code in ml4.experiment_definitions("orders", cfg).assets:
         versions = loaded.resolve_assets_def(in_code.key).code_versions_by_key
         assert versions == in_code.code_versions_by_key
+
+
+def test_a_component_loads_the_users_asset_anew_each_time(tmp_path):
+    sizes = [30, 40]
+    known = dg.asset(lambda: pa.table(orders(n_rows=sizes.pop())), key=["shop", "orders"])
+    project = Project(tmp_path, config(), known)
+    sections = config().model_dump(mode="json", exclude_defaults=True)
+    component = ml4.ExperimentComponent(name="orders", home="home", **sections)
+    ours = component.build_defs(SimpleNamespace(project_root=tmp_path))
+    project.defs = dg.Definitions.merge(project.mine, ours)
+    with pytest.raises(dg.Failure, match="no rows from the asset shop/orders"):
+        project.run("orders/raw_frame")
+    for n_rows in (40, 30):
+        project.run("shop/orders", "orders/raw_frame")
+        assert len(project.load("raw_frame")) == n_rows
 
 
 def test_a_question_of_the_users_own_tables(tmp_path):

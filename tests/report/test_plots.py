@@ -103,7 +103,12 @@ def test_drift_marks_only_columns_that_moved_and_matter():
 
 def test_pairs_say_which_were_kept():
     pairs = pd.DataFrame(
-        {"left_column": "a", "right_column": ["b", "c"], "score": [0.2, 0.7], "minted": [None, "x"]}
+        {
+            "left_column": "a",
+            "right_column": ["b", "c"],
+            "score": [0.2, 0.7],
+            "features": [None, "x"],
+        }
     )
     shown = texts(plots.of_pairs(pairs)["mined_pairs"].svg)
     assert shown == ["a × c", "kept, 70.0%", "a × b", "20.0%"]

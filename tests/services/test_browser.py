@@ -141,13 +141,12 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         page.get_by_text("Materialized (3)").wait_for,
         page.get_by_text("Failed (1)").wait_for,
     )
-    history = page.get_by_role("dialog")
+    cause = page.get_by_role("dialog").get_by_text("'weight' is gone").last
     visit(
         page,
         f"{PARTITIONS}&partition={APRIL}",
-        page.get_by_role("button", name="historical events").click,
-        history.get_by_text(APRIL, exact=True).first.click,
-        history.get_by_text("'weight' is gone").wait_for,
+        page.get_by_role("button", name="View logs").click,
+        cause.wait_for,
     )
 
     visit(

@@ -12,7 +12,7 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.editing import edited
 from ml4_assets.config.root import Sections
 from ml4_assets.errors import InputError
-from ml4_assets.operations.experiment import Experiment, is_settled, read_config
+from ml4_assets.operations.experiment import Experiment, is_complete, read_config
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.source.labels import with_labels
 from ml4_assets.operations.source.questions import asked, rows_source
@@ -42,8 +42,8 @@ def ready(home: Path, name: str, declared: Ml4Config | None = None) -> Experimen
             edits = declared.changes_from(Ml4Config.from_yaml(text))
             is_open = is_open or bool(edits.keys() & _DECISIVE)
             cfg = declared if is_open else saved.updated(**edits)
-        if is_open or not is_settled(cfg):
-            cfg = settled(Experiment(home, name, cfg))
+        if is_open or not is_complete(cfg):
+            cfg = completed(Experiment(home, name, cfg))
         save(config_path(home, name), cfg, saved, _GENERATED)
         if declared is not None and edits:
             write_text(last_declared, declared.to_yaml())
@@ -63,7 +63,7 @@ def save(path: Path, cfg: Ml4Config, saved: Ml4Config, header: str) -> Sections:
     return changes
 
 
-def settled(experiment: Experiment, columns: set[str] | None = None) -> Ml4Config:
+def completed(experiment: Experiment, columns: set[str] | None = None) -> Ml4Config:
     """Fill in from the source what the config leaves undecided, about ``columns`` or about all."""
     from ml4_assets.planning.roles import resolve  # loading definitions decides nothing
 
