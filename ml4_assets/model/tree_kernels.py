@@ -156,7 +156,11 @@ def _walk(
         for turn in range(n_walks):
             walk = scratch[0, turn]
             split = nodes[at[walk]]
-            right = _goes_right(split, block[split.column, scratch[1, walk]], codes)
+            x = block[split.column, scratch[1, walk]]
+            right = (x > split.threshold) | ((x != x) & split.missing_right)
+            if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
+                listed = _is_listed(split, x, codes)
+                right = not listed if split.n_words else right
             child = split.children[np.uint32(right)]
             scratch[0, n_left] = walk
             n_left += np.uint64(child != at[walk])
@@ -165,15 +169,12 @@ def _walk(
 
 
 @_inlined
-def _goes_right(split: Any, x: Any, codes: _Array) -> Any:
-    right = (x > split.threshold) | ((x != x) & split.missing_right)
-    if len(codes) > 0:  # with no branch on the kind of split, which could not be foreseen
-        known = (x > -1) & (x < 32 * split.n_words)
-        code = np.uint32(x if known else 0)
-        word = codes[np.uint32(split.first_word + (code >> 5)) * np.uint32(known)]
-        listed = known & (word >> (code & 31) & 1 != 0)
-        right = not listed if split.n_words else right
-    return right
+def _is_listed(split: Any, x: Any, codes: _Array) -> Any:
+    """Tell, with no branch, whether a category goes left. There must be some ``codes``."""
+    known = (x > -1) & (x < 32 * split.n_words)
+    code = np.uint32(x if known else 0)
+    word = codes[np.uint32(split.first_word + (code >> 5)) * np.uint32(known)]
+    return known & (word >> (code & 31) & 1 != 0)
 
 
 @_compiled
@@ -198,58 +199,65 @@ def add_shapley_values(
     other columns. ``rules[n]`` has n points and weights of Gauss's quadrature, which is exact for
     up to 2 n columns. Products are carried down the tree and sums back up, for a block of rows.
     """
-    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 4, end_row - first_row)
-    parents, earlier, n_columns = np.zeros((3, most), np.int64)
+    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 2, end_row - first_row)
+    parents, earlier, n_columns = np.zeros((3, most), np.uint32)
     z, o, carried = np.ones(most), np.ones((most, width), np.uint8), np.ones((most, width))
-    for start in range(first_row, end_row, width):
-        n_rows, end = min(width, end_row - start), min(start + width, end_row)
+    goes = np.empty(width, np.uint8)
+    for start in range(np.uint64(first_row), np.uint64(end_row), np.uint64(width)):
+        n_rows = np.uint64(min(width, end_row - int(start)))
         for tree in range(len(slots)):
-            root, n_nodes = np.int64(starts[tree]), np.int64(starts[tree + 1] - starts[tree])
+            root, n_nodes = starts[tree], np.uint32(starts[tree + 1] - starts[tree])
             for node in range(n_nodes):
                 split = nodes[root + node]
-                if split.children[0] == root + node:
-                    continue
-                last = node  # the end of the latest split on the same column, or else the root
-                while last and nodes[root + parents[last]].column != split.column:
-                    last = parents[last]
                 left, right = split.children[0] - root, split.children[1] - root
+                if left == right:
+                    continue
+                column, threshold = split.column, split.threshold
+                missing_right = split.missing_right
+                last = node  # the end of the latest split on the same column, or else the root
+                while last and nodes[root + parents[last]].column != column:
+                    last = parents[last]
                 for child in (left, right):
                     parents[child], earlier[child] = node, last
                     n_columns[child] = n_columns[node] + (last == 0)
                     z[child] = z[last] * sizes[root + child] / sizes[root + node]
-                cells = by_column[split.column, start:end]
                 for row in range(n_rows):
-                    o[right, row] = o[last, row] & _goes_right(split, cells[row], codes)
-                    o[left, row] = o[last, row] - o[right, row]
+                    x = by_column[column, start + row]
+                    goes[row] = (x > threshold) | ((x != x) & missing_right)
+                for row in range(n_rows if split.n_words else np.uint64(0)):
+                    goes[row] = not _is_listed(split, by_column[column, start + row], codes)
+                for row in range(n_rows):
+                    o[right, row] = o[last, row] & goes[row]
+                for row in range(n_rows):
+                    o[left, row] = o[last, row] > goes[row]
             n_points = (n_columns[:n_nodes].max() + 1) // 2
             for point in range(n_points):
                 t, weight = rules[n_points, 0, point], rules[n_points, 1, point]
                 carried[0].fill(weight)
-                for node in range(1, n_nodes):
-                    now, then = z[node] * (1 - t), z[earlier[node]] * (1 - t)
+                for node in range(np.uint32(1), n_nodes):
+                    parent, last = parents[node], earlier[node]
+                    now, then = z[node] * (1 - t), z[last] * (1 - t)
                     kept, cut, lost = (now + t) / (then + t), now / (then + t), now / then
-                    own, above = carried[node], carried[parents[node]]
-                    passes, passed = o[node], o[earlier[node]]
                     for row in range(n_rows):
-                        factor = kept if passes[row] else cut if passed[row] else lost
-                        own[row] = above[row] * factor
-                for node in range(n_nodes - 1, 0, -1):
-                    own, (left, right) = carried[node], nodes[root + node].children
+                        factor = lost + o[last, row] * (cut - lost) + o[node, row] * (kept - cut)
+                        carried[node, row] = carried[parent, row] * factor
+                for back in range(np.uint32(1), n_nodes):
+                    node = n_nodes - back
+                    split, last = nodes[root + node], earlier[node]
+                    left, right = split.children[0] - root, split.children[1] - root
                     if left == right:
                         value = values[root + node, 0]
                         for row in range(n_rows):
-                            own[row] *= value
+                            carried[node, row] *= value
                     else:
-                        one, other = carried[left - root], carried[right - root]
                         for row in range(n_rows):
-                            own[row] = one[row] + other[row]
-                    before = (1 - z[earlier[node]]) / (z[earlier[node]] * (1 - t) + t)
-                    kept = (1 - z[node]) / (z[node] * (1 - t) + t) - before
-                    cut = 1 / (t - 1) - before
-                    to = shares[slots[tree], nodes[root + parents[node]].column, start:end]
-                    passes, passed = o[node], o[earlier[node]]
+                            carried[node, row] = carried[left, row] + carried[right, row]
+                    before = (1 - z[last]) / (z[last] * (1 - t) + t)
+                    kept, cut = (1 - z[node]) / (z[node] * (1 - t) + t), 1 / (t - 1)
+                    slot, column = slots[tree], nodes[root + parents[node]].column
                     for row in range(n_rows):
-                        to[row] += own[row] * (kept if passes[row] else cut if passed[row] else 0.0)
+                        gain = ((kept if o[node, row] else cut) - before) * o[last, row]
+                        shares[slot, column, start + row] += carried[node, row] * gain
 
 
 @_compiled
