@@ -178,8 +178,9 @@ class Columns(Mapping[str, Any]):
     def only(self, names: Iterable[str]) -> Self:
         return type(self)({name: self._columns[name] for name in names}, self.n_rows)
 
-    def take(self, rows: Ints) -> Self:
-        return type(self)({name: column[rows] for name, column in self.items()}, len(rows))
+    def take(self, rows: Ints | slice) -> Self:
+        n_rows = len(range(self.n_rows)[rows] if isinstance(rows, slice) else rows)
+        return type(self)({name: column[rows] for name, column in self.items()}, n_rows)
 
     def updated(self, added: Mapping[str, Any]) -> "Columns":
         return Columns({**self._columns, **added}, self.n_rows)

@@ -12,7 +12,7 @@ from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Matrix
 from ml4_assets.model.lightgbm_text import LOG_OBJECTIVES, PlainBooster, read_booster
 from ml4_assets.model.member import Scaler
-from ml4_assets.model.scorers import Linear, Scorer, by_slot, in_blocks, rescaled
+from ml4_assets.model.scorers import Linear, Scorer, by_slot, rescaled
 
 # Below this, waking a thread pool costs more than the trees do.
 _BATCH_ROWS = 200
@@ -61,7 +61,7 @@ class LinearThenLightGBM(Scorer):
     trees: LightGBM
 
     def predict(self, matrix: Matrix) -> Floats:
-        start = in_blocks(lambda rows: self.linear.raw(self.scaler.apply(rows)), matrix)
+        start = self.linear.raw(self.scaler.apply(matrix))
         return self.linear.link(start + self.trees.predict(matrix, raw=True))
 
     def contributions(self, matrix: Matrix) -> Floats:

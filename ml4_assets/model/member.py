@@ -9,10 +9,12 @@ import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Columns, Floats, Ints, Matrix
-from ml4_assets.model.scorers import Scorer, by_slot, in_blocks
+from ml4_assets.model.scorers import Scorer, by_slot
+from ml4_assets.steps.threads import in_blocks
 
 OUTLYING_TAIL = 0.002
 """The share of rows clipped at each end for the models that a few outliers would sway."""
+_BLOCK_ROWS = 4_096
 
 
 @stored("scaler")
@@ -76,10 +78,7 @@ class Member:
 
     def slots(self, matrix: Matrix) -> Floats:
         """Score its features, not yet scaled, as a `Scorer` that had seen every class would."""
-        if scaler := self.scaler:
-            predicted = in_blocks(lambda rows: self.scorer.predict(scaler.apply(rows)), matrix)
-        else:
-            predicted = self.scorer.predict(matrix)
+        predicted = self.scorer.predict(self.scaler.apply(matrix) if self.scaler else matrix)
         if not self.n_classes or len(self.seen) == self.n_classes:
             return predicted + self.target_origin if self.target_origin else predicted
         probabilities = np.zeros((len(matrix), self.n_classes))
@@ -103,6 +102,9 @@ class Blend:
 
     def predict(self, columns: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
+        if columns.n_rows > _BLOCK_ROWS:
+            used = columns.only(self._names)
+            return in_blocks(lambda rows: self.predict(used.take(rows)), used.n_rows, _BLOCK_ROWS)
         stacked = columns.matrix(self._names, self._origins).T
         first, *others = [w * m.slots(stacked.take(at, axis=0).T) for m, w, at in self._parts]
         return _by_class(sum(others, first), self._n_classes)

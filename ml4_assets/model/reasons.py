@@ -10,9 +10,10 @@ from ml4_assets.errors import InputError
 from ml4_assets.model.decision import FLOOR
 from ml4_assets.model.member import Member
 from ml4_assets.recipe import FeatureRecipe
+from ml4_assets.steps.threads import in_blocks
 
 # Contributions are rows by slots by columns, so rows are taken a few at a time.
-_CHUNK_ROWS = 2_000
+_CHUNK_ROWS = 1_024
 
 
 def contributions(
@@ -22,36 +23,36 @@ def contributions(
 
     ``columns`` are engineered, and ``explained`` holds the class to explain in each row.
     """
-    table, total = np.zeros((columns.n_rows, len(recipe.roots) + 1)), 0.0
-    for member, weight in blend:
-        credit = _credit(recipe, member)
-        shares = _shares(member, columns, explained, credit)
-        if shares is not None:
-            table += weight * shares @ credit
-            table[:, -1] += weight * member.target_origin
-            total += weight
-    if not total:
-        raise InputError("Reasons need a tree or linear model. Add GBM or LR to training.models.")
-    return table / total
+    credited = [(member, weight, _credit(recipe, member)) for member, weight in blend]
+
+    def block(rows: slice) -> Floats:
+        some, total = columns.take(rows), 0.0
+        table = np.zeros((some.n_rows, len(recipe.roots) + 1))
+        for member, weight, credit in credited:
+            if (shares := _shares(member, some, explained[rows], credit)) is not None:
+                table += weight * shares @ credit
+                table[:, -1] += weight * member.target_origin
+                total += weight
+        if not total:
+            raise InputError(
+                "Reasons need a tree or linear model. Add GBM or LR to training.models."
+            )
+        return table / total
+
+    columns = columns.only({name for member, *_ in credited for name in member.features})
+    return in_blocks(block, columns.n_rows, _CHUNK_ROWS)
 
 
 def _shares(member: Member, columns: Columns, explained: Ints, credit: Floats) -> Floats | None:
-    matrix, parts = member.matrix(columns), []
-    for start in range(0, len(matrix), _CHUNK_ROWS):
-        rows = matrix[start : start + _CHUNK_ROWS]
-        shares = member.scorer.contributions(rows)
-        if shares is None and member.scaler is not None:
-            shares = _column_by_column(member, rows, credit)
-        if shares is None:
-            return None
-        if member.n_classes:
-            if len(member.seen) == 2:
-                shares = np.concatenate([-shares, shares], axis=1)
-            slots = np.searchsorted(member.seen, explained[start : start + _CHUNK_ROWS])
-            parts.append(shares[np.arange(len(shares)), slots])
-        else:
-            parts.append(shares[:, 0])
-    return np.vstack(parts)
+    rows = member.matrix(columns)
+    shares = member.scorer.contributions(rows)
+    if shares is None and member.scaler is not None:
+        shares = _column_by_column(member, rows, credit)
+    if shares is None or not member.n_classes:
+        return None if shares is None else shares[:, 0]
+    if len(member.seen) == 2:
+        shares = np.concatenate([-shares, shares], axis=1)
+    return shares[np.arange(len(shares)), np.searchsorted(member.seen, explained)]
 
 
 def _column_by_column(member: Member, matrix: Matrix, credit: Floats) -> Floats:

@@ -76,13 +76,6 @@ class Linear(Scorer):
         return np.asarray(np.hstack([matrix, ones])[:, np.newaxis] * weights)
 
 
-def in_blocks(score: Callable[[Matrix], Floats], matrix: Matrix, n_rows: int = 4_096) -> Floats:
-    """Score so many rows at a time, so that what is worked out on the way stays in the cache."""
-    if len(matrix) <= n_rows:
-        return score(matrix)
-    return np.vstack([score(matrix[at : at + n_rows]) for at in range(0, len(matrix), n_rows)])
-
-
 def probabilities(log_odds: Floats) -> Floats:
     """Turn raw scores, rows by slots, into probabilities."""
     if log_odds.shape[1] > 1:

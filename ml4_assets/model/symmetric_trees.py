@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats, Ints, Matrix
 from ml4_assets.model.scorers import Scorer, probabilities, rescaled
-from ml4_assets.model.trees import compiled_kernels, spread
+from ml4_assets.model.trees import by_column, compiled_kernels
 
 MOST_LEVELS = 8
 """The depth up to which a leaf's number fits in a byte."""
@@ -61,7 +61,7 @@ class SymmetricTrees(Scorer):
         sums, n_trees = np.zeros((len(matrix), len(self.bias))), len(self.sizes)
         if kernels := compiled_kernels(len(matrix) // 10, n_trees):  # NumPy is good at these
             arrays = self.columns, self.lows, self.highs, self.fills, self.tests, self.values
-            spread(kernels.add_symmetric_leaves, arrays, n_trees, matrix, sums)
+            kernels.add_symmetric_leaves(by_column(matrix), sums, *arrays)
             return sums
         step = _PAIRS_AT_ONCE // n_trees + 1
         for start in range(0, len(matrix), step):

@@ -36,8 +36,6 @@ def _inlined(function: _Function) -> _Function:
 @_compiled
 def add_leaves(
     by_column: _Array,
-    first_row: int,
-    end_row: int,
     sums: _Array,
     starts: _Array,
     slots: _Array,
@@ -45,16 +43,16 @@ def add_leaves(
     codes: _Array,
     values: _Array,
 ) -> None:
-    """Score a range of rows. The arrays from ``starts`` on come from `Trees`."""
+    """Score rows. The arrays from ``starts`` on come from `Trees`."""
     n_trees, width = len(slots), values.shape[1]
-    widest = min(_BLOCK, end_row - first_row + _LANES - 1) // _LANES * _LANES
+    widest = min(_BLOCK, by_column.shape[1] + _LANES - 1) // _LANES * _LANES
     # With a power of two between them, a row's cells would push one another out of the cache.
     block = _aligned(len(by_column), widest + 16).view(np.float32)
     coded = _aligned(len(by_column) if len(codes) else 0, widest + 16)
     totals = np.empty((sums.shape[1], widest))
     at, scratch = _aligned(1, _BLOCK)[0], np.empty((2, _BLOCK), np.uint32)
-    for start in range(first_row, end_row, _BLOCK):
-        n_rows = min(_BLOCK, end_row - start)
+    for start in range(0, by_column.shape[1], _BLOCK):
+        n_rows = min(_BLOCK, by_column.shape[1] - start)
         n_lanes = np.uint64(n_rows + _LANES - 1) // np.uint64(_LANES) * np.uint64(_LANES)
         for column in range(len(by_column)):
             source, copy = by_column[column, start:], block[column]
@@ -180,8 +178,6 @@ def _is_listed(split: Any, x: Any, codes: _Array) -> Any:
 @_compiled
 def add_shapley_values(
     by_column: _Array,
-    first_row: int,
-    end_row: int,
     shares: _Array,
     starts: _Array,
     slots: _Array,
@@ -199,12 +195,12 @@ def add_shapley_values(
     other columns. ``rules[n]`` has n points and weights of Gauss's quadrature, which is exact for
     up to 2 n columns. Products are carried down the tree and sums back up, for a block of rows.
     """
-    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 2, end_row - first_row)
+    most, width = (starts[1:] - starts[:-1]).max(), min(_BLOCK // 2, by_column.shape[1])
     parents, earlier, n_columns = np.zeros((3, most), np.uint32)
     z, o, carried = np.ones(most), np.ones((most, width), np.uint8), np.ones((most, width))
     goes = np.empty(width, np.uint8)
-    for start in range(np.uint64(first_row), np.uint64(end_row), np.uint64(width)):
-        n_rows = np.uint64(min(width, end_row - int(start)))
+    for start in range(np.uint64(0), np.uint64(by_column.shape[1]), np.uint64(width)):
+        n_rows = np.uint64(min(width, by_column.shape[1] - int(start)))
         for tree in range(len(slots)):
             root, n_nodes = starts[tree], np.uint32(starts[tree + 1] - starts[tree])
             for node in range(n_nodes):
@@ -242,7 +238,7 @@ def add_shapley_values(
                         factor = lost + o[last, row] * (cut - lost) + o[node, row] * (kept - cut)
                         carried[node, row] = carried[parent, row] * factor
                 for back in range(np.uint32(1), n_nodes):
-                    node = n_nodes - back
+                    node = int(n_nodes - back)
                     split, last = nodes[root + node], earlier[node]
                     left, right = split.children[0] - root, split.children[1] - root
                     if left == right:
@@ -263,8 +259,6 @@ def add_shapley_values(
 @_compiled
 def add_symmetric_leaves(
     by_column: _Array,
-    first_row: int,
-    end_row: int,
     sums: _Array,
     columns: _Array,
     lows: _Array,
@@ -273,12 +267,12 @@ def add_symmetric_leaves(
     tests: _Array,
     values: _Array,
 ) -> None:
-    """Score a range of rows. The arrays from ``columns`` on are fields of `SymmetricTrees`."""
-    most = min(_BLOCK, end_row - first_row)
+    """Score rows. The arrays from ``columns`` on are fields of `SymmetricTrees`."""
+    most = min(_BLOCK, by_column.shape[1])
     passed, leaves = np.empty((len(columns), most), np.uint8), np.empty(most, np.uint8)
     totals = np.empty((len(values), most))
-    for start in range(first_row, end_row, _BLOCK):
-        n_rows = np.uint64(min(_BLOCK, end_row - start))
+    for start in range(0, by_column.shape[1], _BLOCK):
+        n_rows = np.uint64(min(_BLOCK, by_column.shape[1] - start))
         for test in range(len(columns)):
             column, low, high = np.uint64(columns[test]), lows[test], highs[test]
             fill = fills[column]

@@ -1,6 +1,5 @@
 """Decision trees as plain arrays, which score with no tree library and from any thread."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib import import_module
@@ -12,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ml4_assets.columns import Bools, Floats, Ints, Matrix
-from ml4_assets.steps.threads import allowed_threads
 
 Indices = NDArray[np.uint32]
 
@@ -21,7 +19,6 @@ _WORTH_COMPILED_CODE = 10_000_000
 """NumPy takes half a second for these, which is what the compiled code takes to load."""
 _SHAPLEY_WORK = 100
 """What a pair costs LightGBM to explain."""
-_WORTH_A_THREAD = 10_000_000
 _PAIRS_AT_ONCE = 30_000
 _LEAST_ROWS = 200
 """What a call counts for, however few its rows: whoever makes many will make many more."""
@@ -65,7 +62,7 @@ class Trees:
         """Add up the leaves that each row reaches, in the order of the trees: rows by slots."""
         sums = np.zeros((len(matrix), self._n_slots))
         if kernels := compiled_kernels(len(matrix), len(self.slots)):
-            spread(kernels.add_leaves, self._arrays, len(self.slots), matrix, sums)
+            kernels.add_leaves(by_column(matrix), sums, *self._arrays)
             return sums
         step = _PAIRS_AT_ONCE // len(self.slots) + 1
         for start in range(0, len(matrix), step):
@@ -88,8 +85,7 @@ class Trees:
         shares = np.zeros((self._n_slots, matrix.shape[1] + 1, len(matrix)))
         shares[:, -1] = np.bincount(self.slots, means / sizes[self.starts[:-1]])[:, np.newaxis]
         rules = _quadrature((min(matrix.shape[1], int(n_nodes.max()) // 2) + 1) // 2)
-        arrays = *self._arrays, sizes, rules
-        spread(kernels.add_shapley_values, arrays, _SHAPLEY_WORK * len(n_nodes), matrix, shares)
+        kernels.add_shapley_values(by_column(matrix), shares, *self._arrays, sizes, rules)
         return shares.transpose(2, 0, 1)
 
     def leaves(self, matrix: Matrix) -> Ints:
@@ -168,15 +164,5 @@ def load_kernels() -> ModuleType | None:
     return import_module(f"{__package__}.tree_kernels") if find_spec("numba") else None
 
 
-def spread(
-    kernel: Any, arrays: tuple[Any, ...], n_trees: int, matrix: Matrix, sums: Floats
-) -> None:
-    """Run a kernel, giving each of a few threads its share of a large batch's rows."""
-    by_column = np.ascontiguousarray(matrix.T, np.float32)
-    n_threads = len(matrix) * n_trees // _WORTH_A_THREAD
-    if n_threads < 2 or (n_threads := min(n_threads, allowed_threads())) < 2:
-        kernel(by_column, 0, len(matrix), sums, *arrays)
-        return
-    edges = np.linspace(0, len(matrix), n_threads + 1).astype(int).tolist()
-    with ThreadPoolExecutor(n_threads) as pool:
-        list(pool.map(lambda a, b: kernel(by_column, a, b, sums, *arrays), edges, edges[1:]))
+def by_column(matrix: Matrix) -> Matrix:
+    return np.ascontiguousarray(matrix.T, np.float32)

@@ -88,6 +88,15 @@ def test_a_row_alone_is_that_row_in_a_batch(model, frame, monkeypatch):
     pd.testing.assert_frame_equal(model.score(frame), batch)
 
 
+def test_a_batch_that_is_shared_among_threads(model, frame, monkeypatch):
+    scores, shares = model.score(frame), model.reasons(frame)
+    monkeypatch.setattr("ml4_assets.model.member._BLOCK_ROWS", 37)
+    monkeypatch.setattr("ml4_assets.model.reasons._CHUNK_ROWS", 37)
+    monkeypatch.setattr("ml4_assets.steps.threads.allowed_threads", lambda: 3)
+    pd.testing.assert_frame_equal(model.score(frame), scores, rtol=1e-12)
+    pd.testing.assert_frame_equal(model.reasons(frame), shares, atol=1e-9)
+
+
 def test_every_spelling_of_missing_is_one_level_and_namibia_is_not(model):
     twins = [engineered(model, city=cell)["city_TE"] for cell in (None, np.nan, pd.NA, "null")]
     assert len(set(twins)) == 1

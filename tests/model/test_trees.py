@@ -131,11 +131,3 @@ def test_symmetric_trees(n_slots):
     expected = sum(values[:, tree, leaves[:, tree]].T for tree in range(5)) + 1
     np.testing.assert_array_equal(scorer.predict(rows), expected)
     np.testing.assert_array_equal(scorer.predict(rows[:1]), expected[:1])
-
-
-def test_a_batch_that_is_shared_among_threads(monkeypatch):
-    monkeypatch.setattr(trees, "_WORTH_A_THREAD", 100)
-    monkeypatch.setattr(trees, "allowed_threads", lambda: 3)
-    booster, rows = boosted({"objective": "regression"}), awkward_rows()
-    scorer = LightGBM(booster.model_to_string().encode())
-    np.testing.assert_array_equal(scorer.predict(rows)[:, 0], booster.predict(rows))

@@ -8,7 +8,7 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
-from ml4_assets.steps.encoders.ranks import UNSEEN, Ranks, ranks_of
+from ml4_assets.steps.encoders.ranks import Ranks, ranks_of
 
 
 @dataclass(kw_only=True)
@@ -35,10 +35,10 @@ class OneHot(LabelFreeStep):
         self.ranks_ = {name: Ranks.learn(columns[name]) for name in self.n_levels}
 
     def transform(self, columns: Columns) -> Produced:
-        ranks, (owners, least, most) = ranks_of(self.ranks_, columns), self._ranges
-        # Unsigned, the -1 of an unseen level comes after every rank.
-        ranks = ranks.view(np.uintp).take(owners, axis=0)
-        return dict(by_name(self._slots, ((ranks >= least) & (ranks <= most)).astype(np.float64)))
+        kept, owners, wanted = self._wanted
+        # Unsigned, the -1 of an unseen level comes after every rank, and is pooled with the rare.
+        ranks = np.minimum(ranks_of(self.ranks_, columns).view(np.uintp), kept).astype(np.uint16)
+        return dict(by_name(self._slots, (ranks.take(owners, axis=0) == wanted).astype(np.float64)))
 
     @cached_property
     def _slots(self) -> dict[str, tuple[str, int]]:
@@ -51,15 +51,14 @@ class OneHot(LabelFreeStep):
         }
 
     @cached_property
-    def _ranges(self) -> tuple[Ints, Ints, Ints]:
-        """Each output's column, by position, and the least and greatest rank that it stands for."""
+    def _wanted(self) -> tuple[Ints, Ints, Ints]:
+        """Each column's number of levels; then each output's column, by position, and rank."""
         positions = {name: at for at, name in enumerate(self.n_levels)}
-        found = [
-            (positions[name], rank, rank if rank < self.n_levels[name] else UNSEEN)
-            for name, rank in self._slots.values()
-        ]
-        owners, least, most = np.array(found, np.intp).reshape(-1, 3).T.copy()
-        return owners, least.view(np.uintp)[:, None], most.view(np.uintp)[:, None]
+        return (
+            np.array(list(self.n_levels.values()), np.uintp)[:, np.newaxis],
+            np.array([positions[name] for name, _ in self._slots.values()], np.intp),
+            np.array([rank for _, rank in self._slots.values()], np.uint16)[:, np.newaxis],
+        )
 
 
 def indicators(slots: Ints, n_slots: int) -> Floats:
