@@ -238,22 +238,22 @@ def add_shapley_values(
                         factor = lost + o[last, row] * (cut - lost) + o[node, row] * (kept - cut)
                         carried[node, row] = carried[parent, row] * factor
                 for back in range(np.uint32(1), n_nodes):
-                    node = int(n_nodes - back)
-                    split, last = nodes[root + node], earlier[node]
+                    at = np.uint32(n_nodes - back)
+                    split, last = nodes[root + at], earlier[at]
                     left, right = split.children[0] - root, split.children[1] - root
                     if left == right:
-                        value = values[root + node, 0]
+                        value = values[root + at, 0]
                         for row in range(n_rows):
-                            carried[node, row] *= value
+                            carried[at, row] *= value
                     else:
                         for row in range(n_rows):
-                            carried[node, row] = carried[left, row] + carried[right, row]
+                            carried[at, row] = carried[left, row] + carried[right, row]
                     before = (1 - z[last]) / (z[last] * (1 - t) + t)
-                    kept, cut = (1 - z[node]) / (z[node] * (1 - t) + t), 1 / (t - 1)
-                    slot, column = slots[tree], nodes[root + parents[node]].column
+                    kept, cut = (1 - z[at]) / (z[at] * (1 - t) + t), 1 / (t - 1)
+                    slot, column = slots[tree], nodes[root + parents[at]].column
                     for row in range(n_rows):
-                        gain = ((kept if o[node, row] else cut) - before) * o[last, row]
-                        shares[slot, column, start + row] += carried[node, row] * gain
+                        gain = ((kept if o[at, row] else cut) - before) * o[last, row]
+                        shares[slot, column, start + row] += carried[at, row] * gain
 
 
 @_compiled
