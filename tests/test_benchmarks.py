@@ -38,7 +38,7 @@ def test_the_speed_table_has_a_row_for_each_figure(tmp_path, monkeypatch, capsys
     (task / "task.json").write_text(json.dumps({"target": TARGET, "problem": "binary"}))
     main([str(tmp_path), "--scale", "0.0001", "--only", "scoring", "encoding", "size"])
     _, figures, by_task = (part.splitlines() for part in capsys.readouterr().out.split("\n\n"))
-    assert len(figures) == 2 + 7 + 4 + 4
+    assert len(figures) == 2 + 9 + 4 + 4
     assert [row.endswith("| yes |") for row in figures if "gap" in row] == [True]
     assert by_task[2].startswith("| made_up |")
     assert len(list(bags.CACHE.iterdir())) == 1

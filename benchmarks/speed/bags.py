@@ -2,6 +2,7 @@
 
 import hashlib
 import tempfile
+from collections.abc import Callable
 from importlib.metadata import version
 from pathlib import Path
 
@@ -16,8 +17,8 @@ TEXT_ROWS = 1_000
 """Stock takes very long to learn from free text. Fewer rows give it fewer n-grams to score."""
 
 
-def persisted_bag(task: Task, train: pd.DataFrame) -> TabularPredictor:
-    """Return the bag for these very rows, with its members held in memory."""
+def bag_folder(task: Task, train: pd.DataFrame) -> Path:
+    """Return where the bag for these very rows is."""
     train = train.head(TEXT_ROWS) if task.text else train
     facts = task.target, task.problem, list(train.dtypes.items()), version("autogluon.tabular")
     key = hashlib.sha256(repr(facts).encode() + train.to_csv(index=False).encode()).hexdigest()
@@ -29,6 +30,11 @@ def persisted_bag(task: Task, train: pd.DataFrame) -> TabularPredictor:
             fitted = fit_bag(task, train, f"{aside}/bag", hyperparameters={"GBM": {}})
             fitted.save_space()
             Path(fitted.path).rename(folder)
-    predictor = TabularPredictor.load(str(folder), verbosity=0)
-    predictor.persist(max_memory=None)
-    return predictor
+    return folder
+
+
+def persisted(folder: Path) -> Callable[[pd.DataFrame], object]:
+    """Return what scores with a bag whose members are held in memory."""
+    bag = TabularPredictor.load(str(folder), verbosity=0)
+    bag.persist(max_memory=None)
+    return bag.predict if bag.problem_type == "regression" else bag.predict_proba

@@ -11,11 +11,11 @@ import pandas as pd
 import ml4_assets as ml4
 from benchmarks.markdown import figure
 from benchmarks.peers import typed
-from benchmarks.speed.bags import persisted_bag
+from benchmarks.speed.bags import bag_folder, persisted
 from benchmarks.speed.figures import Figure
 from benchmarks.speed.trial import Trial
 from benchmarks.tasks import Task
-from benchmarks.timing import ROUNDS, forget_parsed_values, seconds
+from benchmarks.timing import ROUNDS, forget_parsed_values, seconds, timed
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.model.trees import expect_much_work
 
@@ -58,15 +58,10 @@ def time_task(task: Task, trial: Trial) -> pd.Series:
     share, path = trial.share, trial.model_file(task)
     test = share(task.read("test")).drop(columns=task.target)
     peer_test = share(typed(task, "test")).drop(columns=task.target)
-
-    def loaded() -> tuple[Callable, ml4.Model]:
-        bag = persisted_bag(task, share(typed(task, "train")))
-        return bag.predict if task.problem == "regression" else bag.predict_proba, ml4.load(path)
-
-    peer, model = loaded()
-    peer(peer_test.head(20))  # neither side is charged for its imports
-    model.score(test.head(20))
-    peer, model = loaded()
+    folder = bag_folder(task, share(typed(task, "train")))
+    persisted(folder)(peer_test.head(20))  # neither side is charged for its imports
+    ml4.load(path).score(test.head(20))
+    loading, (peer, model) = zip(timed(persisted, folder), timed(ml4.load, path), strict=True)
     batches = partial(_batch_trial, peer, peer_test), partial(_batch_trial, model.score, test)
     first = [batch() for batch in batches]
     features = partial(_batch_trial, partial(_features, model), test)
@@ -77,6 +72,7 @@ def time_task(task: Task, trial: Trial) -> pd.Series:
         _row_trial(model.predict_one, few.to_dict("records")),
     )
     found = {"row": rows, "batch": later, "first": first}
+    found["cold"] = np.divide(loading, len(test)) + first
     return pd.Series(
         {
             **{f"peer {what}": times[0] for what, times in found.items()},
@@ -98,6 +94,7 @@ def measure(trial: Trial) -> Iterator[Figure]:
         ("One row", "row", ROW_TARGET, lambda time: f"{figure(1e3 * time)} ms"),
         ("A batch", "batch", BATCH_TARGET, _rate),
         ("The first batch", "first", 1, _rate),
+        ("Loading and the first batch", "cold", 1, _rate),
     ):
         ours, peer = found[what], found[f"peer {what}"]
         ratios = by_task[title] = peer / ours

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import partial
 from http.client import HTTPConnection
 from itertools import cycle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -30,16 +31,14 @@ CLIENTS, SECONDS, MOST_TASKS, TARGET = 8, 3, 8, 10
 class Bag:
     """Stands in for a supply, and for its endpoint."""
 
-    folder: str
+    folder: Path
     dtypes: dict
     model_id = "AutoGluon"
 
     def load(self) -> "Bag":
-        from autogluon.tabular import TabularPredictor
+        from benchmarks.speed.bags import persisted
 
-        bag = TabularPredictor.load(self.folder, verbosity=0)
-        bag.persist(max_memory=None)
-        self.score = bag.predict if bag.problem_type == "regression" else bag.predict_proba
+        self.score = persisted(self.folder)
         return self
 
     def answer(self, asked) -> dict:
@@ -105,15 +104,15 @@ def load(supply: Callable, rows: pd.DataFrame) -> tuple[float, float]:
 
 def measure(trial: Trial) -> Iterator[Figure]:
     from benchmarks.peers import typed
-    from benchmarks.speed.bags import persisted_bag
+    from benchmarks.speed.bags import bag_folder
 
     found = []
     for task in trial.tasks[:: -(-len(trial.tasks) // MOST_TASKS)]:
-        bag = persisted_bag(task, trial.share(typed(task, "train")))
+        bag = bag_folder(task, trial.share(typed(task, "train")))
         theirs = typed(task, "test").drop(columns=task.target).head(2_000)
         rows = task.read("test").drop(columns=task.target).head(2_000)
         ours = load(partial(ModelFile, trial.model_file(task)), rows)
-        found.append([ours, load(partial(Bag, bag.path, theirs.dtypes.to_dict()), theirs)])
+        found.append([ours, load(partial(Bag, bag, theirs.dtypes.to_dict()), theirs)])
     rates = np.array(found)[:, :, 0]
     ours, theirs = (
         f"{figure(rate)} a second, 99% within {figure(1e3 * wait)} ms"
