@@ -36,7 +36,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "high_accuracy": {
         "stateful_fe": {"add_tgi_feedback_round": True},
-        "training": {"portfolio": "extended", "num_refits": 2},
+        "training": {"portfolio": "extended", "num_refits": 3},
     },
     "diverse_ensemble": {"training": {"models": ["GBM", "CAT", "XGB", "RF", "XT", "LR"]}},
     "scorecard": {"constraints": {"regulated_kind": "scorecard"}, "training": {"models": ["LR"]}},

@@ -24,15 +24,17 @@ logger = logging.getLogger(__name__)
 _ROUNDS = 100
 
 
-def judge(draft: Draft) -> Prune:
+def judge(draft: Draft, *, measured: bool = True) -> Prune:
     """Rank the numbers and categories that all families see, on a run that is then discarded.
 
-    What cannot be measured goes unjudged: the recipe may still train on all the rows.
+    What cannot be measured goes unjudged: the recipe may still train on all the rows. Unless
+    ``measured``, only the ranking is wanted, and no cut is put to the probe.
     """
     from catboost import CatBoostError
     from lightgbm.basic import LightGBMError
 
     fold = probe_split(draft.data, draft.cfg)
+    cfg = draft.cfg if measured else draft.cfg.updated(feature_selection={"fs_revert_margin": 0})
     columns = _built(draft, fold)
     numbers, categories = (
         [name for name in draft.of_kind(kind) if name in columns]
@@ -43,7 +45,7 @@ def judge(draft: Draft) -> Prune:
             draft.data.having(columns.only([*numbers, *categories])),
             [*numbers, *categories],
             fold,
-            draft.cfg,
+            cfg,
             rounds=_ROUNDS,
             protected={name for step in draft.steps for name in step.inputs}
             | custom_outputs(draft),

@@ -104,7 +104,7 @@ def plan_recipe(
     wide = len(draft.of_kind(Kind.NUMBER)) > settings.fs_min_features
     prunes = settings.fs_enabled and settings.fs_engineered and wide
     mines_again = _mines(cfg) and cfg.stateful_fe.add_tgi_feedback_round
-    pruned = judge(draft) if prunes or mines_again else Prune()
+    pruned = judge(draft, measured=prunes) if prunes or mines_again else Prune()
     if mines_again:
         feedback_round(draft, pruned.ranking, mined, pool)
     _guard_monotone(draft)

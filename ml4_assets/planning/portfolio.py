@@ -109,7 +109,7 @@ def gbm_members(settings: Settings) -> list[Settings]:
 
 
 def _lightgbm(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
-    """On a small table of numbers and few levels, LightGBM's views say little that is new."""
+    """On a small table of numbers and few levels, more views would only crowd the others out."""
     # A table that can be learned exactly would gain a little from every round, without end.
     settings = BOOSTED | {"num_boost_round": min(max(draft.n_rows, 300), 10_000)}
     if extended:
@@ -119,10 +119,9 @@ def _lightgbm(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
     large, numeric = draft.n_rows >= _SMALL_ROWS, not draft.n_classes
     wanted: list[tuple[Settings, bool]] = [
         (plain, True),
-        (random, extended or worded or large),
-        (without_twins, extended or worded or forward),
+        (random, worded or large),
+        (without_twins, worded or forward or (extended and large)),
         (settings | _DEEP | {"twins": worded}, extended or (large and not worded and not forward)),
-        (random | {"twins": worded, "num_leaves": 12, "min_data_in_leaf": 4}, extended),
         # The folds cannot tell whether a trend will last, so only some members carry it on.
         (without_twins | {"clock": False}, forward),
         (logged, numeric),
