@@ -95,7 +95,7 @@ class StatefulConfig(Section):
     tgi_max_longer_joints: PositiveInt = 15
     """The most joint categories kept of each length over two."""
     tgi_min_gain: float | None = 0.002
-    """The least fall in held-out loss, beyond a margin for chance, to mint. `null`: no trial."""
+    """The least fall in held-out loss, beyond a margin for chance, to keep. `null`: no trial."""
     add_tgi_feedback_round: bool = False
     """Mine again over the operands whose engineered columns ranked best."""
     tgi_feedback_top_operand_fraction: Share = 0.5

@@ -9,8 +9,8 @@ from ml4_assets.steps.base import Degradation
 
 @stored("standing")
 @dataclass(frozen=True)
-class Standing:
-    """A member's line on the leaderboard."""
+class LeaderboardRow:
+    """How one member did in the bag."""
 
     name: str
     weight: float
@@ -23,7 +23,7 @@ class Standing:
 @stored("settings")
 @dataclass(frozen=True)
 class Settings:
-    standings: tuple[Standing, ...]
+    standings: tuple[LeaderboardRow, ...]
     score: float
     decision: Decision
     n_rows: int

@@ -39,8 +39,8 @@ class Categorical:
 
 def categoricals(draft: Draft) -> list[Categorical]:
     """Describe the declared categoricals and the parsers' outputs, where they vary."""
-    minted = {o.name for step in draft.steps if step.kind in _TWINS_ONLY for o in step.outputs}
-    names = sorted(set(draft.of_kind(Kind.CATEGORY)) - minted - {draft.cfg.split.time_column})
+    derived = {o.name for step in draft.steps if step.kind in _TWINS_ONLY for o in step.outputs}
+    names = sorted(set(draft.of_kind(Kind.CATEGORY)) - derived - {draft.cfg.split.time_column})
     _check_named_columns(draft, names)
     twins = [build(s) for s in draft.steps if s.kind == TargetEncode.kind and not s.families]
     # A tree's thresholds would give away account numbers.

@@ -4,7 +4,7 @@ import numpy as np
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.model.metrics import METRICS, metric_name
-from ml4_assets.model.settings import Settings, Standing
+from ml4_assets.model.settings import LeaderboardRow, Settings
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.training.bag import FoldResult, run_bag
@@ -32,7 +32,7 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
     decision = fit_decision(blended, judged.having(telling.take(validated)), cfg)
     settings = Settings(
         standings=tuple(
-            Standing(
+            LeaderboardRow(
                 name=trial.candidate.name,
                 weight=float(weight),
                 score=metric.score(judged.y, predicted, judged.weights, decision),

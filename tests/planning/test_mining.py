@@ -167,10 +167,10 @@ def test_what_moves_with_time_is_not_combined_but_for_the_span_between_dates():
         tgi_min_pair_score=0,
         tgi_max_total_candidates=999,
     )
-    minted = {candidate.name for candidate in found.chosen}
-    assert {name for name in minted if "SINCE" in name} == {"booked_DAYS_SINCE_MI_day_DAYS_SINCE"}
-    assert not any("serial" in name or "day_DAY_" in name for name in minted)
-    assert any(name.startswith("day_") and name.endswith("$shop") for name in minted)
+    derived = {candidate.name for candidate in found.chosen}
+    assert {name for name in derived if "SINCE" in name} == {"booked_DAYS_SINCE_MI_day_DAYS_SINCE"}
+    assert not any("serial" in name or "day_DAY_" in name for name in derived)
+    assert any(name.startswith("day_") and name.endswith("$shop") for name in derived)
     assert found.refused["a", "serial"] == "serial moves with time"
 
 
