@@ -10,6 +10,7 @@ import numpy as np
 from ml4_assets.archive import stored
 from ml4_assets.columns import Columns, Floats, Ints, Matrix
 from ml4_assets.model.scorers import Scorer, by_slot
+from ml4_assets.model.trees import expect_much_work
 from ml4_assets.steps.threads import in_blocks
 
 OUTLYING_TAIL = 0.002
@@ -103,6 +104,8 @@ class Blend:
     def predict(self, columns: Columns) -> Floats:
         """Return rows by classes, or one column for a regression."""
         if columns.n_rows > _BLOCK_ROWS:
+            if columns.n_rows > 4 * _BLOCK_ROWS:  # which no block would tell its trees
+                expect_much_work()
             used = columns.only(self._names)
             return in_blocks(lambda rows: self.predict(used.take(rows)), used.n_rows, _BLOCK_ROWS)
         stacked = columns.matrix(self._names, self._origins).T
