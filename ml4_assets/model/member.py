@@ -27,6 +27,8 @@ class Scaler:
     high: Matrix
     centre: Matrix
     scale: Matrix
+    in_logs: bool = False
+    """Whether the tails then grow only as their logarithm."""
 
     @classmethod
     def fit(cls, matrix: Matrix, tail: float) -> Self:
@@ -51,7 +53,7 @@ class Scaler:
         scaled -= self.centre
         scaled /= self.scale
         scaled[np.isnan(scaled)] = 0
-        return scaled
+        return np.arcsinh(scaled, out=scaled) if self.in_logs else scaled
 
 
 @stored("member")

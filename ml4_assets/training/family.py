@@ -44,6 +44,8 @@ class FitTask:
         The time allowed. A fit that can give nothing in it raises `TimeoutError`.
     power : float | None
         Set where a Tweedie deviance (1 is Poisson's) should be minimised in place of `loss`.
+    in_logs : bool
+        Whether the labels are the logarithms of the target, for a member with `log_target`.
 
     Examples
     --------
@@ -68,6 +70,7 @@ class FitTask:
     threads: int
     seconds: float | None
     power: float | None = None
+    in_logs: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -88,8 +88,8 @@ def _fit_logarithm(candidate: Candidate, task: FitTask) -> Fitted:
     def logged(rows: TrainingRows) -> TrainingRows:
         return replace(rows, y=Target(scale.apply(rows.y.values)))
 
-    in_logs = replace(task, train=logged(task.train), valid=task.valid and logged(task.valid))
-    fitted = candidate.family.fit(in_logs)
+    train, valid = logged(task.train), task.valid and logged(task.valid)
+    fitted = candidate.family.fit(replace(task, train=train, valid=valid, in_logs=True))
     if task.loss == "mae":  # unlifted, it is near the median
         return replace(fitted, scorer=Exponential(fitted.scorer, scale, lift=1))
     return replace(fitted, scorer=Exponential.fit(fitted.scorer, scale, task.train))

@@ -92,6 +92,17 @@ def test_the_linear_start_follows_a_trend_to_its_end_and_no_further():
     assert model.predict(later).mean() == pytest.approx(12, abs=1.5)
 
 
+def test_a_log_target_does_not_explode_along_a_long_tailed_column():
+    def shops(seed):
+        rng = np.random.default_rng(seed)
+        size = rng.lognormal(0, 1.2, 1_500)
+        return pd.DataFrame({"size": size, "y": size * rng.lognormal(0, 0.1, len(size))})
+
+    model = fit(shops(0), linear_start=True, log_target=True, num_boost_round=5)
+    large = shops(1).query("8 < size < 20")
+    assert (model.predict(large) / large["size"]).between(0.6, 1.6).all()
+
+
 def test_a_steady_start_has_slopes_in_causes_and_none_in_time():
     frame = dated(orders(problem="regression"))
     frame["y"] += frame["day"].dt.dayofyear / 10

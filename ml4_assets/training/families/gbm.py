@@ -1,6 +1,7 @@
 """LightGBM, whose trees may correct a linear model."""
 
 import re
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -106,7 +107,8 @@ def _linear_start(task: FitTask, *, steady: bool) -> tuple[Scaler, Linear] | Non
     usable[list(rows.codes)] = False
     if not usable.any():
         return None
-    scaler = Scaler.fit(rows.matrix, OUTLYING_TAIL)
+    # A logarithm that is linear in a long-tailed column would explode along that tail.
+    scaler = replace(Scaler.fit(rows.matrix, OUTLYING_TAIL), in_logs=task.in_logs)
     model = LogisticRegression(C=1 / _PENALTY) if classifies else Ridge(_PENALTY)
     model.fit(scaler.apply(rows.matrix)[:, usable], rows.y.values, rows.weights)
     intercepts = np.atleast_1d(model.intercept_).astype(np.float64)
