@@ -88,17 +88,22 @@ class Ml4Config(Section):
         return cls().with_preset(name).updated(**sections)
 
     def with_preset(self, name: str) -> Self:
-        """Return a copy under another preset: what any preset had set goes, and the rest stays."""
+        """Return a copy under another preset: what the last one had set goes, and the rest stays.
+
+        The last is the one of whose settings the config holds the largest share, if over half.
+        """
         if name not in PRESETS:
             raise InputError(f"There is no preset {name!r}. Choose one of {quoted(PRESETS)}.")
         document = self.model_dump()
-        for preset in PRESETS.values():
-            for section, keys in preset.items():
-                document[section] = {
-                    key: value
-                    for key, value in document[section].items()
-                    if key not in keys or keys[key] != value
-                }
+
+        def held(preset: dict[str, Any]) -> tuple[float, list[tuple[str, str]]]:
+            keys = [(section, key) for section in preset for key in preset[section]]
+            same = [(s, key) for s, key in keys if document[s][key] == preset[s][key]]
+            return len(same) / (len(keys) or 1), same
+
+        share, last = max(map(held, PRESETS.values()))
+        for section, key in last if share > 0.5 else ():
+            del document[section][key]
         return self._checked(document).updated(**PRESETS[name])
 
     def updated(self, **sections: dict[str, object]) -> Self:

@@ -88,6 +88,19 @@ def test_a_preset_replaces_the_one_before_and_keeps_the_users_own_settings():
         assert switched == Ml4Config(**own).updated(**PRESETS[second])
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        {"temporal": {"enabled": False}},
+        {"training": {"models": ["LR"]}},
+        {"training": {"models": ["GBM"]}},
+    ],
+)
+def test_a_setting_that_some_preset_shares_is_still_the_users_own(own):
+    kept = Ml4Config(**own).with_preset("high_accuracy")
+    assert kept == Ml4Config.preset("high_accuracy", **own)
+
+
 def test_codes_and_offsets_in_yaml_stay_as_they_are_written():
     cfg = Ml4Config.from_yaml(
         "encoding: {ordinal_orders: {a: [07, 08, 010]}}\ndata: {time_zones: {t: +10:00}}"
