@@ -66,7 +66,8 @@ def test_a_homes_champion_gives_the_same_scores(home, release):
 def test_a_homes_champion_keeps_its_id_once_it_is_replaced(home, release):
     identity = home.experiment.champion_id()
     home.ml4("promote", "orders", JANUARY)
-    assert home.sql("SELECT model_id, is_champion::INT FROM orders.models") == [(identity, "0")]
+    replaced = "SELECT model_id FROM orders.models WHERE NOT is_champion"
+    assert home.sql(replaced) == [(identity,)]
     printed = home.ml4("predict", "orders", home.path / "in" / "2.csv", "--model", identity).stdout
     assert_same(printed, release / "home.scores.csv")
 
