@@ -1,10 +1,10 @@
 """Loads from one of the user's assets only the partitions that have changed."""
 
 import time
-from contextlib import suppress
 
 import dagster as dg
 
+from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.source.opening import hand_over, received
 from ml4_assets.store.disk import locked, write_text
@@ -27,7 +27,14 @@ def fetch(context: dg.AssetExecutionContext, experiment: Experiment, asset: str)
             if not (events := instance.fetch_materializations(recent, _MOST_EVENTS)).has_more:
                 changed = every & {record.partition_key for record in events.records}
         for partition in changed:
-            with suppress(FileNotFoundError):  # it has not been materialised
+            try:
                 frames[partition] = context.load_asset_value(key, partition_key=partition)
+            except FileNotFoundError:  # it has not been materialised
+                continue
+            except dg.DagsterInvariantViolationError as error:
+                raise InputError(
+                    f"The IO manager of {asset} cannot load it by its key. ({error}) Give it one "
+                    "that keeps it between runs, as the in-memory one does not."
+                ) from error
         hand_over(experiment, asset, frames, every - changed)
         write_text(mark, str(started))

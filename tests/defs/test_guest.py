@@ -151,6 +151,16 @@ def test_a_window_loads_only_the_partitions_of_theirs_that_have_changed(tmp_path
     assert {key: project.home.file("raw_frame", key).require().n_rows for key in sizes} == sizes
 
 
+def test_a_window_says_that_it_cannot_read_an_asset_kept_in_memory(tmp_path):
+    @dg.asset(key=["shop", "orders"], io_manager_def=dg.mem_io_manager)
+    def theirs():
+        return orders(1, 30)
+
+    cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    with pytest.raises(dg.Failure, match="keeps it between runs"):
+        Project(tmp_path, cfg, theirs).run("shop/orders", "orders/raw_frame", partition=JANUARY)
+
+
 def in_processes(home):
     """A project under Dagster's default executor, which each step's process loads anew."""
     known = dg.asset(lambda: pl.from_pandas(orders()), key=["shop", "orders"])
