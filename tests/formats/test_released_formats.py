@@ -66,8 +66,10 @@ def test_a_homes_champion_gives_the_same_scores(home, release):
 def test_a_homes_champion_keeps_its_id_once_it_is_replaced(home, release):
     identity = home.experiment.champion_id()
     home.ml4("promote", "orders", JANUARY)
-    replaced = "SELECT model_id FROM orders.models WHERE NOT is_champion"
-    assert home.sql(replaced) == [(identity,)]
+    # Format 1 kept no list of models, so only the one that was replaced enters it.
+    promoted = [] if release.name == "v1" else [(home.experiment.champion_id(), "1")]
+    listed = home.sql("SELECT model_id, is_champion::INT FROM orders.models ORDER BY 2")
+    assert listed == [(identity, "0"), *promoted]
     printed = home.ml4("predict", "orders", home.path / "in" / "2.csv", "--model", identity).stdout
     assert_same(printed, release / "home.scores.csv")
 

@@ -26,7 +26,7 @@ def test_close_members_share_the_weight_and_a_poor_one_gets_none(seed):
 
 def test_weights_leave_equal_shares_only_as_the_rows_allow():
     few, many = weights(30, (0.3, 0.9))[0], weights(5_000, (0.3, 0.9))[0]
-    assert 0.5 < few < 0.75
+    assert 0.7 < few < 0.75
     assert many == pytest.approx(0.9, abs=0.03)  # in inverse proportion to the variances
 
 
