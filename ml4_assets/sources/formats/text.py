@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -13,12 +13,13 @@ from ml4_assets.sources.blocks import MAX_LINE, Dialect
 
 _SCAN_BYTES = 1 << 20
 _WORD = re.compile(rb"[@-\xff]{3,}|[\x80-\xff]{2}")
-_LATIN = ("cp1250", "cp1252", "cp1254")
 _CANDIDATES = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
     *("gb18030", "big5hkscs", "cp932", "euc-jp", "cp949"),
 )
+# An encoding is in the running if it has this share of the likeliest one's confidence.
+_CLOSE = 0.65
 _CODECS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
 
 
@@ -39,34 +40,23 @@ def encoding_of(dialect: Dialect, stated: str | None) -> str:
             if not sample or (b"\n" not in sample and b"\r" not in sample):
                 return "utf-8"
         sample += stream.read(_SCAN_BYTES).partition(b"\n")[0]  # so that no character is cut
-    # Among a table's digits and English, the few words that tell encodings apart would be drowned.
-    words = [word for word in dict.fromkeys(_WORD.findall(sample)) if not word.isascii()]
-    foreign = (word for word in words if sum(byte > 127 for byte in word) > 1)
-    found = _unless_western(sample[:1024] if b"\0" in sample[:8] else b" ".join(foreign))
-    # A lone accent tells only Latin alphabets apart, and must do so by a wide margin.
-    found = found or _unless_western(b" ".join(words), _LATIN, margin=2)
-    if found and found.startswith("utf"):
-        return found.removesuffix("-sig")
-    # Any other guess may differ from one file to the next, so it is only ever suggested.
-    if stated or not found:
-        return stated or "cp1252"
-    raise InputError(
-        f"{dialect.name!r} is no table, or is not text in UTF-8, UTF-16 or Windows-1252. Save it "
-        f"as CSV in UTF-8, or set source.encoding: it looks like {found}."
-    )
-
-
-def _unless_western(text: bytes, among: Sequence[str] = _CANDIDATES, margin: int = 1) -> str | None:
-    """Name the likeliest encoding, unless one that is about as likely reads as Windows-1252."""
     import chardet
 
-    if not text:
-        return None
-    guesses = chardet.detect_all(text, True, include_encodings=among, compat_names=False)
-    least = guesses[0]["confidence"] / margin
-    likely = [guess["encoding"] or "no text" for guess in guesses if guess["confidence"] >= least]
-    readings = (text.decode(name, "replace") for name in likely if name in among)
-    return None if text.decode("cp1252", "replace") in readings else likely[0]
+    # Among a table's digits and English, the few words that tell encodings apart would be drowned.
+    words = b" ".join(word for word in dict.fromkeys(_WORD.findall(sample)) if not word.isascii())
+    text = sample[:1024] if b"\0" in sample[:8] else words
+    guesses = chardet.detect_all(text, True, include_encodings=_CANDIDATES, compat_names=False)
+    found, least = guesses[0]["encoding"] or "no text", _CLOSE * guesses[0]["confidence"]
+    if text and found.startswith("utf"):
+        return found.removesuffix("-sig")
+    # Any other guess may differ from one file to the next, so it is only ever suggested.
+    close = (g["encoding"] for g in guesses if g["encoding"] and g["confidence"] >= least)
+    if stated or text.decode("cp1252", "replace") in (text.decode(e, "replace") for e in close):
+        return stated or "cp1252"
+    raise InputError(
+        f"{dialect.name!r} is no table, or is not plainly text in UTF-8, UTF-16 or cp1252. Save it "
+        f"as CSV in UTF-8, or set source.encoding: it looks like {found}."
+    )
 
 
 def lines_of(dialect: Dialect) -> Iterator[str]:
