@@ -26,6 +26,13 @@ class _StrictLoader(yaml.SafeLoader):
             return self.DEFAULT_SCALAR_TAG
         return super().resolve(kind, value, implicit)
 
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Have a number remember its spelling: to a setting for text, `1.10` is not `1.1`."""
+        value = super().construct_object(node, deep)
+        if type(value) in (int, float) and str(value) != node.value:
+            return type("AsWritten", (type(value),), {"__str__": lambda _: node.value})(value)
+        return value
+
 
 def read_yaml(text: str) -> Any:
     return yaml.load(text, _StrictLoader)

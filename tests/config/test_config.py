@@ -108,3 +108,21 @@ def test_codes_and_offsets_in_yaml_stay_as_they_are_written():
     assert cfg.encoding.ordinal_orders == {"a": ["07", "08", "010"]}
     assert cfg.data.time_zones == {"t": "+10:00"}
     assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg
+
+
+@pytest.mark.parametrize("name", ["1.10", "2024_01", "0x1F", "+1", ".5", "1.0e+3", "3."])
+def test_a_name_that_looks_like_a_number_stays_as_it_is_written(name):
+    cfg = Ml4Config.from_yaml(f"data: {{id_column: {name}, date_formats: {{{name}: unix}}}}")
+    assert [cfg.data.id_column, *cfg.data.date_formats] == [name, name]
+    assert cfg.with_setting(f"data.drop_columns=[{name}]").data.drop_columns == [name]
+    assert Ml4Config.from_yaml(cfg.to_yaml()) == cfg
+
+
+def test_a_number_is_a_plain_one_however_it_is_written():
+    cfg = Ml4Config.from_yaml(
+        "training: {coverage: 0.80, seed: 1_000, hyperparameters: {GBM: [{a: 0.10, b: 1_000}]}}\n"
+        "constraints: {monotone: {x: +1}}"
+    )
+    training, signs = cfg.training, cfg.constraints.monotone
+    numbers = [training.coverage, training.seed, *training.hyperparameters["GBM"][0].values()]
+    assert [*map(str, numbers), str(signs["x"])] == ["0.8", "1000", "0.1", "1000", "1"]

@@ -97,3 +97,12 @@ def test_the_last_word_of_a_name_says_whether_whole_numbers_are_a_quantity():
     sizes, labels = np.arange(N) % 30, np.arange(N) % 2
     data = data_of({"class_size": sizes, "size_class": sizes, "key_count": np.arange(N)}, labels)
     assert (data.num_features, data.cat_features) == (["class_size", "key_count"], ["size_class"])
+
+
+def test_a_measured_index_is_a_quantity_and_one_that_counts_rows_is_dropped():
+    rng = np.random.default_rng(0)
+    scattered, counted = rng.choice(100 * N, N, replace=False), rng.permutation(N)
+    columns = {"price_index": scattered, "order_index": counted, "index": scattered}
+    data = data_of(columns | {"order_id": scattered}, np.arange(N) % 2)
+    assert data.num_features == ["price_index"]
+    assert data.drop_columns == ["index", "order_id", "order_index"]

@@ -86,6 +86,41 @@ def test_sparse_rows_and_levels_named_total_are_rows(save):
     assert list(frame["kind"]) == ["Total", "Ann Lee", "short", "Total"]
 
 
+SALES = """\
+region;shop;day;amount
+North;a;2024-01-01;1,5
+North;b;2024-01-02;2
+{};3,5
+South;Total Wine;2024-01-01;4
+{};4
+West;d;2024-01-01;10
+West;e;2024-01-03;20,25
+{};30,25
+"""
+
+
+@pytest.mark.parametrize(
+    "label", ["Subtotal;;", "{} Total;;", "Total {}:;;", "{};Sub-total;", ";;Zwischensumme"]
+)
+@pytest.mark.parametrize("end", ["", "Grand Total;;;37,75\n"])
+def test_subtotals_are_left_out_and_reported(save, label, end):
+    text = SALES.replace("Total Wine", "c").format(*map(label.format, ("North", "South", "West")))
+    with pytest.warns(ReadWarning, match="totals in line 4 of .* totals in line 6 of"):
+        frame = read_table(save(text + end))
+    assert list(frame["amount"]) == [1.5, 2, 4, 10, 20.25]
+
+
+def test_a_name_with_total_in_it_is_a_row_among_subtotals(save):
+    with pytest.warns(ReadWarning, match="totals"):
+        frame = read_table(save(SALES.format(*["Subtotal;;"] * 3)))
+    assert list(frame["shop"]) == ["a", "b", "Total Wine", "d", "e"]
+
+
+def test_a_brand_named_total_is_a_row_even_if_one_adds_up_by_chance(save):
+    rows = "".join(f"Shell,1\nEsso,2\nTotal,{litres}\n" for litres in (3, 5, 1, 2))
+    assert len(read_table(save(f"brand,litres\n{rows}"))) == 12
+
+
 def test_an_unreadable_cell_is_reported_by_column_and_line(save):
     rows = [f"{n},x" for n in range(60)]
     path = save("\n".join(["Title", "n,note", '1,"two', 'lines"', "", *rows, "about 5,x"]))
@@ -246,6 +281,7 @@ def test_a_sparse_line_above_a_header_of_words_is_not(save, above):
         ("Łódź Gdańsk", "cp1250", "cp1250"),
         ("Plzeň Přerov Zlín", "cp1250", "cp1250"),
         ("Muğla Diyarbakır Balıkesir", "cp1254", "cp1254"),
+        ("Klaipėda Šiauliai Panevėžys Marijampolė", "cp1257", "cp1257"),
     ],
 )
 def test_another_encoding_is_named_and_never_garbled(save, words, encoding, suggested):

@@ -23,7 +23,7 @@ def integer_role(name: str, numbers: Floats) -> str:
     values, counts = np.unique(numbers, return_counts=True)
     unique = len(numbers) >= 50 and len(values) >= _UNIQUE * len(numbers)
     if unique and words & _KEY_WORDS and is_code(name):
-        return "drop_columns"
+        return "num_features" if _is_measured_index(name, values) else "drop_columns"
     arbitrary = not words & _QUANTITY_WORDS and _is_spiky(values, counts)
     if len(values) > 2 and (is_code(name) or arbitrary):
         return "cat_features"
@@ -34,6 +34,14 @@ def is_code(name: str) -> bool:
     """The last word says what a column is: `class_size` is a size, and `size_class` a class."""
     words = name_words(name)
     return not _CODE_WORDS.isdisjoint(words) and words[-1] not in _QUANTITY_WORDS
+
+
+def _is_measured_index(name: str, values: Floats) -> bool:
+    """Tell a `price_index` from a `row_index`, which counts up in even steps."""
+    *subject, last = name_words(name)
+    steps = np.diff(values)
+    is_index = last == "index" and bool(subject) and _KEY_WORDS.isdisjoint(subject)
+    return is_index and "row" not in subject and bool(np.mean(steps == steps.min()) < 0.1)
 
 
 def _is_spiky(values: Floats, counts: Ints) -> bool:

@@ -1,20 +1,25 @@
 """The rows below a header, without the notes, totals and repeated headers among them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.columns.cells import is_placeholder
 from ml4_assets.columns.names import column_names
+from ml4_assets.columns.values import to_numbers
 from ml4_assets.errors import InputError
-from ml4_assets.sources.blocks import BLOCK_CELLS, Block, Dialect, Record
+from ml4_assets.sources.blocks import BLOCK_CELLS, Block, Dialect, Record, text_bytes
 from ml4_assets.sources.formats.header import is_value, span
+from ml4_assets.sources.spelling import MARKS
 
-_TOTAL = re.compile(
-    r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal|total général):?", re.IGNORECASE
-)
+_SUM = "totals?|sum|summe|gesamt|totale|totaal|ergebnis"
+_TOTAL = re.compile(rf"(?:grand |sub)?(?:{_SUM}|total général):?", re.IGNORECASE)
+_STEMS = (b"tota", b"sum", b"gesamt", b"ergebnis")
+_SUBTOTAL = rf"(?i)(?:\b|sub|zwischen|gesamt)(?:{_SUM})\b"
 _STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max):?", re.IGNORECASE)
 # Only punctuation, or several words.
 _NOTE = re.compile(r"\W+|.*[^\W\d]{2}.*\s.*|.*\s.*[^\W\d]{2}.*", re.DOTALL)
@@ -41,7 +46,7 @@ def in_blocks(records: Iterable[Record], names: list[str], dialect: Dialect) -> 
 
 
 def only_rows(blocks: Iterable[Block]) -> Iterator[Block]:
-    """Leave out empty rows, the notes after them, repeated headers and a last row of totals."""
+    """Leave out empty rows, the notes after them, repeated headers, subtotals and totals."""
     # Each block is held back until the next has rows, since only the last can end in totals.
     held: Block | None = None
     last_line = 0
@@ -50,11 +55,17 @@ def only_rows(blocks: Iterable[Block]) -> Iterator[Block]:
         if len(block.lines):
             last_line = int(block.lines[-1])
             if held is not None and len(held.lines):
-                yield held
+                yield _without(_subtotals, held)
         if held is None or len(block.lines):
             held = block
     if held is not None:
-        yield held.without(_totals(held))
+        yield _without(_subtotals, _without(_totals, held))
+
+
+def _without(find_totals: Callable[[Block], Sequence[int]], block: Block) -> Block:
+    rows = find_totals(block)
+    block.dialect.left_out += [f"totals in {block.dialect.place(block.lines[at])}" for at in rows]
+    return block.without(rows)
 
 
 def _not_rows(block: Block, last_line: int) -> list[int]:
@@ -79,16 +90,44 @@ def _not_rows(block: Block, last_line: int) -> list[int]:
     return rows
 
 
+def _subtotals(block: Block) -> list[int]:
+    """Find the rows that are labelled as totals, if most of them add up the rows since the last.
+
+    The label alone would not do: Total is also a brand, and a level in many a table.
+    """
+    columns = block.table.columns
+    first = pc.coalesce(*columns) if columns[0].null_count else columns[0]
+    rows = np.array(sorted({row for cells in (first, *columns[1:2]) for row in _labelled(cells)}))
+    if not len(rows) or len(_words(block.cells(rows[-1]))) > 2:
+        return []
+    n_filled = np.sum([column.take(rows).is_valid() for column in columns], axis=0)
+    for column, mark in product(columns, MARKS):
+        numbers = np.nan_to_num(to_numbers(column[: rows[-1] + 1], mark))
+        stated, numbers[rows] = numbers[rows], 0
+        sums, n_terms = np.diff(np.cumsum([numbers, numbers != 0], axis=1)[:, rows], prepend=0)
+        adding = np.isclose(stated, sums, rtol=1e-3) & (n_terms > 1) & (stated != 0)
+        if adding.any() and 2 * adding.sum() >= np.sum(n_terms > 1):
+            return list(rows[n_filled <= n_filled[adding].max()])
+    return []
+
+
+def _labelled(column: pa.ChunkedArray) -> list[int]:
+    """Find the cells with a word for a total. A look at the bytes rules out nearly all columns."""
+    texts = [text for text in map(text_bytes, column.chunks) if text.max(initial=0) >= ord("A")]
+    lowered = b"".join((text | 32).tobytes() for text in texts)
+    if not any(stem in lowered for stem in _STEMS):
+        return []
+    marks = pc.match_substring_regex(column, _SUBTOTAL).combine_chunks()
+    return list(pc.indices_nonzero(marks).to_pylist())
+
+
 def _totals(block: Block) -> range:
     """Find a last row of totals, with any averages or the like below it."""
     n_rows = len(block.lines)
     for row in range(n_rows - 1, 1, -1):
         label = _summary_label(block, row)
         if _TOTAL.fullmatch(label):
-            rows = range(row, n_rows)
-            places = (block.dialect.place(block.lines[at]) for at in rows)
-            block.dialect.left_out += [f"totals in {place}" for place in places]
-            return rows
+            return range(row, n_rows)
         if not _STATISTIC.fullmatch(label):
             break
     return range(0)
@@ -97,8 +136,12 @@ def _totals(block: Block) -> range:
 def _summary_label(block: Block, row: int) -> str:
     """Return the word that a row of numbers starts with, unless another row has it too."""
     cells = block.cells(row)
-    words = [at for at, cell in enumerate(cells) if not (is_value(cell) or is_placeholder(cell))]
+    words = _words(cells)
     if len(words) != 1 or any(cells[: words[0]]):
         return ""
     label = cells[words[0]]
     return label if pc.sum(pc.equal(block.table.column(words[0]), label)).as_py() == 1 else ""
+
+
+def _words(cells: Sequence[str]) -> list[int]:
+    return [at for at, cell in enumerate(cells) if not (is_value(cell) or is_placeholder(cell))]
