@@ -2,12 +2,16 @@
 
 Unlike a pickle, an archive names classes by a tag that survives refactoring, and reading one
 builds only classes marked ``@stored``, and users' subclasses of those marked ``@extensible``.
-Attributes that start with an underscore are caches and are left out.
+Caches are left out: cached properties, and attributes that start with an underscore.
 """
 
 import io
 import json
+import re
 from collections.abc import Callable, Mapping
+from functools import cache, cached_property
+from importlib import import_module
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +30,7 @@ _Class = TypeVar("_Class", bound=type)
 _CLASSES: dict[str, type] = {}
 _TAGS: dict[type, str] = {}
 _EXTENSIBLE: list[type] = []
+_DECLARED = re.compile(r'\n@stored\("(.+)"\)|\n    kind = "(.+)"')
 
 
 def stored(tag: str) -> Callable[[_Class], _Class]:
@@ -85,8 +90,11 @@ def _encode(value: Any, files: Files) -> object:
         case BaseModel():
             return {"model": [_TAGS[type(value)], value.model_dump(mode="json")]}
         case _ if type(value) in _TAGS or isinstance(value, tuple(_EXTENSIBLE)):
-            attributes = value.__getstate__() or {}
-            state = {k: _encode(v, files) for k, v in attributes.items() if k[0] != "_"}
+            state = {
+                name: _encode(item, files)
+                for name, item in (value.__getstate__() or {}).items()
+                if name[0] != "_" and type(getattr(type(value), name, None)) is not cached_property
+            }
             return {"object": [_TAGS.get(type(value)) or class_name(type(value)), state]}
     raise TypeError(f"{type(value).__name__} cannot be archived: keep fitted state as plain data")
 
@@ -108,19 +116,33 @@ def _decode(node: Any, files: Mapping[str, bytes]) -> Any:
         case {"array": name}:
             return np.load(io.BytesIO(files[name]), allow_pickle=False)
         case {"model": [tag, document]}:
-            return _class(tag).model_validate(document)
+            return stored_class(tag).model_validate(document)
         case {"object": [tag, state]}:
-            value = object.__new__(_class(tag))
+            value = object.__new__(stored_class(tag))
             vars(value).update({name: _decode(item, files) for name, item in state.items()})
             return value
     return node
 
 
-def _class(tag: str) -> Any:
-    if ":" in tag and tag not in _CLASSES:
+def stored_class(tag: str) -> Any:
+    """Return the class of a tag. Only its own module is imported, so a model loads no more."""
+    if tag not in _CLASSES and tag in modules_by_tag():
+        import_module(modules_by_tag()[tag])
+    if tag in _CLASSES:
+        return _CLASSES[tag]
+    if ":" in tag and not tag.startswith("step:"):
         return load_stored_class(tag, tuple(_EXTENSIBLE))
-    if tag not in _CLASSES:
-        raise FormatError(
-            f"The archive holds a {tag!r}, which this release does not know. Upgrade ml4-assets."
-        )
-    return _CLASSES[tag]
+    raise FormatError(
+        f"The archive holds a {tag!r}, which this release does not know. Upgrade ml4-assets."
+    )
+
+
+@cache
+def modules_by_tag() -> dict[str, str]:
+    """Find every stored class in this package's source. A step's tag is `step:` and its kind."""
+    package = Path(__file__).parent
+    return {
+        tag or f"step:{kind}": ".".join(path.relative_to(package.parent).with_suffix("").parts)
+        for path in package.rglob("*.py")
+        for tag, kind in _DECLARED.findall(path.read_text(encoding="utf-8"))
+    }

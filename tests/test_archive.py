@@ -1,10 +1,14 @@
 import json
+import pkgutil
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ml4_assets import archive
 from ml4_assets.archive import MANIFEST, pack, unpack
 from ml4_assets.errors import FormatError
 
@@ -40,3 +44,13 @@ def test_only_marked_classes_are_stored_or_built():
 def test_another_version_is_refused():
     with pytest.raises(FormatError, match="format version 99"):
         unpack({MANIFEST: json.dumps({"version": 99, "value": None})})
+
+
+def test_every_stored_class_is_found_in_the_source_by_its_tag():
+    for module in pkgutil.walk_packages([str(Path(archive.__file__).parent)], "ml4_assets."):
+        if module.name.split(".")[1] in ("model", "planning", "recipe", "splits", "steps"):
+            import_module(module.name)
+    ours = {tag: cls.__module__ for tag, cls in archive._CLASSES.items()}
+    ours = {tag: module for tag, module in ours.items() if module.startswith("ml4_assets.")}
+    assert len(ours) > 70
+    assert ours.items() <= archive.modules_by_tag().items()

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import click
 
+from ml4_assets.archive import unpack
 from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option, json_option, table_options
 from ml4_assets.cli.tables import as_text, records
 from ml4_assets.errors import InputError
-from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.models.comparison import OVERALL, Comparison, compare
@@ -87,7 +87,7 @@ def _newest(home: Path, name: str) -> _Chosen:
 
 def _main_input(chosen: _Chosen) -> str | None:
     """Return the first model's strongest input, of those whose values may be shown."""
-    effects = restore(chosen[0][1].predictor().files).measures.get("effects") or [{}]
+    effects = unpack(chosen[0][1].predictor().files).measures.get("effects") or [{}]
     column = effects[0].get("column")
     return column if column in chosen[0][0].cfg.data.declared_columns() else None
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import click
 import pandas as pd
 
+from ml4_assets.archive import unpack
 from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import json_option, model_option, of_experiment, table_options
 from ml4_assets.cli.tables import as_text, records
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
-from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.scoring import evaluation
@@ -75,7 +75,7 @@ def command(
 
 def _on_file(experiment: Experiment, data: Location, key: str | None, by: str | None) -> Evaluation:
     artifact = chosen_model(experiment, key)
-    model = with_newest_tables(restore(artifact.files), experiment)
+    model = with_newest_tables(unpack(artifact.files), experiment)
     cfg = reading_config(model, experiment)
     with relayed_warnings():
         frame = read_labelled(experiment, data, cfg)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 
+from ml4_assets.archive import unpack
 from ml4_assets.cli.options import FILE, json_option, model_option, of_experiment
 from ml4_assets.errors import InputError
-from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import as_id, chosen_model, load_model
 from ml4_assets.operations.experiment import CHAMPION, RECIPE, Experiment
 from ml4_assets.operations.windows import parse_key
@@ -32,7 +32,7 @@ def command(
     if points:
         if points.suffix.lower() != ".csv":
             raise InputError(f"The points table is CSV. End the name {points} in .csv.")
-        table = restore(chosen_model(experiment, key).files).points_table(csv=points)
+        table = unpack(chosen_model(experiment, key).files).points_table(csv=points)
         click.echo(f"Wrote the points of {len(table) - 1:,} bands to {points}.", err=True)
     elif diff:
         old, new = (show(_recipe(experiment, key)).splitlines() for key in diff)
@@ -44,7 +44,7 @@ def command(
 
 def _recipe(experiment: Experiment, key: str) -> FeatureRecipe:
     if as_id(experiment, key):
-        cited: FeatureRecipe = restore(chosen_model(experiment, key).files).recipe
+        cited: FeatureRecipe = unpack(chosen_model(experiment, key).files).recipe
         return cited
     file = experiment.file(RECIPE, parse_key(experiment.training_windows, key))
     artifact = file.load()

@@ -251,17 +251,13 @@ class FrameModel(ArrayModel):
         """The class labels as the target held them, in the order of `predict_proba`."""
         return self.own_labels.labels if self.own_labels else self.recipe.classes
 
-    @property
+    @cached_property
     def intake(self) -> Intake:
         """Types rows, and tells which columns are not what training saw."""
-        return self._intake
+        return Intake(self.chain, self.profiles, self.config)
 
     def _typed(self, frame: pd.DataFrame) -> Columns:
         return self.intake.typed(frame_columns(frame, self.input_names))
-
-    @cached_property
-    def _intake(self) -> Intake:
-        return Intake(self.chain, self.profiles, self.config)
 
     @property
     def _own_labels(self) -> pd.Index:

@@ -1,29 +1,16 @@
 """A model as one file: a zip of its archive."""
 
-import re
 import zipfile
 import zlib
-from collections.abc import Mapping
-from importlib import import_module
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
-from ml4_assets.archive import MANIFEST, pack, unpack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.errors import FormatError, InputError
-from ml4_assets.steps.registry import import_kinds
 
-_SCORERS = (
-    "boosters",
-    "forest",
-    "kernel",
-    "log_target",
-    "neighbours",
-    "network",
-    "symmetric_trees",
-    "tabm",
-)
+restore = unpack
 
 
 def save(model: object, path: str | PathLike[str]) -> None:
@@ -49,7 +36,7 @@ def read(path: str | PathLike[str]) -> Any:
     source = _file(path)
     try:
         with zipfile.ZipFile(source) as archive:
-            return restore({name: archive.read(name) for name in archive.namelist()})
+            return unpack({name: archive.read(name) for name in archive.namelist()})
     except OSError as error:
         raise InputError(
             f"Could not read {str(source)!r}: {error.strerror}. Check the path."
@@ -58,14 +45,6 @@ def read(path: str | PathLike[str]) -> Any:
         raise FormatError(
             f"{str(source)!r} is damaged or is not a model. Copy it again, or save the model anew."
         ) from error
-
-
-def restore(files: Mapping[str, bytes]) -> Any:
-    """Unpack an archive that may hold a model, having imported the classes it can name."""
-    import_kinds({kind.decode() for kind in re.findall(rb'\["step:([^"]+)"', files[MANIFEST])})
-    for module in _SCORERS:
-        import_module(f"{__package__}.{module}")
-    return unpack(files)
 
 
 def _file(path: str | PathLike[str]) -> Path:

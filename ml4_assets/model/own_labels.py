@@ -45,15 +45,11 @@ class OwnLabels:
             return None
         labels = [found.get(code, label) for code, label in enumerate(classes)]
         own = cls(tuple(map(_parts, labels)))
-        vars(own)["_labels"] = tuple(labels)
+        vars(own)["labels"] = tuple(labels)
         return own
 
-    @property
-    def labels(self) -> tuple[Any, ...]:
-        return self._labels
-
     @cached_property
-    def _labels(self) -> tuple[Any, ...]:
+    def labels(self) -> tuple[Any, ...]:
         return tuple(map(_rebuilt, self.parts))
 
 

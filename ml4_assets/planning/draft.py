@@ -8,6 +8,7 @@ from ml4_assets.columns import Columns
 from ml4_assets.config import Ml4Config
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe, Kind, Locus, Output, RecipeStep
+from ml4_assets.recipe.step import steps_making
 from ml4_assets.steps.base import Step
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.registry import describe
@@ -89,14 +90,9 @@ class Draft:
 
     def sample(self, names: Iterable[str]) -> Columns:
         """Return GLOBAL columns on the sample, running only the steps that they need."""
-        names = list(names)
-        needed, due = set(names), []
-        for step in reversed(self._pending):
-            if any(output.name in needed for output in step.outputs):
-                needed.update(step.inputs)
-                due.append(step)
+        due = steps_making(names := list(names), self._pending)
         self._pending = [step for step in self._pending if not any(step is d for d in due)]
-        self._columns = Chain.of(reversed(due)).fit_transform(self._columns)
+        self._columns = Chain.of(due).fit_transform(self._columns)
         return self._columns.only(names)
 
     def recipe(self) -> FeatureRecipe:

@@ -64,17 +64,18 @@ def select(train: Dataset, cfg: Ml4Config) -> Selection:
     )
 
 
+def _needed(cfg: Ml4Config) -> set[str]:
+    """Return the columns that a step reads by name, and that stay even if they are constant."""
+    custom = (name for step in custom_steps(cfg) for name in step.input_names())
+    return {*custom, *cfg.temporal.columns(), *cfg.related.links, *cfg.constraints.monotone}
+
+
 def _rescued(cfg: Ml4Config) -> set[str]:
-    """Return the columns that the run reads by name, or whose worth a ranker cannot see."""
-    keys = {cfg.split.time_column, cfg.data.key1, cfg.data.key2}
-    return {
-        *filter(None, keys),
+    """Return those, and the columns whose worth a ranker cannot see."""
+    return _needed(cfg) | {
+        *filter(None, [cfg.split.time_column, cfg.data.key1, cfg.data.key2]),
         *cfg.data.domain_columns(),
         *cfg.data.date_columns,
-        *cfg.temporal.columns(),
-        *(name for step in custom_steps(cfg) for name in step.input_names()),
-        *cfg.related.links,
-        *cfg.constraints.monotone,
         *cfg.encoding.ordinal_orders,
         *cfg.stateful_fe.cyclical_periods,
     }
@@ -93,13 +94,7 @@ def _redundant(
     for name in order:
         codes = factorize(sample.columns[name])
         if not codes.any():
-            needed = name in (
-                *cfg.temporal.columns(),
-                *(name for step in custom_steps(cfg) for name in step.input_names()),
-                *cfg.constraints.monotone,
-                *cfg.related.links,
-            )
-            if not needed and not factorize(train.columns[name]).any():
+            if name not in _needed(cfg) and not factorize(train.columns[name]).any():
                 dropped[name] = "constant"
         elif name in cfg.data.cat_features and codes.max() < len(codes) / 2:
             twin = partitions.setdefault(codes.tobytes(), name)

@@ -1,5 +1,6 @@
 """One step of a recipe, and the rule that says where it may run."""
 
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Self
 
@@ -163,3 +164,13 @@ class RecipeStep(Frozen):
 
     def serves(self, family: str) -> bool:
         return not self.families or family in self.families
+
+
+def steps_making(names: Iterable[str], steps: Sequence[RecipeStep]) -> list[RecipeStep]:
+    """Return the steps that make these columns, with those that they read from, in order."""
+    needed, kept = set(names), []
+    for step in reversed(steps):
+        if any(output.name in needed for output in step.outputs):
+            needed.update(step.inputs)
+            kept.append(step)
+    return kept[::-1]

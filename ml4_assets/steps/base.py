@@ -65,8 +65,10 @@ class Step(ABC):
     """The recipe's names for the outputs whose own names belong to other columns."""
 
     def __init_subclass__(cls) -> None:
-        if "kind" not in vars(cls) and not cls.__module__.startswith(f"{__package__}."):
-            cls.kind = cls.__name__
+        if not cls.__module__.startswith(f"{__package__}."):
+            cls.kind = vars(cls).get("kind", cls.__name__)
+        elif "kind" in vars(cls):
+            stored(f"step:{cls.kind}")(cls)
 
     @abstractmethod
     def outputs(self) -> list[Output]:
@@ -105,7 +107,7 @@ class Step(ABC):
 
     @cached_property
     def _output_names(self) -> list[str]:
-        return self.output_names()
+        return [output.name for output in self.outputs()]
 
     def _cross_fit(
         self, columns: Columns, inner: InnerFolds, fit: Callable[[Self, Ints], None]

@@ -58,7 +58,7 @@ class Chain:
     def transform(self, columns: Columns) -> Columns:
         # The first step is given the caller's kind of `Columns`, which may tell it they are typed.
         cells, kind, n_rows = dict(columns.items()), type(columns), columns.n_rows
-        for step, inputs in zip(self.steps, self._inputs, strict=True):
+        for step, inputs in zip(self.steps, self.inputs, strict=True):
             if not (step.reads_tables and _has_run(step, cells)):
                 given, kind = kind({name: cells[name] for name in inputs}, n_rows), Columns
                 step.add_to(cells, step.transform(given))
@@ -73,14 +73,9 @@ class Chain:
     def degradations(self) -> list[Degradation]:
         return [entry for step in self.steps for entry in step.degradations_]
 
-    @property
+    @cached_property
     def inputs(self) -> list[list[str]]:
         """The columns that each step is given: it sees no others."""
-        return self._inputs
-
-    @cached_property
-    def _inputs(self) -> list[list[str]]:
-        # Cached under a private name, which keeps it out of archives.
         return [step.input_names() for step in self.steps]
 
 

@@ -13,6 +13,7 @@ from ml4_assets.evaluation.checks.differences import differing, moved
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.recipe import FeatureRecipe, Leakage, RecipeStep
+from ml4_assets.recipe.step import steps_making
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.registry import step_class
 from ml4_assets.steps.target import Target
@@ -69,7 +70,7 @@ def _leaking(data: Dataset, steps: Sequence[RecipeStep], rng: np.random.Generato
             marks = [moved(before[name][rows], after[name][rows]) for name in _outputs([step])]
             suspects.setdefault(step.step_id, []).extend(rows[np.any(marks, axis=0)])
     for step in steps:
-        needed = _needed_by([step], steps)
+        needed = steps_making(_outputs([step]), steps)
         for row in rng.permutation(suspects[step.step_id])[:_RETESTED_ROWS, np.newaxis]:
             after = features(needed, _changed(data.y, _off_limits(data, row)))
             if leaks := [n for n in _outputs([step]) if moved(before[n][row], after[n][row])]:
@@ -89,18 +90,8 @@ def _batches(data: Dataset) -> Iterator[Ints]:
 
 def _label_readers(steps: Sequence[RecipeStep]) -> list[RecipeStep]:
     """A chain hands labels to these alone, so the rest can leak only what these have leaked."""
-    readers = [s for s in steps if s.leakage is Leakage.TARGET_AWARE_STAT and s.outputs]
-    return _needed_by(readers, steps)
-
-
-def _needed_by(wanted: Sequence[RecipeStep], steps: Sequence[RecipeStep]) -> list[RecipeStep]:
-    """Return some steps with those that they read from, in order."""
-    kept, read = list[RecipeStep](), set[str]()
-    for step in reversed(steps):
-        if step in wanted or read.intersection(_outputs([step])):
-            kept.insert(0, step)
-            read.update(step.inputs)
-    return kept
+    readers = [step for step in steps if step.leakage is Leakage.TARGET_AWARE_STAT]
+    return steps_making(_outputs(readers), steps)
 
 
 def _outputs(steps: Sequence[RecipeStep]) -> list[str]:

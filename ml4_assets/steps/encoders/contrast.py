@@ -1,14 +1,13 @@
 """Contrast codings, from category_encoders' own matrices."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Ints, Levels
 from ml4_assets.config.target_encoding import ContrastCode
 from ml4_assets.recipe import Leakage, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
+from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.ordinal import rank_levels
 from ml4_assets.steps.encoders.ranks import Ranks
 
@@ -31,7 +30,12 @@ class ContrastEncode(LabelFreeStep):
     ranks: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(c,)) for c in self._names for name in self._names[c]]
+        return [
+            Output(name=f"{column}_{code}_{i}", sources=(column,))
+            for column, n_levels in self.n_levels.items()
+            for code in self.encoders
+            for i in range(n_levels - 1)
+        ]
 
     def fit(self, columns: Columns) -> None:
         import category_encoders
@@ -49,11 +53,10 @@ class ContrastEncode(LabelFreeStep):
             self.tables_[name] = ranks, np.ascontiguousarray(table.T)
 
     def transform(self, columns: Columns) -> Produced:
-        produced: dict[str, Floats] = {}
+        codings: list[Floats] = []
         for name, (ranks, table) in self.tables_.items():
-            slots = np.minimum(ranks.of(columns[name]), self.n_levels[name])
-            produced.update(by_name(self._names[name], table.take(slots, axis=1)))
-        return produced
+            codings.extend(table.take(np.minimum(ranks.of(columns[name]), self.n_levels[name]), 1))
+        return dict(zip(self._output_names, codings, strict=True))
 
     def _order(self, name: str, column: Levels, ranks: Ranks) -> Ints:
         """Put the ranks that the matrix has room for in the order they are contrasted."""
@@ -62,10 +65,3 @@ class ContrastEncode(LabelFreeStep):
             return np.argsort(first_rows)
         rungs = column[first_rows].numbers(rank_levels(column.values, self.ranks[name]))
         return np.lexsort((first_rows, rungs))
-
-    @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        return {
-            column: [f"{column}_{code}_{i}" for code in self.encoders for i in range(n_levels - 1)]
-            for column, n_levels in self.n_levels.items()
-        }

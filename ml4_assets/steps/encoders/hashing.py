@@ -1,15 +1,13 @@
 """Levels hashed into a fixed number of indicator columns."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from zlib import crc32
 
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats
 from ml4_assets.recipe import Leakage, Locus, Output
-from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
-from ml4_assets.steps.encoders.one_hot import indicators
+from ml4_assets.steps.base import LabelFreeStep, Produced
 
 
 @dataclass(kw_only=True)
@@ -25,19 +23,14 @@ class HashEncode(LabelFreeStep):
     n_components: int = 32
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(c,)) for c in self.columns for name in self._names[c]]
+        buckets = range(self.n_components)
+        return [Output(name=f"{c}_HASH_{i}", sources=(c,)) for c in self.columns for i in buckets]
 
     def transform(self, columns: Columns) -> Produced:
-        produced: dict[str, Floats] = {}
+        indicators: list[Floats] = []
         for name in self.columns:
             column = columns.levels(name).compact()
             hashes = [crc32(value.encode(errors="surrogatepass")) for value in column.values]
-            buckets = np.append(np.array(hashes, dtype=np.int64) % self.n_components, -1)
-            # Missing goes to a spare bucket, which has no name.
-            block = indicators(buckets.take(column.codes), self.n_components + 1)
-            produced.update(by_name(self._names[name], block))
-        return produced
-
-    @cached_property
-    def _names(self) -> dict[str, list[str]]:
-        return {c: [f"{c}_HASH_{i}" for i in range(self.n_components)] for c in self.columns}
+            buckets = column.numbers([number % self.n_components for number in hashes])
+            indicators.extend(np.equal.outer(range(self.n_components), buckets).astype(np.float64))
+        return dict(zip(self._output_names, indicators, strict=True))

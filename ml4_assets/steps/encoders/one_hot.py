@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ml4_assets.columns import Columns, Floats, Ints
+from ml4_assets.columns import Columns, Ints
 from ml4_assets.recipe import Leakage, Locus, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.encoders.ranks import Ranks, ranks_of
@@ -59,10 +59,3 @@ class OneHot(LabelFreeStep):
             np.array([positions[name] for name, _ in self._slots.values()], np.intp),
             np.array([rank for _, rank in self._slots.values()], np.uint16)[:, np.newaxis],
         )
-
-
-def indicators(slots: Ints, n_slots: int) -> Floats:
-    """Return slots by rows, with a 1 at each row's slot. Slot -1 is the last."""
-    block = np.zeros((n_slots, len(slots)))
-    block[slots, np.arange(len(slots))] = 1
-    return block

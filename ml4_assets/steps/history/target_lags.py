@@ -32,7 +32,10 @@ class TargetLags(LookBack, TargetAwareStep):
     """In seconds."""
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=self._keys) for name in self._names]
+        stem = f"{self._owner}_TARGET"
+        parts = [*(f"LAG_{k}" for k in self.lags), *(f"MEAN_{w}" for w in self.windows), "EWMA"]
+        slots = [name for part in parts for name in slot_names(f"{stem}_{part}", self.n_classes)]
+        return [Output(name=name, sources=self._keys) for name in (*slots, f"{stem}_AGE")]
 
     def fit(self, columns: Columns, y: Target) -> None:
         self._start(self._log(columns, y.slots()))
@@ -45,7 +48,7 @@ class TargetLags(LookBack, TargetAwareStep):
         parts += [past.rolling(means, ends, w)[0] for w in self.windows for means in past.means]
         parts += [average.take(ends) for average in averages]
         parts += [past.seconds_since(ends, asked.times)]
-        return dict(zip(self._names, parts, strict=True))
+        return dict(zip(self._output_names, parts, strict=True))
 
     def extended(self, columns: Columns, y: Target) -> Self:
         """Return a copy that also remembers these rows' labels."""
@@ -66,10 +69,3 @@ class TargetLags(LookBack, TargetAwareStep):
         """The history as a past, with each slot's moving average: the same for every batch."""
         past = Past(self.history_, self.history_.take(np.arange(0)))
         return past, [past.ewma(slot, self.alpha) for slot in range(len(past.means))]
-
-    @cached_property
-    def _names(self) -> list[str]:
-        stem = f"{self._owner}_TARGET"
-        parts = [*(f"LAG_{k}" for k in self.lags), *(f"MEAN_{w}" for w in self.windows), "EWMA"]
-        slots = [name for part in parts for name in slot_names(f"{stem}_{part}", self.n_classes)]
-        return [*slots, f"{stem}_AGE"]

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -31,25 +30,21 @@ class Vector(LabelFreeStep):
     length: int | None = None
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(self.column,)) for name in self._names]
+        parts = range(self.length) if self.length else _SUMMARIES
+        return [Output(name=f"{self.column}_{part}", sources=(self.column,)) for part in parts]
 
     def transform(self, columns: Columns) -> Produced:
         column = columns.levels(self.column)
         vectors = vectors_of(column.values)
         # A row per value, and a last one where a missing row's code of -1 points.
-        table = np.full((len(vectors) + 1, len(self._names)), np.nan)
+        table = np.full((len(vectors) + 1, len(self._output_names)), np.nan)
         for at in column.counts().nonzero()[0].tolist():
             if self.fits(vector := vectors[at]):
                 table[at] = vector if self.length else _summary(vector)
-        return dict(by_name(self._names, finite(table.T.take(column.codes, axis=1))))
+        return dict(by_name(self._output_names, finite(table.T.take(column.codes, axis=1))))
 
     def fits(self, vector: Floats) -> bool:
         return len(vector) == self.length if self.length else len(vector) > 0
-
-    @cached_property
-    def _names(self) -> list[str]:
-        parts = range(self.length) if self.length else _SUMMARIES
-        return [f"{self.column}_{part}" for part in parts]
 
 
 @once_per_column

@@ -32,7 +32,7 @@ class EventSummary(Lookup):
     """When the table began in training, in seconds."""
 
     def only(self, names: Collection[str]) -> Self:
-        pairs = zip(self.terms, self._names, strict=True)
+        pairs = zip(self.terms, self._output_names, strict=True)
         terms = tuple(term for term, name in pairs if name in names)
         followed = {field[0] for t in terms for field in (t.column, t.where) if len(field) > 1}
         joins = tuple(link for link in self.joins if link.column in followed)
@@ -62,7 +62,7 @@ class EventSummary(Lookup):
         self._earliest, self._latest = self._covered()
         self._spellings = {
             name: database.sorted_levels(self._reader.owner(t.column), t.column[-1]).values
-            for name, t in zip(self._names, self.terms, strict=True)
+            for name, t in zip(self._output_names, self.terms, strict=True)
             if t.statistic in KINDS
         }
 
@@ -77,7 +77,9 @@ class EventSummary(Lookup):
                 f"The table {self.table.name!r} begins later than it did in training, so some "
                 "rows seem to have less of a past. Give the model its earlier events too."
             )
-        found: dict[str, Column] = dict(by_name(self._names, self._reader.read(keys, cutoffs)))
+        found: dict[str, Column] = dict(
+            by_name(self._output_names, self._reader.read(keys, cutoffs))
+        )
         for name, values in self._spellings.items():
             found[name] = spelled(np.fmax(np.asarray(found[name]), -1).astype(np.int32), values)
         return found

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -48,7 +47,7 @@ class Lookup(LabelFreeStep):
         ]
 
     def output_names(self) -> list[str]:
-        return self._names
+        return self._output_names
 
     def reading(self, database: Database) -> Self:
         """Return a copy that reads these tables. An archive of it leaves them out."""
@@ -107,10 +106,6 @@ class Lookup(LabelFreeStep):
 
     @abstractmethod
     def _look_up(self, keys: Levels, cutoffs: Floats) -> Produced: ...
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [output.name for output in self.outputs()]
 
 
 def warn(message: str) -> None:

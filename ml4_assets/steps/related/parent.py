@@ -28,7 +28,7 @@ class ParentColumns(Lookup):
     columns: tuple[tuple[str, Role], ...]
 
     def only(self, names: Collection[str]) -> Self:
-        pairs = zip(self.columns, self._names, strict=True)
+        pairs = zip(self.columns, self._output_names, strict=True)
         return replace(self, columns=tuple(column for column, name in pairs if name in names))
 
     def reason(self) -> str:
@@ -67,7 +67,7 @@ class ParentColumns(Lookup):
                 found.append(since / DAY)
             else:
                 found.append(_levels_at(database.levels(self.table, column), rows))
-        return dict(zip(self._names, found, strict=True))
+        return dict(zip(self._output_names, found, strict=True))
 
 
 def _levels_at(column: Levels, rows: Ints) -> Levels:

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from ml4_assets.columns import Columns, Floats, Ints, Levels
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps import runs
-from ml4_assets.steps.base import LabelFreeStep, Produced
+from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 from ml4_assets.steps.text.bags import Sparse
 
 Vectors = NDArray[np.floating[Any]]
@@ -35,7 +34,8 @@ class BlockStep(LabelFreeStep):
         """Return up to ``width`` numbers for each value that a row holds, in the values' order."""
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(self.column,)) for name in self._names]
+        stem = f"{self.column}_{self.suffix}"
+        return [Output(name=f"{stem}_{i}", sources=(self.column,)) for i in range(self.width)]
 
     def transform(self, columns: Columns) -> Produced:
         column = columns.levels(self.column)
@@ -44,11 +44,7 @@ class BlockStep(LabelFreeStep):
         table = np.zeros((self.width, len(vectors) + 1))
         table[: vectors.shape[1], :-1] = vectors.T
         table[:, -1] = np.nan
-        return dict(zip(self._names, table.take(column.compact().codes, axis=1), strict=True))
-
-    @cached_property
-    def _names(self) -> list[str]:
-        return [f"{self.column}_{self.suffix}_{number}" for number in range(self.width)]
+        return dict(by_name(self._output_names, table.take(column.compact().codes, axis=1)))
 
 
 def activations(counts: Sparse, topics: Floats, shape: float = 1, rate: float = 0) -> Floats:

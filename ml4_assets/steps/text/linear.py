@@ -35,7 +35,9 @@ class TextLinear(RelativeStep):
     penalty: float = 3
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=tuple(self.columns)) for name in self._names()]
+        first, *others = self.columns
+        names = slot_names(f"{'POOLED_TEXT' if others else first}_LINEAR", self.n_classes)
+        return [Output(name=name, sources=tuple(self.columns)) for name in names]
 
     def fit(self, columns: Columns, y: Target) -> None:
         self.tfidfs_ = {
@@ -54,10 +56,6 @@ class TextLinear(RelativeStep):
             held, products = column.compact(), tfidf.products(column, weights)
             scores = [s + held.numbers(p, 0) for s, p in zip(scores, products, strict=True)]
         return dict(zip(self._output_names, scores, strict=True))
-
-    def _names(self) -> list[str]:
-        first, *others = self.columns
-        return slot_names(f"{'POOLED_TEXT' if others else first}_LINEAR", self.n_classes)
 
 
 def _ridge(

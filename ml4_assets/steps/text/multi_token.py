@@ -1,14 +1,13 @@
 """Target means of the tokens in a list."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ml4_assets.columns import Columns
 from ml4_assets.recipe import Output
 from ml4_assets.steps import runs
-from ml4_assets.steps.base import Produced
+from ml4_assets.steps.base import Produced, by_name
 from ml4_assets.steps.encoders.estimators import sigmoid_means
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
@@ -32,7 +31,9 @@ class MultiToken(RelativeStep):
     smoothing: float = 10
 
     def outputs(self) -> list[Output]:
-        return [Output(name=name, sources=(self.column,)) for name in self._names]
+        stems = [f"{self.column}_MT_{summary}" for summary in ("MEAN", "MIN", "MAX")]
+        slots = [name for stem in stems for name in slot_names(stem, self.n_classes)]
+        return [Output(name=n, sources=(self.column,)) for n in (*slots, f"{self.column}_MT_COUNT")]
 
     def fit(self, columns: Columns, y: Target) -> None:
         column = columns.levels(self.column)
@@ -60,13 +61,7 @@ class MultiToken(RelativeStep):
             for ufunc in (np.add, np.minimum, np.maximum)
         )
         # A column per list, and a last one where a missing row's code of -1 points.
-        table = np.full((len(self._names), len(bags) + 1), np.nan)
+        table = np.full((len(self._output_names), len(bags) + 1), np.nan)
         table[:-1, filled] = np.vstack([total / sizes[filled], least, most])
         table[-1, :-1] = sizes
-        return dict(zip(self._names, table.take(column.compact().codes, axis=1), strict=True))
-
-    @cached_property
-    def _names(self) -> list[str]:
-        stems = [f"{self.column}_MT_{summary}" for summary in ("MEAN", "MIN", "MAX")]
-        slots = [name for stem in stems for name in slot_names(stem, self.n_classes)]
-        return [*slots, f"{self.column}_MT_COUNT"]
+        return dict(by_name(self._output_names, table.take(column.compact().codes, axis=1)))
