@@ -9,7 +9,7 @@ import click
 from ml4_assets.archive import unpack
 from ml4_assets.cli.messages import relayed_warnings
 from ml4_assets.cli.options import home_option, json_option, table_options
-from ml4_assets.cli.tables import as_text, records
+from ml4_assets.cli.output import as_text, records
 from ml4_assets.errors import InputError
 from ml4_assets.operations.champion import chosen_model, reading_config
 from ml4_assets.operations.experiment import Experiment

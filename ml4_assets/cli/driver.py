@@ -4,18 +4,24 @@ Dagster is imported only by the process that runs a task. That keeps a command q
 is due, and spares it an import that its workers would have to wait for.
 """
 
+import atexit
+import gc
 import logging
+import multiprocessing
 import os
+import signal
+import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from typing import TypeVar
 
 from ml4_assets.cli.messages import say
-from ml4_assets.cli.workers import collect_garbage_sparingly, workers
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations import alerts
 from ml4_assets.operations.building.builder import progress
@@ -104,7 +110,7 @@ def _run_due(experiment: Experiment, scope: Scope, jobs: int) -> list[Outcome]:
                 say(f"[{number}/{len(tasks)}] {outcome}")
         # The champion's page shows the newest scores, even if the champion stays the same.
         done = {job for job, _ in tried}
-        is_behind = done & {"train", "score"} and "promote" not in done
+        is_behind = done - {"predict"} and "promote" not in done
         if is_behind and StoreState(experiment).current(CHAMPION, WHOLE):
             call(partial(run_task, task=Task("promote", WHOLE, (CHAMPION,))))
         if tried and (trouble := _deliver_alerts(experiment)):
@@ -164,3 +170,51 @@ def _side_by_side(
     ordered = tasks[::-1] if tasks[0].job == "train" else tasks
     futures = [pool.submit(run_task, experiment, task, num_cpus) for task in ordered]
     return (future.result() for future in as_completed(futures))
+
+
+@contextmanager
+def workers(jobs: int, n_tasks: int) -> Iterator[ProcessPoolExecutor]:
+    """Start a pool, ready for its first ``n_tasks``. Its processes never outlive this one."""
+    # A forked process would inherit DuckDB's connections without their threads.
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker)
+    try:
+        # A pool starts a process only when work is waiting. This way they all import at once.
+        for _ in range(min(jobs, n_tasks)):
+            pool.submit(os.getpid)
+        yield pool
+    except BaseException as error:
+        for worker in multiprocessing.active_children():
+            worker.kill()  # safe at any moment, and quicker than waiting out a fit
+        if isinstance(error, BrokenProcessPool):
+            raise Ml4Error(
+                "A worker was killed, perhaps for want of memory. What was finished is kept: "
+                "run again, with fewer --jobs."
+            ) from error
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@cache
+def collect_garbage_sparingly() -> None:
+    """Make full collections rare, and skip those at exit.
+
+    Each one walks every object of Dagster and the ML libraries, which adds seconds to a run.
+    Short-lived garbage is collected as often as before.
+    """
+    young, middle, old = gc.get_threshold()
+    gc.set_threshold(young, middle, 20 * old)
+    atexit.register(gc.freeze)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C for all
+    threading.Thread(target=_die_with_parent, daemon=True).start()
+    collect_garbage_sparingly()
+    import_module("ml4_assets.defs.launch")
+
+
+def _die_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

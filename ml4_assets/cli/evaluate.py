@@ -9,7 +9,7 @@ import pandas as pd
 from ml4_assets.archive import unpack
 from ml4_assets.cli.messages import relayed_warnings, say
 from ml4_assets.cli.options import json_option, model_option, of_experiment, table_options
-from ml4_assets.cli.tables import as_text, records
+from ml4_assets.cli.output import as_text, records
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation import segments
@@ -20,7 +20,7 @@ from ml4_assets.operations.scoring.current import with_newest_tables, with_store
 from ml4_assets.operations.scoring.evaluation import Evaluation
 from ml4_assets.operations.scoring.reasons import segment_names
 from ml4_assets.operations.source.labels import read_labelled
-from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.splits.holdout import rows_left_out
 
 
 @click.command()

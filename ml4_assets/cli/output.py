@@ -1,12 +1,14 @@
-"""Writes a table a batch at a time, so that its size is no concern."""
+"""Tables out: scores a batch at a time, so that size is no concern, and figures for a terminal."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -98,3 +100,19 @@ def _lasting(kind: pa.DataType) -> pa.DataType:
     if pa.types.is_dictionary(kind):
         return _lasting(kind.value_type)
     return pa.string() if pa.types.is_null(kind) else kind
+
+
+def as_text(table: pd.DataFrame) -> str:
+    return str(table.map(_cell).to_string(index=False))
+
+
+def records(tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    """Return each table's rows as plain data, with null for what is missing."""
+    texts = {name: t.to_json(orient="records", date_format="iso") for name, t in tables.items()}
+    return {name: json.loads(text) for name, text in texts.items()}
+
+
+def _cell(value: Any) -> str:
+    if not isinstance(value, float):
+        return "".join(c if c.isprintable() else " " for c in str(value))
+    return "" if np.isnan(value) else f"{value:,.0f}" if abs(value) >= 1e4 else f"{value:.4g}"

@@ -11,7 +11,7 @@ from ml4_assets.operations.building.schedule import Scope
 from ml4_assets.operations.champion import why_no_champion
 from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, Experiment
 from ml4_assets.operations.redaction import redact
-from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.splits.holdout import rows_left_out
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Manifest
 

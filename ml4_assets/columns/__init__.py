@@ -2,7 +2,7 @@
 
 From cells to columns, for training and scoring alike:
     frames   a user's frame or record as raw columns, matched by `names`
-    values   raw columns as the typed `arrays`, parsing each `distinct` cell once
+    values   raw columns as the typed `arrays`, parsing each distinct cell once
     cells    how one cell is parsed, with `durations` and `zones`
     casing   which levels are one word in different cases
     labels   a target's classes and their codes

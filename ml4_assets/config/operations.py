@@ -1,11 +1,11 @@
-"""How an experiment runs over time."""
+"""How an experiment runs over time, and what its checks tolerate."""
 
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal, Self, get_args
 
-from pydantic import field_validator, model_validator
+from pydantic import NonNegativeFloat, field_validator, model_validator
 
-from ml4_assets.config.section import Duration, Section
+from ml4_assets.config.section import Duration, Section, Share
 
 Cadence = Literal["daily", "weekly", "monthly", "quarterly"]
 
@@ -58,3 +58,22 @@ class OperationsConfig(Section):
         if self.partition and length(self.training_cadence) < length(self.partition):
             raise ValueError(f"retrain must be {self.partition} like partition, or less often")
         return self
+
+
+class ChecksConfig(Section):
+    """What the checks tolerate."""
+
+    allow_leaks: list[str] = []
+    """Columns that may predict the target all but perfectly."""
+    max_unreadable_share: Share = 0.05
+    """`schema_contract` fails when more of a column's cells than this cannot be read."""
+    max_prune_cost: Share = 0.02
+    """`prune_cost` warns when a prune that was kept lost more of the skill than this."""
+    max_duplicate_share: Share = 0.05
+    """`split_duplicates` warns when more holdout rows than this repeat a training row."""
+    max_challenger_loss: NonNegativeFloat = 0.05
+    """`challenger` keeps the champion when a new model's error is surely higher by this share."""
+    max_drift: NonNegativeFloat = 0.25
+    """`drift` warns above this population stability index, weighted by importance."""
+    max_decay: NonNegativeFloat = 0.15
+    """`performance_decay` warns when the error is surely above the holdout's by this share."""

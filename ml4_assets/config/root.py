@@ -7,25 +7,20 @@ from pydantic import ValidationError
 from yaml import YAMLError
 
 from ml4_assets.archive import stored
-from ml4_assets.config.checks import ChecksConfig
-from ml4_assets.config.constraints import ConstraintsConfig
-from ml4_assets.config.custom import CustomConfig
-from ml4_assets.config.data import DataConfig
-from ml4_assets.config.domains import DomainsConfig
-from ml4_assets.config.encoding import EncodingConfig
-from ml4_assets.config.operations import OperationsConfig
+from ml4_assets.config.data import DataConfig, SplitConfig
+from ml4_assets.config.encoding import (
+    DomainsConfig,
+    EncodingConfig,
+    TargetEncodingConfig,
+    TextConfig,
+)
+from ml4_assets.config.features import CustomConfig, SelectionConfig, StatefulConfig, TemporalConfig
+from ml4_assets.config.operations import ChecksConfig, OperationsConfig
 from ml4_assets.config.presets import PRESETS
 from ml4_assets.config.related import QuestionConfig, RelatedConfig
-from ml4_assets.config.sampling import SamplingConfig
 from ml4_assets.config.section import Section
-from ml4_assets.config.selection import SelectionConfig
 from ml4_assets.config.source import ScoreConfig, SourceConfig
-from ml4_assets.config.split import SplitConfig
-from ml4_assets.config.stateful import StatefulConfig
-from ml4_assets.config.target_encoding import TargetEncodingConfig
-from ml4_assets.config.temporal import TemporalConfig
-from ml4_assets.config.text import TextConfig
-from ml4_assets.config.training import TrainingConfig
+from ml4_assets.config.training import ConstraintsConfig, SamplingConfig, TrainingConfig
 from ml4_assets.config.yaml_text import read_yaml, write_yaml
 from ml4_assets.errors import InputError, quoted
 

@@ -1,11 +1,11 @@
-"""The models, and how they are judged."""
+"""The models, the rows and shapes that they are held to, and how they are judged."""
 
 import os
 from typing import Literal
 
 from pydantic import Field, JsonValue, NonNegativeInt, PositiveFloat, PositiveInt
 
-from ml4_assets.config.section import Section
+from ml4_assets.config.section import Section, Share
 
 LabelMetric = Literal["accuracy", "balanced_accuracy", "f1"]
 Deviance = Literal["poisson_deviance", "tweedie_deviance"]
@@ -13,6 +13,7 @@ Metric = Literal["roc_auc", "pr_auc", "log_loss", LabelMetric, "rmse", "mae", "r
 
 DECISION_KEYS = ("decision_metric", "decision_threshold", "costs", "coverage")
 """The settings that `Model.with_decision` changes without training again."""
+Resampler = Literal["oversample", "undersample", "smote"]
 
 
 class Costs(Section):
@@ -68,3 +69,33 @@ class TrainingConfig(Section):
 
         inherited = os.environ.get("OMP_NUM_THREADS", "")
         return self.num_cpus or (inherited.isdigit() and int(inherited)) or int(joblib.cpu_count())
+
+
+class ConstraintsConfig(Section):
+    """Monotone directions and scorecards, for binary and regression targets."""
+
+    monotone: dict[str, Literal[1, -1]] = {}
+    """Numeric columns that may only raise (1) or only lower (-1) the prediction."""
+    derive_monotone: bool = False
+    """Also constrain the numeric columns whose trend with the target is clear."""
+    derive_min_correlation: Share = 0.1
+    """The least |Spearman correlation| of a clear trend."""
+    regulated_kind: Literal["scorecard"] | None = None
+    """`scorecard` builds a logistic model on weights of evidence, with a points table."""
+    coarse_max_bands: int = Field(default=8, ge=2)
+    """The most bands per numeric column of a scorecard."""
+    coarse_min_share: float = Field(default=0.05, gt=0, le=0.5)
+    """The least share of rows in a band."""
+
+
+class SamplingConfig(Section):
+    """Resampling and outlier removal. Neither touches a row that is scored or measured."""
+
+    method: Resampler | None = None
+    """How to even out the classes."""
+    ratio: float = Field(default=1, gt=0, le=1)
+    """The size of each small class afterwards, relative to the largest."""
+    smote_neighbors: PositiveInt = 5
+    """The neighbours among which SMOTE interpolates."""
+    outlier_fraction: float = Field(default=0, ge=0, lt=0.5)
+    """The share of training rows that an isolation forest removes."""

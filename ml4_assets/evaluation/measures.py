@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 
 from ml4_assets.columns import Bools, Floats
-from ml4_assets.evaluation.baseline import surely_beats
 from ml4_assets.evaluation.curves import confusion, curves, thresholds
 from ml4_assets.evaluation.importance import effects, fewest_columns, permutation_importance
 from ml4_assets.evaluation.metrics import Scored, naive
+from ml4_assets.evaluation.paired import surely_beats
 from ml4_assets.evaluation.structure.stricter import stricter_scores
 from ml4_assets.evaluation.weak_segments import weak_segments
 from ml4_assets.model import Model
 from ml4_assets.model.metrics import metric_name, plain_decision
-from ml4_assets.planning import noise
 from ml4_assets.planning.dataset import Dataset
-from ml4_assets.planning.selection import Selection
+from ml4_assets.planning.selection import NOISE_COLUMNS, NOISE_REPEATS, Selection
 from ml4_assets.recipe import FeatureRecipe, Leakage
-from ml4_assets.recipe.probe import Probe
+from ml4_assets.recipe.recipe import Probe
 from ml4_assets.splits.holdout import Holdout
 from ml4_assets.steps.target import Target
 
@@ -127,7 +126,7 @@ def _feature_engineering(recipe: FeatureRecipe, selection: Selection) -> dict[st
         "engineered_selection_probe": _probe(recipe.engineered_selection_probe),
         "noise_probe": None
         if losses is None
-        else {"repeats": noise.REPEATS, "noise_columns": noise.NOISE_COLUMNS, "losses": losses},
+        else {"repeats": NOISE_REPEATS, "noise_columns": NOISE_COLUMNS, "losses": losses},
     }
 
 

@@ -17,7 +17,7 @@ from ml4_assets.model.settings import Settings
 from ml4_assets.model.spread import Estimate
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.steps.chain import Chain
-from ml4_assets.steps.exposure import exposure_of
+from ml4_assets.steps.target import exposure_of
 
 _CHUNK_ROWS = 100_000
 

@@ -13,10 +13,9 @@ from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import Label
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.steps.chain import Chain
-from ml4_assets.steps.exposure import exposure_of
 from ml4_assets.steps.history.target_lags import TargetLags
 from ml4_assets.steps.history.temporal_lags import TemporalLags
-from ml4_assets.steps.target import Target
+from ml4_assets.steps.target import Target, exposure_of
 
 
 def with_history(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ml4_assets.archive import stored
 from ml4_assets.columns import Floats
-from ml4_assets.config.stateful import Operator
+from ml4_assets.config.features import Operator
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind
 from ml4_assets.splits.drift import drifts

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ml4_assets.columns import Column, Columns, Floats, Levels, Matrix, factorize
 from ml4_assets.config import Ml4Config
-from ml4_assets.config.selection import Ranker
+from ml4_assets.config.features import Ranker
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.steps.target import Target, problem_type
 

@@ -1,4 +1,4 @@
-"""Pick the rows that may be learned from."""
+"""Pick the rows that may be learned from, and refuse a table that would grow too wide."""
 
 from datetime import UTC, datetime
 from typing import get_args
@@ -17,14 +17,12 @@ from ml4_assets.config.training import Deviance
 from ml4_assets.errors import InputError, TooFewRowsError, quoted
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.clean import cleaner
-from ml4_assets.planning.width import require_width, twin_width
 from ml4_assets.splits import Isolation
-from ml4_assets.splits.given import fold_numbers, held_rows
-from ml4_assets.splits.left_out import rows_left_out
-from ml4_assets.steps.exposure import exposure_of
-from ml4_assets.steps.target import Target
+from ml4_assets.splits.holdout import fold_numbers, held_rows, rows_left_out
+from ml4_assets.steps.target import Target, exposure_of
 
 MAX_CLASSES = 100
+MAX_FEATURES = 10_000
 
 
 def labelled(
@@ -201,3 +199,20 @@ def _weights(frame: pd.DataFrame, cfg: Ml4Config) -> Floats | None:
     if np.any(weights < 0):
         raise InputError(f"The weight column {name!r} has negative values. Make them 0 or more.")
     return weights
+
+
+def twin_width(cfg: Ml4Config, n_classes: int) -> int:
+    """Count the twins that the declared categoricals may get, before any time goes on planning."""
+    selection, n_columns = cfg.feature_selection, len(cfg.data.cat_features)
+    if selection.fs_enabled:
+        n_columns = min(n_columns, selection.fs_max_features)
+    slots = n_classes if n_classes > 2 else 1
+    return n_columns * sum(1 if c == "CN" else slots for c in cfg.target_encoding.target_encoders)
+
+
+def require_width(width: int) -> None:
+    if width > MAX_FEATURES:
+        raise InputError(
+            f"The recipe would build {width:,} columns, and the limit is {MAX_FEATURES:,}. Lower "
+            "feature_selection.fs_max_features, or use fewer target encoders or classes."
+        )

@@ -1,14 +1,18 @@
 """Tree-guided interactions: rank pairs, build candidates, and keep those that a booster uses."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from ml4_assets.archive import stored
 from ml4_assets.planning.candidates import Candidate, Pair, candidates, standalone_bins, steps_for
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.pairs import rank_pairs
+from ml4_assets.planning.instruments import Table, boost
 from ml4_assets.planning.thinning import thin
 from ml4_assets.recipe import Kind
+
+_TREES = 40
 
 
 @stored("mined")
@@ -58,3 +62,32 @@ def mine(draft: Draft, operands: Sequence[str], most: int, skip: Collection[Pair
 def add_mined(draft: Draft, mined: Mined) -> None:
     for step, rationale in steps_for(draft, mined.chosen):
         draft.add(step, rationale)
+
+
+def rank_pairs(draft: Draft, operands: Sequence[str]) -> dict[tuple[str, str], float]:
+    """Return each pair's share of what trees gain by splitting one below the other, best first."""
+    if len(operands) < 2:
+        return {}
+    booster = boost(
+        Table(draft.sample(operands), operands),
+        draft.data.y,
+        draft.cfg,
+        max(10, _TREES // len(draft.data.y.slots())),
+        max_depth=draft.cfg.stateful_fe.tgi_mining_depth,
+        feature_fraction=0.7 if len(operands) > 5 else 1,
+    )
+    scores: dict[tuple[str, str], float] = defaultdict(float)
+
+    def walk(node: dict[str, Any], above: frozenset[str]) -> None:
+        if "split_feature" in node:
+            name = operands[node["split_feature"]]
+            for other in above - {name}:
+                scores[min(name, other), max(name, other)] += node["split_gain"]
+            walk(node["left_child"], above | {name})
+            walk(node["right_child"], above | {name})
+
+    for tree in booster.dump_model()["tree_info"]:
+        walk(tree["tree_structure"], frozenset())
+    ranked = sorted(scores, key=lambda pair: (-scores[pair], pair))
+    total = sum(scores[pair] for pair in ranked)
+    return {pair: scores[pair] / total for pair in ranked}

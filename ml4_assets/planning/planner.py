@@ -7,19 +7,17 @@ import pandas as pd
 
 from ml4_assets.columns.frames import named
 from ml4_assets.config import Ml4Config
-from ml4_assets.errors import InputError
+from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning import families
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.engineered import drop_columns, feedback_round, judge
 from ml4_assets.planning.families.clean import cleaner
-from ml4_assets.planning.labelled import labelled
+from ml4_assets.planning.labelled import labelled, require_width
 from ml4_assets.planning.mining import Mined, add_mined, mine, operand_pool
-from ml4_assets.planning.monotone import directions
 from ml4_assets.planning.pruning import Prune
 from ml4_assets.planning.roles import resolve
 from ml4_assets.planning.selection import Selection, select
-from ml4_assets.planning.width import require_width
 from ml4_assets.recipe import FeatureRecipe, Kind
 from ml4_assets.steps.basic.select import Select
 
@@ -153,3 +151,24 @@ def _guard_monotone(draft: Draft) -> None:
         if name not in draft.monotone and not draft.monotone.keys().isdisjoint(provenance[name])
     ]
     drop_columns(draft, derived, "monotone_guard", "These could undo a monotone constraint.")
+
+
+def directions(draft: Draft) -> dict[str, int]:
+    """Return the pinned directions, and those derived from clear trends if asked for."""
+    settings, numbers = draft.cfg.constraints, draft.declared(draft.of_kind(Kind.NUMBER))
+    if not settings.monotone and not settings.derive_monotone:
+        return {}
+    if draft.n_classes > 2:
+        raise InputError("A multiclass prediction has no direction. Remove the monotone settings.")
+    if others := sorted(set(settings.monotone) - set(numbers)):
+        raise InputError(
+            f"constraints.monotone names {quoted(others)}, which is not a numeric feature. "
+            "List it under data.num_features, or remove the constraint."
+        )
+    derived = {}
+    if settings.derive_monotone:
+        frame = draft.sample(numbers).to_frame()
+        trends = frame.corrwith(pd.Series(draft.data.y.values), method="spearman")
+        clear = trends[trends.abs() >= settings.derive_min_correlation]
+        derived = {name: 1 if trend > 0 else -1 for name, trend in clear.items()}
+    return dict(sorted({**derived, **settings.monotone}.items()))

@@ -10,7 +10,7 @@ from ml4_assets.columns import Bools, Floats
 from ml4_assets.config import Ml4Config
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.instruments import Table, boost, importance, skill
-from ml4_assets.recipe.probe import Probe
+from ml4_assets.recipe.recipe import Probe
 from ml4_assets.splits import Fold
 
 logger = logging.getLogger(__name__)

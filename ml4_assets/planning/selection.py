@@ -1,5 +1,7 @@
 """The declared pass: which of the user's columns the plan is built on."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +13,15 @@ from ml4_assets.errors import InputError
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.families.custom import custom_steps
 from ml4_assets.planning.families.differences import telling_pairs
-from ml4_assets.planning.noise import noise_losses
+from ml4_assets.planning.instruments import Table, boost
 from ml4_assets.planning.pruning import Prune, probe_split, prune
-from ml4_assets.recipe.probe import Probe
+from ml4_assets.recipe.recipe import Probe
 from ml4_assets.steps.related.lookups import Lookup
+
+NOISE_REPEATS = 3
+NOISE_COLUMNS = 3
+_NOISE_ROWS = 5_000
+_NOISE_ROUNDS = 20
 
 
 @stored("selection")
@@ -111,3 +118,19 @@ def _redundant(
 def _length(column: Column) -> int:
     """Count the characters in a column's first rows."""
     return sum(len(v or "") for v in column[:100].strings()) if isinstance(column, Levels) else 0
+
+
+def noise_losses(data: Dataset, names: Sequence[str], cfg: Ml4Config) -> dict[str, int]:
+    """Count the repeats in which a column gained no more than the best noise column.
+
+    This is reported, and never removes anything.
+    """
+    data, rng = data.sample(_NOISE_ROWS), np.random.default_rng(cfg.training.seed)
+    table, losses = Table(data.columns, names), Counter[str]()
+    real = table.matrix
+    for _ in range(NOISE_REPEATS):
+        table.matrix = np.hstack([real, rng.random((len(data), NOISE_COLUMNS), dtype=np.float32)])
+        gains = boost(table, data.y, cfg, _NOISE_ROUNDS, num_leaves=15).feature_importance("gain")
+        bar = gains[-NOISE_COLUMNS:].max()
+        losses.update(name for name, gain in zip(names, gains, strict=False) if gain <= bar)
+    return dict(sorted(losses.items()))

@@ -11,10 +11,22 @@ from ml4_assets.archive import stored
 from ml4_assets.config.data import Label, ProblemType
 from ml4_assets.errors import FormatError, quoted
 from ml4_assets.notebook import display
-from ml4_assets.recipe.probe import Probe
 from ml4_assets.recipe.step import Frozen, Kind, Locus, RecipeStep
 
 SCHEMA_VERSION = "ml4-recipe/2"
+
+
+@stored("probe")
+class Probe(Frozen):
+    """The skill of the kept columns against that of all, on rows that chose neither."""
+
+    metric: Literal["gini", "r2"]
+    n_holdout: int
+    full_score: float
+    kept_score: float
+    relative_loss: float
+    margin: float
+    reverted: bool
 
 
 @dataclass(frozen=True)

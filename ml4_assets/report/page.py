@@ -19,7 +19,7 @@ from ml4_assets.operations.redaction import redact
 from ml4_assets.report import plots, timeline
 from ml4_assets.report.pictures import window_name
 from ml4_assets.report.subject import subject_of
-from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.splits.holdout import rows_left_out
 
 _MOST_COMPARISONS = 3
 

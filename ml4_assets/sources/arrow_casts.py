@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 
 from ml4_assets.columns import Bools, Floats, Ints, Times
 from ml4_assets.columns.cells import NULLS, number, text_of
-from ml4_assets.columns.distinct import distinct
-from ml4_assets.columns.values import iso_offsets
+from ml4_assets.columns.values import distinct, iso_offsets
 from ml4_assets.columns.zones import spelled_offset
 from ml4_assets.sources.blocks import text_bounds, text_bytes
 from ml4_assets.sources.spelling import LARGEST_EXACT, MARKS, PADDED

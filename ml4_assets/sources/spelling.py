@@ -13,8 +13,7 @@ import numpy as np
 
 from ml4_assets.columns import Bools, Floats, Ints, Times
 from ml4_assets.columns.cells import CURRENCIES, NAT, is_placeholder, moment, number, text_of
-from ml4_assets.columns.distinct import Raw, distinct
-from ml4_assets.columns.values import each_number, each_time
+from ml4_assets.columns.values import Raw, distinct, each_number, each_time
 from ml4_assets.errors import InputError
 
 ISO = "%Y-%m-%d"

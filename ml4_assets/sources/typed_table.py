@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ml4_assets.columns.casing import usual_spellings
-from ml4_assets.columns.distinct import distinct
 from ml4_assets.columns.foreign import MASKED
+from ml4_assets.columns.values import distinct
 from ml4_assets.config import Ml4Config
 from ml4_assets.sources.arrow_casts import as_text, fits_float
 from ml4_assets.sources.blocks import Block

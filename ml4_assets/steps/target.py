@@ -1,12 +1,15 @@
-"""Labels as steps and models see them."""
+"""Labels as steps and models see them, and the exposure that each was observed over."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ml4_assets.columns import Floats, Ints
+from ml4_assets.columns import Columns, Floats, Ints
 from ml4_assets.columns.arrays import FAR_FROM_ZERO
+from ml4_assets.columns.values import to_numbers
+from ml4_assets.config import Ml4Config
 from ml4_assets.config.data import ProblemType
+from ml4_assets.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,3 +73,13 @@ def problem_type(n_classes: int) -> ProblemType:
 def slot_names(stem: str, n_classes: int) -> list[str]:
     """Name the columns that match ``Target.slots``."""
     return [f"{stem}_{slot}" for slot in range(n_classes)] if n_classes > 2 else [stem]
+
+
+def exposure_of(raw: Columns, cfg: Ml4Config) -> Floats | None:
+    """Read `data.exposure_column`, if there is one. A blank stays missing."""
+    if (name := cfg.data.exposure_column) is None:
+        return None
+    exposure = to_numbers(raw[name], cfg.data.decimal_marks.get(name, "."))
+    if np.any(exposure < 0):
+        raise InputError(f"The exposure column {name!r} has negative values. Make them 0 or more.")
+    return exposure

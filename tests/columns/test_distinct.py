@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ml4_assets.columns.distinct import distinct
+from ml4_assets.columns.values import distinct
 
 
 @given(st.lists(st.none() | st.text("ab \0é", max_size=3), min_size=1, max_size=6))

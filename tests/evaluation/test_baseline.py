@@ -9,8 +9,7 @@ from scipy.special import softmax
 
 import ml4_assets as ml4
 from ml4_assets.evaluation import checks
-from ml4_assets.evaluation.baseline import surely_beats
-from ml4_assets.evaluation.paired import difference
+from ml4_assets.evaluation.paired import difference, surely_beats
 from ml4_assets.model.metrics import METRICS
 from tests.evaluation.scores import scored
 from tests.tables import quick

@@ -7,7 +7,7 @@ import ml4_assets as ml4
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.planning import engineered
 from ml4_assets.planning.families.aggregates import plan_aggregates
-from ml4_assets.planning.families.clustering import plan_clustering
+from ml4_assets.planning.families.preprocessing import plan_clustering
 from ml4_assets.planning.families.twins import plan_twins
 from ml4_assets.planning.mining import operand_pool
 from ml4_assets.recipe import Kind

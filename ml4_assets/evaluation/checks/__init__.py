@@ -1,7 +1,6 @@
 """The checks. Each is a plain function that returns a verdict."""
 
 from ml4_assets.evaluation.checks.leak import target_leak
-from ml4_assets.evaluation.checks.maturity import label_maturity
 from ml4_assets.evaluation.checks.measured import (
     beats_baseline,
     independent_rows,
@@ -11,7 +10,7 @@ from ml4_assets.evaluation.checks.measured import (
 )
 from ml4_assets.evaluation.checks.recipe import label_blindness, locus_legality
 from ml4_assets.evaluation.checks.replay import replay
-from ml4_assets.evaluation.checks.schema import schema_contract
+from ml4_assets.evaluation.checks.schema import label_maturity, schema_contract
 from ml4_assets.evaluation.checks.splits import split_duplicates, split_isolation
 
 __all__ = [

@@ -11,8 +11,7 @@ from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.planning.dataset import Dataset
 from ml4_assets.planning.pruning import probe_split
 from ml4_assets.splits import Fold, Isolation
-from ml4_assets.splits.holdout import Holdout
-from ml4_assets.splits.left_out import rows_left_out
+from ml4_assets.splits.holdout import Holdout, rows_left_out
 
 
 def split_isolation(data: Dataset, holdout: Holdout, cfg: Ml4Config) -> Verdict:

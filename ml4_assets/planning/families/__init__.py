@@ -4,22 +4,21 @@ from collections.abc import Callable
 
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.aggregates import plan_aggregates
-from ml4_assets.planning.families.calendar import plan_calendar
-from ml4_assets.planning.families.clustering import plan_clustering
-from ml4_assets.planning.families.contents import plan_contents
-from ml4_assets.planning.families.contrast import plan_contrast
+from ml4_assets.planning.families.contents import plan_calendar, plan_contents
 from ml4_assets.planning.families.custom import plan_custom_early, plan_custom_late
 from ml4_assets.planning.families.differences import plan_differences
 from ml4_assets.planning.families.domains import plan_domains
-from ml4_assets.planning.families.history import plan_history
+from ml4_assets.planning.families.history import plan_history, plan_recurrence
 from ml4_assets.planning.families.per_family import plan_per_family
 from ml4_assets.planning.families.places import plan_places
-from ml4_assets.planning.families.preprocessing import plan_preprocessing
-from ml4_assets.planning.families.recurrence import plan_recurrence
-from ml4_assets.planning.families.sampling import plan_sampling
+from ml4_assets.planning.families.preprocessing import (
+    plan_clustering,
+    plan_preprocessing,
+    plan_sampling,
+)
 from ml4_assets.planning.families.scorecard import plan_scorecard
 from ml4_assets.planning.families.text import plan_text
-from ml4_assets.planning.families.twins import plan_twins
+from ml4_assets.planning.families.twins import plan_contrast, plan_twins
 from ml4_assets.planning.portfolio import plan_portfolio
 
 Family = Callable[[Draft], None]

@@ -1,21 +1,37 @@
-"""Columns for what is inside a cell: a vector's numbers, an object's fields, a level's number."""
+"""Columns for what is inside a cell: a date's parts, a vector's numbers, an object's fields."""
 
 import math
 from collections import defaultdict
 
+import numpy as np
+
 from ml4_assets.columns import Levels, Strings
 from ml4_assets.columns.cells import level, number
+from ml4_assets.columns.zones import local
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.roles.domains import account_role
 from ml4_assets.planning.roles.shapes import usual_length
+from ml4_assets.recipe import Kind
 from ml4_assets.steps.numeric.vector import Vector, vectors_of
 from ml4_assets.steps.stateless.fields import Fields, objects_of
 from ml4_assets.steps.stateless.quantity import Quantity
+from ml4_assets.steps.stateless.time import PARTS, Calendar
 from ml4_assets.steps.text.block import some_values
 
 _VALUES = 1_000
 _MOST_FIELDS = 100
 _RARE_FIELD = 0.01
+
+
+def plan_calendar(draft: Draft) -> None:
+    country, subdivision = draft.cfg.domains.holiday_country, draft.cfg.domains.holiday_subdivision
+    for name in draft.of_kind(Kind.TIME):
+        times = local(draft.sample([name]).times(name))
+        present = times[~np.isnat(times)]
+        parts = tuple(part for part in PARTS if len(np.unique(PARTS[part](present))) > 1)
+        if parts:
+            step = Calendar(column=name, parts=parts, country=country, subdivision=subdivision)
+            draft.add(step, f"The parts of {name!r} that vary.")
 
 
 def plan_contents(draft: Draft) -> None:

@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass
 from pydantic import TypeAdapter, ValidationError
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.config.custom import CustomStep
+from ml4_assets.config.features import CustomStep
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.planning.draft import Draft
 from ml4_assets.plugins import load_class

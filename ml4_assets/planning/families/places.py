@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ml4_assets.config.stateful import Operator
+from ml4_assets.config.features import Operator
 from ml4_assets.planning.candidates import Candidate, steps_for
 from ml4_assets.planning.draft import Draft
 from ml4_assets.planning.families.twins import by_period

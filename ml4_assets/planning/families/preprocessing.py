@@ -1,15 +1,19 @@
-"""Filled gaps and reshaped numbers, for the models that do better with them."""
+"""Filled gaps, reshaped numbers and resampled rows, for the models that do better with them."""
 
 import numpy as np
 
 from ml4_assets.errors import InputError, near_matches, quoted
 from ml4_assets.planning.draft import Draft
-from ml4_assets.planning.families.clustering import graded_numbers
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.encoders.cat_impute import CatImpute
+from ml4_assets.steps.numeric.clustering import Clustering
 from ml4_assets.steps.numeric.cyclical import Cyclical
 from ml4_assets.steps.numeric.impute import Impute
 from ml4_assets.steps.numeric.power import Power
+from ml4_assets.steps.sampling.outliers import RemoveOutliers
+from ml4_assets.steps.sampling.oversample import Oversample
+from ml4_assets.steps.sampling.smote import Smote
+from ml4_assets.steps.sampling.undersample import Undersample
 from ml4_assets.steps.stateless.time import Calendar
 
 _PERIODS = {"MONTH": 12, "DAY": 31, "DAY_OF_YEAR": 365.25, "WEEKDAY": 7, "HOUR": 24}
@@ -78,3 +82,48 @@ def _plan_power(draft: Draft) -> None:
     )
     if skewed:
         draft.add(Power(columns=skewed), f"These have a skew of {cfg.power_min_skew:g} or more.")
+
+
+def plan_clustering(draft: Draft) -> None:
+    cfg = draft.cfg.stateful_fe
+    if cfg.add_clustering_encoding and (names := graded_numbers(draft)):
+        draft.add(
+            Clustering(
+                columns=names,
+                method=cfg.clustering_binning_method,
+                max_k=cfg.clustering_max_k,
+                exact=cfg.clustering_exact,
+            ),
+            "Regions of each numeric's range, which can be encoded and crossed as categories.",
+        )
+
+
+def graded_numbers(draft: Draft) -> tuple[str, ...]:
+    """Return the numeric operands with over two values: any transform of a flag is that flag."""
+    return tuple(
+        name
+        for name, numbers in draft.sample(draft.operands(Kind.NUMBER)).items()
+        if len(np.unique(numbers[~np.isnan(numbers)])) > 2
+    )
+
+
+def plan_sampling(draft: Draft) -> None:
+    cfg, seed = draft.cfg.sampling, draft.cfg.training.seed
+    if cfg.method and not draft.n_classes:
+        raise InputError(
+            f"sampling.method is {cfg.method!r}, but a regression has no classes to even out. "
+            "Remove it, or set data.problem_type if the target is a class."
+        )
+    # Outliers go first, or they would be multiplied.
+    if cfg.outlier_fraction:
+        draft.add(
+            RemoveOutliers(fraction=cfg.outlier_fraction, seed=seed),
+            f"Models are fitted without the strangest {cfg.outlier_fraction:.1%} of their rows.",
+        )
+    if cfg.method:
+        steps = {
+            "oversample": Oversample(ratio=cfg.ratio, seed=seed),
+            "undersample": Undersample(ratio=cfg.ratio, seed=seed),
+            "smote": Smote(ratio=cfg.ratio, neighbors=cfg.smote_neighbors, seed=seed),
+        }
+        draft.add(steps[cfg.method], f"Classes are evened out to {cfg.ratio:.0%} of the largest.")

@@ -8,13 +8,13 @@ from ml4_assets.planning.families.twins import by_period
 from ml4_assets.planning.roles.text import holds_words
 from ml4_assets.recipe import Kind
 from ml4_assets.steps.base import Step
+from ml4_assets.steps.text.bags import usual_separator
 from ml4_assets.steps.text.embedding import Embedding
 from ml4_assets.steps.text.gamma_poisson import GammaPoisson
 from ml4_assets.steps.text.linear import TextLinear
 from ml4_assets.steps.text.minhash import MinHash
 from ml4_assets.steps.text.multi_token import MultiToken
 from ml4_assets.steps.text.terms import Unit
-from ml4_assets.steps.text.tokens import usual_separator
 from ml4_assets.steps.text.topics import Topics
 from ml4_assets.steps.text.weighted_token import WeightedToken
 

@@ -1,11 +1,13 @@
-"""Target and count encodings for every categorical."""
+"""Target, count and contrast encodings, which every model family sees."""
 
 from collections.abc import Sequence
 
-from ml4_assets.config.target_encoding import EncoderCode
+from ml4_assets.config.encoding import EncoderCode
+from ml4_assets.planning.categoricals import categoricals
 from ml4_assets.planning.draft import Draft
 from ml4_assets.recipe import Kind, Locus
 from ml4_assets.steps.basic.select import Select
+from ml4_assets.steps.encoders.contrast import ContrastEncode
 from ml4_assets.steps.encoders.target_encode import TargetEncode
 from ml4_assets.steps.interactions.concat import Concat
 
@@ -55,3 +57,18 @@ def plan_twins(draft: Draft) -> None:
         if len(codes) == 1 and (replaced := tuple(name for name in names if name in joint)):
             reason = "A joint category's only twin takes its place."
             draft.add(Select(drop=replaced), reason, locus=Locus.FOLD_LOCAL)
+
+
+def plan_contrast(draft: Draft) -> None:
+    cfg = draft.cfg.target_encoding
+    if not cfg.contrast_encoders:
+        return
+    if narrow := [c for c in categoricals(draft) if len(c.counts) <= cfg.contrast_max_levels]:
+        draft.add(
+            ContrastEncode(
+                n_levels={column.name: len(column.counts) for column in narrow},
+                encoders=tuple(dict.fromkeys(cfg.contrast_encoders)),
+                ranks={column.name: column.ranks for column in narrow if column.ranks},
+            ),
+            f"Contrasts between the levels of columns that have up to {cfg.contrast_max_levels}.",
+        )

@@ -17,8 +17,7 @@ from ml4_assets.config.data import DataConfig, ProblemType
 from ml4_assets.config.training import Deviance
 from ml4_assets.errors import InputError, TooFewRowsError, near_matches, quoted
 from ml4_assets.planning.roles.domains import account_role, domain_role
-from ml4_assets.planning.roles.integers import integer_role, is_code
-from ml4_assets.planning.roles.problem_type import numeric_problem
+from ml4_assets.planning.roles.integers import integer_role, is_code, numeric_problem
 from ml4_assets.planning.roles.shapes import (
     clock_format,
     holds_objects,

@@ -4,9 +4,9 @@ import numpy as np
 import regex
 
 from ml4_assets.columns import Levels
+from ml4_assets.steps.text.bags import split, usual_separator, weighed
 from ml4_assets.steps.text.block import some_values
 from ml4_assets.steps.text.terms import THAI_AND_KIN, UNSPACED
-from ml4_assets.steps.text.tokens import split, usual_separator, weighed
 
 _SAMPLE = 500
 _WORD = regex.compile(rf"[{UNSPACED}]{{2}}|[{THAI_AND_KIN}]{{4}}|\p{{Hangul}}{{2,}}|[^\W\d_]{{3,}}")

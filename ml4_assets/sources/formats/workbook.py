@@ -1,16 +1,22 @@
 """Spreadsheets: choose the sheet, then read its cells as text."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
+from pathlib import Path
+from xml.etree import ElementTree
+from zipfile import ZipFile, is_zipfile
 
 from ml4_assets.columns.cells import text_of
 from ml4_assets.config.source import Location
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.sources.blocks import Block, Dialect
 from ml4_assets.sources.formats.body import in_blocks, only_rows
-from ml4_assets.sources.formats.formulas import rows_not_calculated
 from ml4_assets.sources.formats.header import count_declared, find_header, head_size, span
 from ml4_assets.sources.source import Wanted
+
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
+_BARE_ODS = re.compile(rb"<table:table-cell(?![^>]*value-type)[^>]* table:formula=")
 
 
 def read_workbook(dialect: Dialect, source: Location, wanted: Wanted) -> Iterator[Block]:
@@ -51,7 +57,7 @@ def read_workbook(dialect: Dialect, source: Location, wanted: Wanted) -> Iterato
 
 def _refuse_formulas(dialect: Dialect, sheet: str) -> None:
     """Raise if the table has a formula with no value, other than in its titles or totals."""
-    rows, place = rows_not_calculated(dialect.path, sheet), repr(dialect.name)
+    rows, place = _rows_not_calculated(dialect.path, sheet), repr(dialect.name)
     if rows is not None:
         inside = (row for row in sorted(rows) if row >= (dialect.header_line or 0))
         places = (p for p in map(dialect.place, inside) if f"totals in {p}" not in dialect.left_out)
@@ -85,3 +91,36 @@ def _data_sheet(
             "Set source.sheet to one of them, or save each as a file in one folder."
         )
     return chosen
+
+
+def _rows_not_calculated(path: Path, sheet: str) -> set[int] | None:
+    """Return the rows with a formula that nothing has worked out, or ``None`` for rows unknown.
+
+    The workbook library gives such a cell as empty, or as the 0 that XlsxWriter stores for it.
+    """
+    if not is_zipfile(path):
+        return set()
+    with ZipFile(path) as book:
+        if "content.xml" in book.namelist():
+            return None if _BARE_ODS.search(book.read("content.xml")) else set()
+        if "xl/workbook.xml" not in book.namelist():
+            return set()
+        index = ElementTree.fromstring(book.read("xl/workbook.xml"))
+        links = ElementTree.fromstring(book.read("xl/_rels/workbook.xml.rels"))
+        [entry] = (each for each in index.iterfind(".//{*}sheet") if each.get("name") == sheet)
+        [target] = (link.attrib["Target"] for link in links if link.get("Id") == _link_id(entry))
+        xml = book.read(target[1:] if target.startswith("/") else f"xl/{target}")
+    if not _FORMULA.search(xml):
+        return set()
+    stored = [
+        (int(row.get("r", at)), cell.findtext("{*}v") or cell.get("t") == "str")
+        for at, row in enumerate(ElementTree.fromstring(xml).iterfind(".//{*}row"), 1)
+        for cell in row.iterfind("{*}c[{*}f]")
+    ]
+    on_opening = index.find("{*}calcPr[@fullCalcOnLoad]") is not None
+    all_zero = on_opening and all(value == "0" for _, value in stored)
+    return {row for row, value in stored if all_zero or not value}
+
+
+def _link_id(sheet: ElementTree.Element) -> str:
+    return next(value for name, value in sheet.items() if name.endswith("}id"))

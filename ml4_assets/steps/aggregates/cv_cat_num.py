@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, finite
-from ml4_assets.config.stateful import Aggregation
+from ml4_assets.config.features import Aggregation
 from ml4_assets.recipe import Output
 from ml4_assets.steps.aggregates.groups import Ascending, Groups
 from ml4_assets.steps.base import AggregateStep, Produced

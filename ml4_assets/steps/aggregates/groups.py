@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.columns import Floats, Ints
-from ml4_assets.config.stateful import Aggregation
+from ml4_assets.config.features import Aggregation
 
 
 @dataclass(frozen=True, eq=False)

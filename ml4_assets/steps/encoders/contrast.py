@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Ints, Levels
-from ml4_assets.config.target_encoding import ContrastCode
+from ml4_assets.config.encoding import ContrastCode
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.encoders.ordinal import rank_levels

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Ints
-from ml4_assets.config.target_encoding import EncoderCode
+from ml4_assets.config.encoding import EncoderCode
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import InnerFolds, Produced, by_name
 from ml4_assets.steps.encoders.estimators import (

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.steps.base import Step
-from ml4_assets.steps.history.log import Log
-from ml4_assets.steps.history.past import Past
+from ml4_assets.steps.history.past import Log, Past
 
 
 @dataclass(kw_only=True)

@@ -9,9 +9,8 @@ import numpy as np
 from ml4_assets.columns import Columns, Floats
 from ml4_assets.recipe import Output
 from ml4_assets.steps.base import Produced, TargetAwareStep
-from ml4_assets.steps.history.log import Log
 from ml4_assets.steps.history.look_back import LookBack
-from ml4_assets.steps.history.past import Past
+from ml4_assets.steps.history.past import Log, Past
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.timeline import SECOND
 

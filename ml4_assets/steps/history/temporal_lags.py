@@ -14,9 +14,8 @@ from ml4_assets.errors import Ml4Warning
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps import runs
 from ml4_assets.steps.base import LabelFreeStep, Produced
-from ml4_assets.steps.history.log import Ids, Log
 from ml4_assets.steps.history.look_back import LookBack
-from ml4_assets.steps.history.past import STATISTICS, Past
+from ml4_assets.steps.history.past import STATISTICS, Ids, Log, Past
 from ml4_assets.steps.timeline import SECOND
 
 

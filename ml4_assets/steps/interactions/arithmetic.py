@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, finite
-from ml4_assets.config.stateful import Operator
+from ml4_assets.config.features import Operator
 from ml4_assets.recipe import Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced, by_name
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.columns import Column, Columns, Floats, finite
-from ml4_assets.config.stateful import BinningMethod
+from ml4_assets.config.features import BinningMethod
 from ml4_assets.recipe import Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced
 from ml4_assets.steps.bins import bucket, ordered_numbers, sketch_of

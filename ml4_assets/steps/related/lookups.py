@@ -11,8 +11,7 @@ from typing import Self
 import numpy as np
 
 from ml4_assets.columns import Columns, Floats, Ints, Levels, Strings
-from ml4_assets.columns.distinct import FEW_CELLS
-from ml4_assets.columns.values import to_levels
+from ml4_assets.columns.values import FEW_CELLS, to_levels
 from ml4_assets.errors import InputError, Ml4Warning
 from ml4_assets.recipe import FeatureRecipe, Kind, Leakage, Output
 from ml4_assets.steps.base import LabelFreeStep, Produced

@@ -11,8 +11,7 @@ from ml4_assets.steps.base import Produced
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
 from ml4_assets.steps.text.bags import Sparse
-from ml4_assets.steps.text.terms import Unit
-from ml4_assets.steps.text.tfidf import TfIdf
+from ml4_assets.steps.text.terms import TfIdf, Unit
 
 Coefficients = NDArray[np.float32]
 

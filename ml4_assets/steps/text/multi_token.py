@@ -11,7 +11,7 @@ from ml4_assets.steps.base import Produced, by_name
 from ml4_assets.steps.encoders.estimators import sigmoid_means
 from ml4_assets.steps.relative import RelativeStep
 from ml4_assets.steps.target import Target, slot_names
-from ml4_assets.steps.text.tokens import as_levels, tokens_of
+from ml4_assets.steps.text.bags import as_levels, tokens_of
 from ml4_assets.steps.vocabulary import Vocabulary
 
 

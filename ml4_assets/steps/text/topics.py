@@ -6,8 +6,7 @@ import numpy as np
 
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.text.block import BlockStep, Vectors, some_values
-from ml4_assets.steps.text.terms import Unit
-from ml4_assets.steps.text.tfidf import TfIdf
+from ml4_assets.steps.text.terms import TfIdf, Unit
 
 _FITTED_VALUES = 10_000
 _MAX_TERMS = 10_000

@@ -6,9 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml4_assets.columns import Columns, Levels
-from ml4_assets.steps.text.bags import Bags, Sparse
+from ml4_assets.steps.text.bags import Bags, Sparse, as_levels, tokens_of
 from ml4_assets.steps.text.block import BlockStep, Vectors, activations, some_values
-from ml4_assets.steps.text.tokens import as_levels, tokens_of
 from ml4_assets.steps.vocabulary import Vocabulary
 
 _FITTED_VALUES = 10_000

@@ -2,7 +2,7 @@ import pytest
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError
-from ml4_assets.planning.families.calendar import plan_calendar
+from ml4_assets.planning.families.contents import plan_calendar
 from ml4_assets.planning.families.domains import plan_domains
 from ml4_assets.recipe import Kind
 from tests.drafts import draft_of

@@ -3,8 +3,8 @@ import pytest
 
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.errors import InputError
-from ml4_assets.planning.families.clustering import plan_clustering
 from ml4_assets.planning.families.per_family import plan_per_family
+from ml4_assets.planning.families.preprocessing import plan_clustering
 from ml4_assets.recipe import FeatureRecipe, Kind
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.encoders.target_encode import TargetEncode

@@ -3,10 +3,10 @@ import pytest
 from sklearn.preprocessing import PowerTransformer
 
 from ml4_assets.errors import InputError
-from ml4_assets.planning.families.calendar import plan_calendar
-from ml4_assets.planning.families.contrast import plan_contrast
+from ml4_assets.planning.families.contents import plan_calendar
 from ml4_assets.planning.families.per_family import plan_per_family
 from ml4_assets.planning.families.preprocessing import plan_preprocessing
+from ml4_assets.planning.families.twins import plan_contrast
 from tests.drafts import draft_of
 
 SKEWED = np.random.default_rng(0).lognormal(size=200) - 1

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ml4_assets.errors import InputError
-from ml4_assets.planning.families.sampling import plan_sampling
+from ml4_assets.planning.families.preprocessing import plan_sampling
 from ml4_assets.steps.base import TrainingRows
 from ml4_assets.steps.chain import Chain
 from ml4_assets.steps.target import Target

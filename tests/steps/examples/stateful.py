@@ -1,6 +1,6 @@
 from typing import get_args
 
-from ml4_assets.config.stateful import Aggregation
+from ml4_assets.config.features import Aggregation
 from ml4_assets.steps.aggregates.cv_cat_num import CatNumAggregate
 from ml4_assets.steps.aggregates.entity_cardinality import EntityCardinality
 from ml4_assets.steps.aggregates.group_rank import GroupRank

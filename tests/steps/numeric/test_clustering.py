@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ml4_assets.columns import Columns
-from ml4_assets.planning.families.clustering import plan_clustering
+from ml4_assets.planning.families.preprocessing import plan_clustering
 from ml4_assets.steps.numeric.clustering import Clustering
 from tests.drafts import draft_of
 

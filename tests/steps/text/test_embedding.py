@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from ml4_assets.archive import pack, unpack
 from ml4_assets.columns import Columns, Levels
-from ml4_assets.config.text import TextConfig
+from ml4_assets.config.encoding import TextConfig
 from ml4_assets.errors import InputError
 from ml4_assets.steps.registry import registry
 from ml4_assets.steps.text import embedding

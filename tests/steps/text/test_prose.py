@@ -16,7 +16,7 @@ from ml4_assets.steps.base import InnerFolds
 from ml4_assets.steps.target import Target
 from ml4_assets.steps.text import terms
 from ml4_assets.steps.text.linear import TextLinear
-from ml4_assets.steps.text.tfidf import TfIdf
+from ml4_assets.steps.text.terms import TfIdf
 from ml4_assets.steps.text.topics import Topics
 
 RNG = np.random.default_rng(0)

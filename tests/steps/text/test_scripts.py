@@ -3,8 +3,7 @@ import pytest
 
 from ml4_assets.columns import Levels
 from ml4_assets.planning.roles.text import text_roles
-from ml4_assets.steps.text.terms import terms_of
-from ml4_assets.steps.text.tfidf import TfIdf
+from ml4_assets.steps.text.terms import TfIdf, terms_of
 
 ALIKE_BUT_FOR_MARKS = {
     "Hindi": ("दिल", "दाल"),

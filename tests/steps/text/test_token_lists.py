@@ -3,8 +3,8 @@ import pytest
 
 from ml4_assets.columns import Columns, Levels
 from ml4_assets.steps.target import Target
+from ml4_assets.steps.text.bags import tokens_of, usual_separator
 from ml4_assets.steps.text.multi_token import MultiToken
-from ml4_assets.steps.text.tokens import tokens_of, usual_separator
 from ml4_assets.steps.text.weighted_token import WeightedToken
 
 

@@ -1,14 +1,45 @@
-"""Clusters, aggregates, mined interactions and preprocessing."""
+"""Which columns are kept, and which are derived from them."""
 
+from datetime import timedelta
 from typing import Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, JsonValue, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from ml4_assets.config.section import Section, Share
+from ml4_assets.config.section import Duration, Section, Share
 
+Ranker = Literal["lgbm", "catboost"]
 Aggregation = Literal["MEAN", "MEDIAN", "STD", "MIN", "MAX", "SUM", "NUNIQUE"]
 BinningMethod = Literal["consensus", "kmeans"]
 Operator = Literal["PL", "MI", "DI", "MU"]
+
+
+class SelectionConfig(Section):
+    """The declared pass judges the user's columns, the engineered pass what the recipe builds."""
+
+    fs_enabled: bool = True
+    """Whether weak columns are dropped at all."""
+    fs_engineered: bool = False
+    """Whether a second pass drops weak engineered columns."""
+    fs_rankers: list[Ranker] = Field(default=["lgbm", "catboost"], min_length=1)
+    """A column stands at its best position under any of these. CatBoost needs a categorical."""
+    fs_min_features: PositiveInt = 30
+    """A pass leaves this many columns or fewer alone, and never cuts below it."""
+    fs_max_features: PositiveInt = 300
+    """The most columns that a pass keeps, protected ones aside."""
+    fs_importance_share: Share = 0.99
+    """A pass keeps the columns that make up this share of any ranker's importance."""
+    fs_rounds: PositiveInt = 100
+    """Boosting rounds of the declared pass's rankers."""
+    fs_revert_margin: Share = 0.1
+    """A prune that loses more than this share of the skill is undone. 0 skips the probe."""
+    fs_noise_probe: bool = True
+    """Report the columns that do no better than random numbers."""
+    fs_sample_rows: int = Field(default=20_000, ge=500)
+    """The most rows that any planning model reads."""
+    overcorrelated_threshold: Share = 0.95
+    """Of two numeric columns whose |r| is above this, the lower-ranked one goes."""
+    drop_duplicate_categoricals: bool = True
+    """Of two categoricals that partition the rows alike, keep one."""
 
 
 class StatefulConfig(Section):
@@ -115,3 +146,49 @@ class StatefulConfig(Section):
     """Add the sine and cosine of calendar parts."""
     cyclical_periods: dict[str, PositiveFloat] = {}
     """Further numeric columns that wrap around, with their periods: `{wind_degrees: 360}`."""
+
+
+class TemporalConfig(Section):
+    """Look-backs over an entity's earlier rows."""
+
+    enabled: bool | None = None
+    """`true` builds those named here, and `false` none. Default: where an entity recurs over
+    `split.time_column` they are tried, and kept if they pay."""
+    event_time_column: str | None = None
+    """Orders an entity's rows. Default: `split.time_column`."""
+    entity_columns: list[str] = []
+    """The columns that name an entity, each with a history of its own. Default: one history."""
+    lag_features: list[str] = []
+    """The numeric columns to look back on."""
+    distinct_features: list[str] = []
+    """The columns whose distinct values are counted in each time window."""
+    lags: list[PositiveInt] = [1, 2]
+    """How many of an entity's timestamps back each lag reaches."""
+    rolling_windows: list[PositiveInt] = [7]
+    """How many of an entity's timestamps each rolling statistic covers."""
+    time_windows: list[Duration] = [timedelta(days=1), timedelta(days=7)]
+    """The trailing spans in which rows and distinct values are counted."""
+    ewma_alpha: float = Field(default=0.3, gt=0, le=1)
+    """The weight of the latest value in the exponential moving average."""
+    add_target_lags: bool = False
+    """Whether to look back on labels older than `split.label_delay` too."""
+
+    def columns(self) -> list[str]:
+        """Return the columns that this section reads by name."""
+        looked_at = [*self.lag_features, *self.distinct_features]
+        named = [self.event_time_column, *self.entity_columns, *looked_at]
+        return [name for name in named if name] if self.enabled else []
+
+
+class CustomStep(Section):
+    step: str
+    """`package.module:Class`, or an entry point of the group `ml4_assets.steps`."""
+    params: dict[str, JsonValue] = {}
+    """The values of its fields."""
+
+
+class CustomConfig(Section):
+    """Your own steps, which are planned and checked like the others."""
+
+    steps: list[CustomStep] = []
+    """Each is `{step: package.module:Class, params: {...}}`. One may read an earlier one."""
