@@ -110,10 +110,24 @@ def test_subtotals_are_left_out_and_reported(save, label, end):
     assert list(frame["amount"]) == [1.5, 2, 4, 10, 20.25]
 
 
-def test_a_name_with_total_in_it_is_a_row_among_subtotals(save):
+@pytest.mark.parametrize("label", ["Subtotal;;", "Total;;"])
+def test_a_name_with_total_in_it_is_a_row_among_subtotals(save, label):
+    text = SALES.replace(";b;", ";Total Gym;").replace(";e;", ";Sum 41;").format(*[label] * 3)
     with pytest.warns(ReadWarning, match="totals"):
-        frame = read_table(save(SALES.format(*["Subtotal;;"] * 3)))
-    assert list(frame["shop"]) == ["a", "b", "Total Wine", "d", "e"]
+        frame = read_table(save(text))
+    assert list(frame["shop"]) == ["a", "Total Gym", "Total Wine", "d", "Sum 41"]
+
+
+def test_subtotals_of_groups_that_span_blocks_are_left_out(save, monkeypatch):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 128)
+    groups = ("north,x,2\n" * 30 + "Subtotal,,60\n") * 3
+    with pytest.warns(ReadWarning, match="totals"):
+        assert list(read_table(save(f"a,b,n\n{groups}"))["n"]) == [2] * 90
+
+
+def test_a_level_named_subtotal_is_a_row(save):
+    rows = "1,subtotal,61,\n2,total,55,\n3,partial,70,\n4,subtotal,,\n5,partial,48,\n"
+    assert len(read_table(save(f"patient,resection,age,died\n{rows}"))) == 5
 
 
 def test_a_brand_named_total_is_a_row_even_if_one_adds_up_by_chance(save):

@@ -20,6 +20,7 @@ _SUM = "totals?|sum|summe|gesamt|totale|totaal|ergebnis"
 _TOTAL = re.compile(rf"(?:grand |sub)?(?:{_SUM}|total général):?", re.IGNORECASE)
 _STEMS = (b"tota", b"sum", b"gesamt", b"ergebnis")
 _SUBTOTAL = rf"(?i)(?:\b|sub|zwischen|gesamt)(?:{_SUM})\b"
+_PLAINLY_SUBTOTAL = re.compile(r"(?:sub[- ]?total|zwischensumme):?", re.IGNORECASE)
 _STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max):?", re.IGNORECASE)
 # Only punctuation, or several words.
 _NOTE = re.compile(r"\W+|.*[^\W\d]{2}.*\s.*|.*\s.*[^\W\d]{2}.*", re.DOTALL)
@@ -93,14 +94,23 @@ def _not_rows(block: Block, last_line: int) -> list[int]:
 def _subtotals(block: Block) -> list[int]:
     """Find the rows that are labelled as totals, if most of them add up the rows since the last.
 
-    The label alone would not do: Total is also a brand, and a level in many a table.
+    Total is also a brand, and a level in many a table. So only rows that say subtotal, and all
+    leave cells empty, need not add up.
     """
     columns = block.table.columns
     first = pc.coalesce(*columns) if columns[0].null_count else columns[0]
     rows = np.array(sorted({row for cells in (first, *columns[1:2]) for row in _labelled(cells)}))
-    if not len(rows) or len(_words(block.cells(rows[-1]))) > 2:
+    if not len(rows):
         return []
     n_filled = np.sum([column.take(rows).is_valid() for column in columns], axis=0)
+    gapped = n_filled < sum(2 * column.null_count < len(column) for column in columns)
+    if gapped.any():
+        rows, n_filled = rows[gapped], n_filled[gapped]
+    barest = block.cells(rows[n_filled.argmin()])
+    if len(_words(barest)) > 2:
+        return []
+    if gapped.all() and any(map(_PLAINLY_SUBTOTAL.fullmatch, barest)):
+        return list(rows[n_filled == n_filled.min()])
     for column, mark in product(columns, MARKS):
         numbers = np.nan_to_num(to_numbers(column[: rows[-1] + 1], mark))
         stated, numbers[rows] = numbers[rows], 0
