@@ -10,6 +10,7 @@ from ml4_assets.errors import CheckFailedError, InputError, Ml4Error
 from ml4_assets.operations.experiment import (
     CHAMPION,
     EVALUATION_MODEL,
+    FROZEN,
     MEASURES,
     PREDICTOR,
     RECIPE,
@@ -51,7 +52,7 @@ class StoreIOManager(dg.ConfigurableIOManager):
 
 
 def _together(files: list[AssetFile], asset: str) -> Any:
-    if asset not in (RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION):
+    if asset not in (FROZEN, RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION):
         frames = [file.load().rows for file in files]
         return stack([frame for frame in frames if len(frame.columns)] or [pd.DataFrame()])
     reason = "It has no such partition."
@@ -59,6 +60,6 @@ def _together(files: list[AssetFile], asset: str) -> Any:
         if getattr(value := file.load().value(), "tables_needed", None):
             return value.with_tables(stored_tables(Experiment.load(file.home, file.experiment)))
         if value is not None:
-            return value
+            return value[RECIPE] if asset == FROZEN else value
         reason = file.require().skipped or "It was pruned."
     raise InputError(f"There is no {asset} to load. {reason}")

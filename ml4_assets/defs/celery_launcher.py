@@ -1,8 +1,7 @@
 """Dagster's Celery run launcher, made to notice a dead worker. Needs the extra `celery`."""
 
 import dagster as dg
-from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
-from dagster_celery.launcher import CeleryRunLauncher
+from dagster_celery.launcher import CeleryRunLauncher, CheckRunHealthResult, WorkerStatus
 from dagster_celery.tags import DAGSTER_CELERY_TASK_ID_TAG
 
 # A worker wrongly taken for dead costs a repeated run, and never a wrong result.

@@ -26,7 +26,7 @@ from ml4_assets.store.disk import WriteError, locked, write_text
 
 # Capturing a run's output takes four helper processes, and it is on the user's screen anyway.
 _NO_CAPTURE = {
-    "module": "dagster._core.storage.noop_compute_log_manager",
+    "module": "dagster.core.storage.noop_compute_log_manager",
     "class": "NoOpComputeLogManager",
 }
 _OVERRIDES = {"compute_logs": _NO_CAPTURE, "telemetry": {"enabled": False}}

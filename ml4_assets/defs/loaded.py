@@ -1,5 +1,6 @@
 """An experiment as Dagster loads it, perhaps before any of its data exists."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -13,9 +14,11 @@ from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations.completion import completed
 from ml4_assets.operations.experiment import Experiment, implied, read_config
 from ml4_assets.operations.home import checked_name, safe_name
+from ml4_assets.operations.windows import now
 from ml4_assets.store.manifest import digest
 
-_UNTIL_DECIDED = date(2000, 1, 1)
+_SERVERS = ("DAGSTER_IS_DEV_CLI", "DAGSTER_LOCATION_NAME")
+"""Dagster sets one of these variables where it loads definitions for its UI."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ class Loaded:
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])
 
+    def unlisted(self, experiment: Experiment) -> str | None:
+        """Say so if the experiment has windows before those that Dagster knows."""
+        ours, listed = experiment.data_windows, self.experiment.data_windows
+        if ours and listed and ours.first < listed.first:
+            return f"The windows begin on {ours.first}. Choose Reload definitions to build them."
+        return None
+
     def upstream(self, asset: str) -> dict[str, dg.AssetKey]:
         """Return the user's assets that one of ours reads, as the config names them."""
         locations = self.experiment.assets[asset].reads if self.is_guest else ()
@@ -67,10 +77,13 @@ def broken_key(name: str) -> dg.AssetKey:
 
 
 def _first_partition(experiment: Experiment) -> date:
-    """Dagster needs it now: take the one decided, else look at the rows, else start early."""
+    """Dagster needs it now: take the one decided, or else look at the rows."""
     with suppress(Ml4Error):
         if decided := read_config(experiment.home, experiment.name).operations.first_partition:
             return decided
     with suppress(Ml4Error):
-        return completed(experiment).operations.first_partition or _UNTIL_DECIDED
-    return _UNTIL_DECIDED
+        if found := completed(experiment).operations.first_partition:
+            return found
+    # There are no rows yet. The UI would backfill every window that it lists, so it gets today's
+    # alone. A caller in Python names the window, so any will do.
+    return now().date() if any(map(os.environ.get, _SERVERS)) else date(2000, 1, 1)

@@ -9,9 +9,10 @@ import dagster as dg
 import pandas as pd
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.operations.experiment import CHAMPION, STAGE, Experiment
+from ml4_assets.operations.experiment import CHAMPION, Experiment
 from ml4_assets.operations.headlines import headlines
 from ml4_assets.operations.redaction import redact
+from ml4_assets.pipeline.asset import Stage
 from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.asset_file import AssetFile
 
@@ -27,7 +28,7 @@ def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dic
     columns = [dg.TableColumn(redact(str(name)), str(dtype)) for name, dtype in rows.dtypes.items()]
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
     # The page puts columns above all else, and those of a stage's view say little.
-    if file.asset not in (*STAGE, CHAMPION):
+    if not (file.asset == CHAMPION or isinstance(experiment.assets[file.asset], Stage)):
         facts["dagster/column_schema"] = dg.TableSchema(columns)
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")

@@ -9,12 +9,12 @@ import dagster as dg
 
 from ml4_assets.defs.loaded import Loaded, broken_key
 from ml4_assets.defs.runs import TASK_TAG, fail_orphans, faults, is_busy, request
-from ml4_assets.errors import Ml4Error
+from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
 from ml4_assets.operations.building.state import StoreState
 from ml4_assets.operations.completion import ready
-from ml4_assets.operations.experiment import CHAMPION, MEASURES, PREDICTOR, RAW, Experiment
+from ml4_assets.operations.experiment import CHAMPION, RAW, Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.windows import now
@@ -72,7 +72,9 @@ def _tick(instance: dg.DagsterInstance, loaded: Loaded) -> Tick:
         experiment = ready(shape.home, shape.name, loaded.declared)
         if not experiment.cfg.operations.automate:
             return dg.SkipReason("operations.automate is off.")
-        experiment.require_windows_of(shape)
+        experiment.require_assets_of(shape)
+        if advice := loaded.unlisted(experiment):
+            raise InputError(advice)
         planner = _Planner(instance, loaded, experiment)
         requests = [request(shape.name, task) for task in planner.tasks()]
     return requests or dg.SkipReason(" ".join(planner.held[:5]) or "Nothing is due.")
@@ -102,7 +104,9 @@ class _Planner:
         if not state.current(CHAMPION, WHOLE):
             return []
         # The champion's page shows these, even while the champion stays the same.
-        shown = [PREDICTOR, MEASURES, *[experiment.forward] * bool(experiment.data_windows)]
+        shown = [on.name for on in experiment.assets[CHAMPION].inputs]
+        if experiment.data_windows:  # a window's rows change it only through those
+            shown.remove(RAW)
         later = {name: keys for name, keys in fed.items() if name not in roots}
         return self._behind(later | {CHAMPION: [*map(loaded.key, shown)]})
 

@@ -14,7 +14,7 @@ from ml4_assets.errors import InputError
 from ml4_assets.operations.home import checked_name, config_path, require
 from ml4_assets.operations.windows import Windows
 from ml4_assets.pipeline import stages
-from ml4_assets.pipeline.asset import Asset
+from ml4_assets.pipeline.asset import Asset, Stage
 from ml4_assets.pipeline.tables import TableAsset
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.catalogue import STORE
@@ -25,13 +25,11 @@ from ml4_assets.store.record import Record
 
 # The store knows an asset by its name.
 RAW, CLEANED = stages.RAW_FRAME.name, stages.CLEANED_FRAME.name
-HOLDOUT, SELECTION = stages.HOLDOUT_SPLIT.name, stages.SELECTION_SURVIVORS.name
-PAIRS, RECIPE = stages.TGI_PAIRS.name, stages.RECIPE.name
+HOLDOUT, PAIRS = stages.HOLDOUT_SPLIT.name, stages.TGI_PAIRS.name
+RECIPE, FROZEN = stages.RECIPE.name, stages.FROZEN_RECIPE.name
 EVALUATION_MODEL, MEASURES = stages.EVALUATION_MODEL.name, stages.MEASURES.name
 PREDICTOR, CHAMPION = stages.PREDICTOR.name, stages.CHAMPION.name
 PREDICTIONS = stages.PREDICTIONS.name
-PLANNING = (SELECTION, PAIRS, RECIPE)
-STAGE = {stage.name: stage for stage in stages.STAGES}
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
@@ -196,31 +194,39 @@ class Experiment:
         inside = cleaned[self.cfg.split.time_column] < windows.end(training_key)
         return cleaned[inside].reset_index(drop=True)
 
-    def planned_by(self, training_key: str) -> str | None:
-        """Return the earlier window whose frozen recipe a window refits, if there is one."""
-        day, windows = self.cfg.operations.frozen_recipe, self.training_windows
-        if day is None:
-            return None
+    @property
+    def frozen(self) -> str:
+        """The training window whose plan is frozen, in an experiment that has `FROZEN`."""
+        day, windows = str(self.cfg.operations.frozen_recipe), self.training_windows
         if windows is None or windows.key(day) < windows.first:
             raise InputError(
                 f"operations.frozen_recipe is {day}, which is in no partition of {self.name}. "
                 "Name a training window, or remove the setting."
             )
-        return windows.key(day) if windows.key(day) < training_key else None
+        return windows.key(day)
+
+    def window_of(self, stage: str, partition: str) -> str:
+        """Return the training window whose rows a stage learns from."""
+        return self.frozen if stage == FROZEN else partition
+
+    def earlier(self, asset: str, partition: str) -> dict[str, str]:
+        """Return the stages that an asset reads at a training window, each with its partition."""
+        read = {on.name: partition for on in self.assets[asset].inputs if isinstance(on, Stage)}
+        if read.pop(FROZEN, None) and partition >= self.frozen:
+            read[FROZEN] = WHOLE
+        return read
 
     def excludes(self, partition: str) -> bool:
         data = self.data_windows
         excluded = self.cfg.operations.exclude_partitions
         return bool(data and (partition < data.first or partition in map(data.key, excluded)))
 
-    def require_windows_of(self, defined: "Experiment", only: str | None = None) -> None:
-        """Refuse to go on unless Dagster has loaded each of the assets and partitions."""
+    def require_assets_of(self, defined: "Experiment", only: str | None = None) -> None:
+        """Refuse to go on unless Dagster has loaded these assets, with windows of these lengths."""
         same = only in self.assets if only else self.jobs == defined.jobs
         for name in [only] if only else self.assets:
-            if (ours := self.windows(name)) and (loaded := defined.windows(name)):
-                same &= ours.cadence == loaded.cadence and ours.first >= loaded.first
-            else:
-                same &= ours == defined.windows(name)
+            ours, loaded = self.windows(name), defined.windows(name)
+            same &= (ours and ours.cadence) == (loaded and loaded.cadence)
         if not same:
             raise InputError(
                 f"The assets or partitions of {self.name} have changed. Reload the definitions."

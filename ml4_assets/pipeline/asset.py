@@ -76,12 +76,7 @@ class Stage(Asset, Generic[Value]):
     checks: tuple[Check[Value], ...] = ()
     revision: Revision[Value] | None = None
     job: str = "train"
-    windows: Literal["training"] = "training"
-
-    @property
-    def earlier(self) -> list[str]:
-        """The names of the stages that it reads."""
-        return [asset.name for asset in self.inputs if isinstance(asset, Stage)]
+    windows: Literal["training"] | None = "training"
 
     def of(self, run: Run) -> Value:
         value: Value = run.results[self.name]

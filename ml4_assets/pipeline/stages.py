@@ -6,7 +6,7 @@ drawn from the same records.
 
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.config.training import DECISION_KEYS
@@ -36,6 +36,8 @@ if TYPE_CHECKING:
 else:
     checks, views, work = map(_OnDemand, ("evaluation.checks", "pipeline.views", "pipeline.work"))
     related = _OnDemand("evaluation.related")
+
+_Asset = TypeVar("_Asset", bound=Asset)
 
 UNREAD = (
     "source.path",
@@ -174,6 +176,17 @@ RECIPE: "Stage[FeatureRecipe]" = Stage(
         ),
     ),
 )
+_PLAN: tuple[Stage[Any], ...] = (HOLDOUT_SPLIT, SELECTION_SURVIVORS, TGI_PAIRS, RECIPE)
+FROZEN_RECIPE: Stage[dict[str, Any]] = Stage(
+    "frozen_recipe",
+    "The plan of the window in `operations.frozen_recipe`, which it and all later ones refit.",
+    job="freeze",
+    windows=None,
+    inputs=(CLEANED_FRAME,),
+    settings=_PLANNING,
+    compute=lambda run: work.plan(run, _PLAN),
+    rows=lambda plan: views.recipe(plan[RECIPE.name]),
+)
 EVALUATION_MODEL: "Stage[Model]" = Stage(
     "evaluation_model",
     "The model tuned and fitted without the holdout.",
@@ -225,7 +238,7 @@ MEASURES: "Stage[Measures]" = Stage(
 PREDICTOR: "Stage[Model]" = Stage(
     "predictor",
     "The same recipe and settings, fitted on every labelled row.",
-    inputs=(CLEANED_FRAME, RECIPE, EVALUATION_MODEL, MEASURES),
+    inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, RECIPE, EVALUATION_MODEL, MEASURES),
     settings=_PLANNING,
     compute=lambda run: work.predictor(
         run, RECIPE.of(run), EVALUATION_MODEL.of(run), MEASURES.of(run)
@@ -250,7 +263,7 @@ CHAMPION = Asset(
     "The model that `ml4 predict` uses: the newest that passed its checks and beat the baseline, "
     "unless it is clearly worse than the last, or one is pinned.",
     job="promote",
-    inputs=(PREDICTOR, MEASURES),
+    inputs=(RAW_FRAME, PREDICTOR, MEASURES),
     checks=(
         Check(
             "challenger",
@@ -286,16 +299,7 @@ PREDICTIONS = Asset(
     checks=(_DRIFT,),
 )
 
-STAGES: tuple[Stage[Any], ...] = (
-    HOLDOUT_SPLIT,
-    SELECTION_SURVIVORS,
-    TGI_PAIRS,
-    RECIPE,
-    EVALUATION_MODEL,
-    MEASURES,
-    PREDICTOR,
-)
-
+STAGES: tuple[Stage[Any], ...] = (*_PLAN, EVALUATION_MODEL, MEASURES, PREDICTOR)
 
 _RELATED_CHECKS: dict[str, Check[Any]] = {
     HOLDOUT_SPLIT.name: Check(
@@ -334,17 +338,24 @@ def assets_of(cfg: Ml4Config) -> dict[str, Asset]:
     tables, stages = tuple(table_assets(cfg)), stages_of(cfg)
     own_rows = () if cfg.question.is_asked else (cfg.source, *filter(None, [cfg.source.labels]))
     raw = replace(RAW_FRAME, inputs=tables, reads=own_rows)
-    scored = [CHAMPION, replace(PREDICTIONS, inputs=(RAW_FRAME, CHAMPION))]
+    past = () if cfg.temporal.enabled is False else (CLEANED_FRAME,)
     if cfg.score.is_set:
-        scored = [CHAMPION, replace(PREDICTIONS, reads=(cfg.score,))]
+        scored = [replace(_reading(PREDICTIONS, *past), reads=(cfg.score,))]
+    else:
+        scored = [] if cfg.operations.partition else [_reading(PREDICTIONS, RAW_FRAME, *past)]
+    forward: list[Asset] = []
     if cfg.operations.partition:
         # Partitions too small to show a leak may show it together.
         stages[0] = replace(stages[0], checks=(*stages[0].checks, _TARGET_LEAK))
         # With no other rows to score, each partition's own are the predictions.
-        own = [replace(BACKTEST, name=PREDICTIONS.name), CHAMPION]
-        scored = [BACKTEST, *scored] if cfg.score.is_set else own
-    later = [
-        asset if asset is CHAMPION else replace(asset, inputs=(*asset.inputs, *tables))
-        for asset in (*stages, *scored)
-    ]
+        forward = [BACKTEST if scored else replace(BACKTEST, name=PREDICTIONS.name)]
+    if cfg.operations.frozen_recipe:
+        planning = [_reading(stage, FROZEN_RECIPE) for stage in stages[: len(_PLAN)]]
+        stages[: len(_PLAN)] = [FROZEN_RECIPE, *planning]
+    champion = _reading(CHAMPION, *forward)
+    later = [_reading(asset, *tables) for asset in (*stages, *forward, champion, *scored)]
     return {asset.name: asset for asset in (*tables, raw, CLEANED_FRAME, *later)}
+
+
+def _reading(asset: _Asset, *more: Asset) -> _Asset:
+    return replace(asset, inputs=(*asset.inputs, *more))

@@ -2,7 +2,9 @@
 
 import time
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
@@ -13,6 +15,7 @@ from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.model import Model
 from ml4_assets.model.files import restore as restore
 from ml4_assets.model.metrics import metric_name
+from ml4_assets.pipeline.asset import Stage
 from ml4_assets.pipeline.run import Run
 from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.mining import Mined
@@ -55,6 +58,13 @@ def tgi_pairs(run: Run, selection: Selection) -> Mined:
 
 def recipe(run: Run, selection: Selection, mined: Mined) -> FeatureRecipe:
     return plan_recipe(run.train, run.cfg, selection, mined)
+
+
+def plan(run: Run, stages: Sequence[Stage[Any]]) -> dict[str, Any]:
+    """Return what the stages after the split compute: each window makes a split of its own."""
+    for stage in stages:
+        run.results[stage.name] = stage.compute(run)
+    return {stage.name: stage.of(run) for stage in stages[1:]}
 
 
 def evaluation_model(run: Run, holdout: Holdout, planned: FeatureRecipe) -> Model:

@@ -18,6 +18,8 @@ def test_later_windows_refit_the_frozen_plan_under_the_same_checks(empty, monkey
     empty.configure(split={"time_column": "placed"}, operations=operations)
     empty.ml4("run", "orders")
     assert planned == [200]
+    empty.ml4("backfill", "orders", "--jobs", 1)
+    assert planned == [200]
     assert "equal" in empty.ml4("explain", "orders", "--diff", FEBRUARY, MARCH).stdout
     assert empty.file("holdout_split", MARCH).require().n_rows == 400
     assert "label_blindness" in [f.name for f in empty.file("recipe", MARCH).require().findings]

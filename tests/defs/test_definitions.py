@@ -94,9 +94,10 @@ def test_a_backfill_from_the_ui_goes_on_only_through_what_reads_its_rows(
 def test_a_run_launched_alone_plans_the_frozen_window_first(monthly):
     monthly.configure(operations={"frozen_recipe": JANUARY}, encoding={"strategy": "shared"})
     assert materialise(monthly, TRAINING[:4], MARCH).success
-    frozen, own = (monthly.file("recipe", key).require() for key in (JANUARY, MARCH))
-    assert own.inputs["frozen"] == frozen.build_key
-    assert own.facts["fingerprint"] == frozen.facts["fingerprint"]
+    frozen, own = monthly.file("frozen_recipe").require(), monthly.file("recipe", MARCH).require()
+    assert own.inputs["frozen_recipe"] == frozen.build_key
+    recipe = ml4.build_definitions(monthly.path).load_asset_value(["orders", "frozen_recipe"])
+    assert own.facts["fingerprint"] == recipe.fingerprint
 
 
 def test_predictions_launched_alone_see_what_a_database_has_now(home):
@@ -106,13 +107,6 @@ def test_predictions_launched_alone_see_what_a_database_has_now(home):
         home.configure(score={"path": "open.db", "table": "open"})
         assert materialise(home, ["predictions"]).success
         assert home.file("predictions").require().n_rows == n_rows
-
-
-def test_the_graph_shows_that_a_model_reads_every_earlier_month(monthly):
-    graph = ml4.build_definitions(monthly.path).resolve_asset_graph()
-    predictor, cleaned = (dg.AssetKey(["orders", name]) for name in ("predictor", "cleaned_frame"))
-    read = graph.get_parent_partition_keys_for_child(MARCH, cleaned, predictor).partitions_subset
-    assert sorted(read.get_partition_keys()) == [JANUARY, FEBRUARY, MARCH]
 
 
 def test_a_run_launched_alone_ingests_the_months_that_it_needs(monthly):
@@ -208,6 +202,12 @@ def test_later_windows_hide_no_failed_check_no_cause_and_no_figures(monthly):
         [red] = instance.fetch_observations(dg.AssetKey(["orders", name]), 1).records
         assert red.partition_key == FEBRUARY
         assert "'price' is gone" in red.asset_observation.metadata["failed"].value
+        [page] = instance.fetch_materializations(red.asset_key, 1).records
+        label, cause = next(iter(page.asset_materialization.metadata.items()))
+        assert (label, "'price' is gone" in cause.value) == (f"{FEBRUARY} failed", True)
+        windows = ml4.build_definitions(monthly.path).resolve_assets_def(raw).partitions_def
+        colours = instance.get_status_by_partition(red.asset_key, [FEBRUARY, MARCH], windows)
+        assert [colour.name for colour in colours.values()] == ["FAILED", "MATERIALIZED"]
     for later in (MARCH, APRIL):
         assert materialise(monthly, FRAMES, later).success
         last = instance.get_latest_asset_check_evaluation_record(

@@ -1,5 +1,6 @@
 """An experiment inside a project that has its own assets, resources and executor."""
 
+from datetime import date
 from types import SimpleNamespace
 
 import dagster as dg
@@ -11,12 +12,16 @@ import yaml
 
 import ml4_assets as ml4
 from ml4_assets.defs import upstream
+from ml4_assets.defs.partitions import partitions_of
+from ml4_assets.operations.windows import Windows
 from tests.cli.homes import CHEAP, FEBRUARY, JANUARY, MARCH, Home, orders
 from tests.defs.launching import run_until_idle
 from tests.shops import TABLES, asking, shop
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
 MONTHS = dg.MonthlyPartitionsDefinition(JANUARY, timezone="Europe/Paris")
+OUR_MONTHS = partitions_of(Windows("monthly", date(2024, 1, 1)))  # a run has one kind of partition
+EVERY = dg.AllPartitionMapping()
 
 
 def config(**sections):
@@ -151,13 +156,63 @@ def test_a_window_loads_only_the_partitions_of_theirs_that_have_changed(tmp_path
     assert {key: project.home.file("raw_frame", key).require().n_rows for key in sizes} == sizes
 
 
-def test_a_window_says_that_it_cannot_read_an_asset_kept_in_memory(tmp_path):
-    @dg.asset(key=["shop", "orders"], io_manager_def=dg.mem_io_manager)
-    def theirs():
-        return orders(1, 30)
-
+def test_the_ui_lists_no_window_before_the_rows(tmp_path, monkeypatch):
+    monkeypatch.setenv("DAGSTER_IS_DEV_CLI", "1")
+    known = dg.asset(lambda: orders(2, 30), key=["shop", "orders"])
     cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
-    with pytest.raises(dg.Failure, match="keeps it between runs"):
+    project = Project(tmp_path, cfg, known)
+
+    def listed():
+        raw = project.defs.resolve_assets_def(["orders", "raw_frame"])
+        return raw.partitions_def.get_partition_keys()
+
+    [today] = listed()
+    result = project.run("shop/orders", "orders/raw_frame", partition=today)
+    [shown] = result.asset_materializations_for_node("orders__raw_frame")
+    assert f"begin on {FEBRUARY}. Choose Reload" in shown.metadata["next step"].value
+    with pytest.raises(dg.Failure, match="Choose Reload"):
+        run_until_idle(project.defs, project.instance)
+    project.define(cfg)
+    assert (listed()[0], listed()[-1]) == (FEBRUARY, today)
+
+
+@pytest.mark.parametrize("partitions", [None, OUR_MONTHS], ids=["whole", "monthly"])
+@pytest.mark.parametrize("how", ["materialize_to_memory", "execute_in_process"])
+def test_windows_read_an_asset_that_is_kept_in_memory(empty, how, partitions):
+    @dg.asset(key=["shop", "orders"], partitions_def=partitions)
+    def known(context):
+        months = [int(context.partition_key[6])] if partitions else [1, 2]
+        return pd.concat([orders(month, 30) for month in months])
+
+    @dg.asset(ins={"rows": dg.AssetIn(["orders", "cleaned_frame"], partition_mapping=EVERY)})
+    def counted(rows):
+        return len(rows)
+
+    operations = {"partition": "monthly", "first_partition": JANUARY}
+    cfg = config(split={"time_column": "placed"}, operations=operations)
+    assets = [known, *ml4.experiment_definitions("orders", cfg, empty.path).assets[:2], counted]
+    for month, n_rows in {JANUARY: 30, FEBRUARY: 60}.items():
+        if how == "materialize_to_memory":
+            result = dg.materialize_to_memory(assets, QUIET, partition_key=month)
+        else:
+            job = dg.Definitions(assets).resolve_implicit_global_asset_job_def()
+            result = job.execute_in_process(QUIET, partition_key=month)
+        assert result.output_for_node("counted") == n_rows
+
+
+def test_a_component_reads_an_asset_that_is_kept_in_memory(tmp_path):
+    known = dg.asset(lambda: orders(1, 30), key=["shop", "orders"])
+    sections = config().model_dump(mode="json", exclude_defaults=True)
+    component = ml4.ExperimentComponent(name="orders", home="home", **sections)
+    raw = component.build_defs(SimpleNamespace(project_root=tmp_path)).assets[0]
+    dg.materialize_to_memory([known, raw], QUIET)
+    assert Home(tmp_path / "home").file("raw_frame").require().n_rows == 30
+
+
+def test_a_window_says_which_memory_it_can_read(tmp_path):
+    theirs = dg.asset(lambda: orders(), key=["shop", "orders"], io_manager_def=dg.mem_io_manager)
+    cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    with pytest.raises(dg.Failure, match="must be the resource 'io_manager'"):
         Project(tmp_path, cfg, theirs).run("shop/orders", "orders/raw_frame", partition=JANUARY)
 
 

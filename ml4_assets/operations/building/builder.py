@@ -8,14 +8,7 @@ from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
 from ml4_assets.operations.building.products import Product, finding
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.experiment import (
-    CLEANED,
-    HOLDOUT,
-    PLANNING,
-    PREDICTIONS,
-    RAW,
-    Experiment,
-)
+from ml4_assets.operations.experiment import CLEANED, FROZEN, HOLDOUT, PREDICTIONS, RAW, Experiment
 from ml4_assets.operations.source.polling import polled_version
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.source.tables import copy_tables
@@ -61,20 +54,20 @@ class Builder:
     def catch_up(self, asset: str, partition: str) -> Iterator[BuildResult]:
         """Read the source, and build what an asset needs from other runs, unless they have."""
         experiment, is_forward = self.experiment, asset == self.experiment.forward
+        partition, is_first = experiment.window_of(asset, partition), asset in (FROZEN, HOLDOUT)
         if isinstance(table := experiment.assets[asset], TableAsset):
             copy_tables(experiment, ancestry(experiment.cfg, table.table))
-        elif asset == RAW or (partition != WHOLE and (is_forward or asset == HOLDOUT)):
+        elif asset == RAW or (partition != WHOLE and (is_forward or is_first)):
             scan(experiment)
         elif asset == PREDICTIONS and experiment.cfg.score.is_set:
             polled_version(experiment, experiment.cfg.score, None)
-        if not (is_forward or asset == HOLDOUT):
+        if not (is_forward or is_first):
             return
         state = StoreState(experiment)
         keys = [] if partition == WHOLE else [partition] if is_forward else state.feeding(partition)
         places = [(name, WHOLE) for name in experiment.tables.values()]
         places += [(frame, key) for key in keys for frame in (RAW, CLEANED)]
-        if not is_forward and (frozen := experiment.planned_by(partition)):
-            places += [(stage, frozen) for stage in (HOLDOUT, *PLANNING)]
+        places += experiment.earlier(asset, partition).items() if is_first else []
         yield from (self.build(*place) for place in places if not state.current(*place))
 
     def _build(self, file: AssetFile, force: bool) -> BuildResult:
@@ -87,7 +80,7 @@ class Builder:
         try:
             product = produce(state, file, inputs, None if force else stored, self._runs)
         except TooFewRowsError as error:
-            if file.partition == WHOLE:
+            if not self.experiment.data_windows:
                 raise
             product = Product.skipping(str(error))
         artifact = product.artifact(self.experiment, file, inputs)

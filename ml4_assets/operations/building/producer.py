@@ -12,9 +12,9 @@ from ml4_assets.operations.experiment import (
     CHAMPION,
     CLEANED,
     EVALUATION_MODEL,
+    FROZEN,
     HOLDOUT,
     MEASURES,
-    PLANNING,
     PREDICTOR,
     RAW,
     RECIPE,
@@ -31,6 +31,8 @@ from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.frames import stack
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
+
+_FREEZE_LATER = "Choose a later operations.frozen_recipe."
 
 
 def produce(
@@ -54,10 +56,14 @@ def produce(
         whole = partition == WHOLE
         return score_open_rows(state) if whole else score_partition(state, partition, inputs)
 
+    partition = experiment.window_of(asset.name, partition)
     history = state.history(partition).values()
     if partition != WHOLE and not any(found.facts["last_time"] >= partition for found in history):
         raise TooFewRowsError(NO_ROWS)
-    upstream = {name: state.load(name, partition) for name in asset.earlier}
+    earlier = experiment.earlier(asset.name, partition)
+    upstream = {name: state.load(name, key) for name, key in earlier.items()}
+    if FROZEN in upstream and (reason := upstream[FROZEN].manifest.skipped):
+        raise InputError(f"{experiment.frozen} has no recipe. {reason} {_FREEZE_LATER}")
     if reasons := [found.manifest.skipped for found in upstream.values() if found.manifest.skipped]:
         return Product.skipping(reasons[0])
     if (rows := digest([inputs[CLEANED], inputs["as_of"], inputs.get(TABLES)])) not in runs:
@@ -66,13 +72,12 @@ def produce(
     run = runs[rows]
     run.results = {name: artifact.value() for name, artifact in upstream.items()}
     before = stored.inputs if stored and stored.file_hashes else {}
-    value = _value(state, asset, file, run, {name for name, _ in before.items() ^ inputs.items()})
+    value = _value(asset, file, run, {name for name, _ in before.items() ^ inputs.items()})
     verdicts = tuple(check.judge(run, value) for check in asset.checks if check.judge)
     facts = _facts(asset.name, value, upstream, run)
     product = Product(asset.rows(value), pack(value), verdicts, facts)
     if asset.name == PREDICTOR and not any(verdict.failed for verdict in verdicts):
-        holdout = state.load(HOLDOUT, partition).value()
-        validation = Validation.of(run, run.results[EVALUATION_MODEL], holdout)
+        validation = Validation.of(run, run.results[EVALUATION_MODEL], run.results[HOLDOUT])
         keep(experiment, product.artifact(experiment, file, inputs), validation)
     return product
 
@@ -83,24 +88,19 @@ def _run_of(state: StoreState, partition: str) -> Run:
     return Run(experiment.cfg, experiment.within(frame, partition), state.as_of(partition), tables)
 
 
-def _value(
-    state: StoreState, stage: Stage[Any], file: AssetFile, run: Run, changed: set[str]
-) -> Any:
+def _value(stage: Stage[Any], file: AssetFile, run: Run, changed: set[str]) -> Any:
     """Do the least work that gives a stage's value, given which of its inputs have changed."""
     if changed <= {LIMITS}:
         return file.load().value()
     revision = stage.revision
     if revision and changed <= {LIMITS, REVISED, *(asset.name for asset in revision.inputs)}:
         return revision.apply(run, file.load().value())
-    if not (stage.name in PLANNING and (frozen := state.experiment.planned_by(file.partition))):
+    if (value := run.results.get(FROZEN, {}).get(stage.name)) is None:
         return stage.compute(run)
-    artifact, remedy = state.load(stage.name, frozen), "Choose a later operations.frozen_recipe."
-    if (value := artifact.value()) is None:
-        raise InputError(f"{frozen} has no recipe. {artifact.manifest.skipped} {remedy}")
     if stage.name == RECIPE and value.classes != run.data.classes:
         raise InputError(
-            f"The recipe of {frozen} is for the classes {quoted(value.classes)}, and the labels "
-            f"are now {quoted(run.data.classes)}. {remedy}"
+            f"The frozen recipe is for the classes {quoted(value.classes)}, and the labels are "
+            f"now {quoted(run.data.classes)}. {_FREEZE_LATER}"
         )
     return value
 

@@ -8,7 +8,7 @@ from typing import Self
 
 from ml4_assets.errors import InputError
 from ml4_assets.operations.building.state import NotReadyError, StoreState
-from ml4_assets.operations.experiment import CLEANED, PREDICTOR, RAW, STAGE, Experiment
+from ml4_assets.operations.experiment import CLEANED, PREDICTOR, RAW, Experiment
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.windows import now
 from ml4_assets.store.artifact import BrokenChainError
@@ -113,16 +113,15 @@ def _tasks(state: StoreState, scope: Scope, job: str) -> Iterator[Task]:
     if job == "promote" and not state.experiment.stored_keys(PREDICTOR):
         return
     revived = _pruned_scorers(state, scope) if job == "train" else set()
-    frozen = map(state.experiment.planned_by, partitions if job == "train" else ())
-    for key in sorted({*partitions, *revived, *filter(None, frozen)}):
+    for key in sorted({*partitions, *revived}):
         # Frames are checked whenever they are loaded. Reading every old one here would be slow.
         verify = job == "train" or key == partitions[-1]
         stale = {name for name in names if not state.current(name, key, verify)}
         stale |= {PREDICTOR} if key in revived else set()
         # A pruned model counts as current, until a stale stage needs its value.
-        for name in reversed(names):
-            inputs = STAGE[name].earlier if name in stale and name in STAGE else ()
-            stale |= {up for up in inputs if (found := state.current(up, key)) and found.pruned}
+        for name in reversed(names) if job == "train" else ():
+            read = state.experiment.earlier(name, key).items() if name in stale else ()
+            stale |= {up for up, at in read if (found := state.current(up, at)) and found.pruned}
         if assets := tuple(name for name in names if name in stale):
             with suppress(NotReadyError, BrokenChainError):
                 yield _task(state, job, key, assets)
@@ -163,7 +162,7 @@ def _held_rows(experiment: Experiment, partition: str) -> bool:
     training = experiment.training_windows
     files = [experiment.file(name, partition) for name in (RAW, CLEANED, experiment.forward)]
     if training and training.key(partition) == partition:
-        files += [experiment.file(name, partition) for name in STAGE]
+        files += [experiment.file(name, partition) for name in experiment.jobs["train"]]
     with suppress(BrokenChainError):
         return any(
             file.failures() or ((found := file.manifest()) and found.n_rows) for file in files

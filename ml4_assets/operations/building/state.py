@@ -12,12 +12,9 @@ from ml4_assets.operations.building import build_keys
 from ml4_assets.operations.experiment import (
     CHAMPION,
     CLEANED,
-    PLANNING,
     PREDICTIONS,
     PREDICTOR,
     RAW,
-    RECIPE,
-    STAGE,
     Experiment,
 )
 from ml4_assets.operations.source.opening import NotReceivedError
@@ -68,21 +65,19 @@ class StoreState:
         if asset == RAW:
             return own | {"source": digest(self.source.hashes(partition))}
         if asset == CLEANED:
-            return own | self._versions(partition, RAW)
+            return own | self._versions({RAW: partition})
         if asset == CHAMPION:
             return self._champion_inputs()
+        partition = self.experiment.window_of(asset, partition)
         own |= self._tables(asset, partition)
         if asset == PREDICTIONS and partition == WHOLE:
-            return own | self._versions(WHOLE, CHAMPION) | self._rows_to_score()
+            return own | self._versions({CHAMPION: WHOLE}) | self._rows_to_score()
         if asset == self.experiment.forward:
-            return own | self._versions(partition, CLEANED) | self._scoring_inputs(partition)
-        if frozen := self.experiment.planned_by(partition):
-            plan = self.require(RECIPE, frozen)  # so that no stage starts before there is one
-            own |= {"frozen": plan.build_key} if asset in PLANNING else {}
+            return own | self._versions({CLEANED: partition}) | self._scoring_inputs(partition)
         return own | {
             CLEANED: frames_version(self.history(partition)),
             "as_of": str(self.as_of(partition)),
-            **self._versions(partition, *STAGE[asset].earlier),
+            **self._versions(self.experiment.earlier(asset, partition)),
         }
 
     def require(self, asset: str, partition: str) -> Manifest:
@@ -184,10 +179,14 @@ class StoreState:
         return noted_versions(self.experiment)
 
     def _rows_to_score(self) -> dict[str, str]:
-        if not (location := self.experiment.cfg.score).is_set:
-            return self._versions(WHOLE, RAW)
+        cfg, past = self.experiment.cfg, {}
+        if cfg.temporal.enabled is not False:  # look-backs read whichever frames passed
+            frames = {file.partition: found for file, found in self.experiment.built(CLEANED)}
+            past[CLEANED] = frames_version(frames)
+        if not cfg.score.is_set:
+            return past | self._versions({RAW: WHOLE})
         try:
-            return {"score": known_version(self.experiment, location)}
+            return past | {"score": known_version(self.experiment, cfg.score)}
         except NotReceivedError as error:
             raise NotReadyError(str(error)) from error
 
@@ -208,10 +207,9 @@ class StoreState:
             return champion.inputs
         return wanted
 
-    def _versions(self, partition: str, *assets: str) -> dict[str, str]:
-        return {
-            name: build_keys.data_version(name, self.require(name, partition)) for name in assets
-        }
+    def _versions(self, partitions: dict[str, str]) -> dict[str, str]:
+        found = {name: self.require(name, key) for name, key in partitions.items()}
+        return {name: build_keys.data_version(name, manifest) for name, manifest in found.items()}
 
 
 def predictor_inputs(predictor: AssetFile | None) -> dict[str, str]:
