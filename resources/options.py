@@ -8,7 +8,7 @@ from pydantic import Field, PrivateAttr
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.operations.building.builder import Builder
-from ml4_assets.operations.completion import ready
+from ml4_assets.operations.creation import ready
 
 
 class RunOptions(dg.ConfigurableResource):  # type: ignore[type-arg]

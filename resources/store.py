@@ -7,15 +7,7 @@ import dagster as dg
 import pandas as pd
 
 from ml4_assets.errors import CheckFailedError, InputError, Ml4Error
-from ml4_assets.operations.experiment import (
-    CHAMPION,
-    EVALUATION_MODEL,
-    FROZEN,
-    MEASURES,
-    PREDICTOR,
-    RECIPE,
-    Experiment,
-)
+from ml4_assets.operations.experiment import FITTED, FROZEN, RECIPE, Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.source.tables import stored_tables
 from ml4_assets.store.asset_file import WHOLE, AssetFile
@@ -52,7 +44,7 @@ class StoreIOManager(dg.ConfigurableIOManager):
 
 
 def _together(files: list[AssetFile], asset: str) -> Any:
-    if asset not in (FROZEN, RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION):
+    if asset not in FITTED:
         frames = [file.load().rows for file in files]
         return stack([frame for frame in frames if len(frame.columns)] or [pd.DataFrame()])
     reason = "It has no such partition."

@@ -6,17 +6,15 @@ from typing import Any
 
 import dagster as dg
 
-from ml4_assets.defs import checks
+from ml4_assets.defs import events
 from ml4_assets.defs.guest import GuestAsset
 from ml4_assets.defs.loaded import Loaded
-from ml4_assets.defs.metadata import describe
 from ml4_assets.defs.partitions import mapping_between, partitions_of
 from ml4_assets.defs.runs import SCANNED_TAG
 from ml4_assets.defs.upstream import DEFAULT_MANAGER, fetch
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
-from ml4_assets.operations.building.builder import Builder, BuildResult
-from ml4_assets.operations.experiment import Experiment
+from ml4_assets.operations.building.builder import Builder
 from ml4_assets.operations.source.opening import NotReceivedError, hand_over
 from ml4_assets.pipeline.asset import Asset
 from ml4_assets.pipeline.tables import TableAsset
@@ -66,7 +64,7 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
         kinds={"duckdb"},
         partitions_def=partitions,
         code_version=version,
-        check_specs=checks.specs(asset, key, partitions),
+        check_specs=events.check_specs(asset, key, partitions),
         resource_defs={store_key: store, loaded.options_key: _OPTIONS},
         required_resource_keys={DEFAULT_MANAGER} if fetches and ins else None,
         io_manager_key=store_key,
@@ -85,50 +83,14 @@ def _asset(loaded: Loaded, asset: Asset, store: dg.ResourceDefinition) -> dg.Ass
             builder.experiment.require_assets_of(shape, only=name)
             if upstream or SCANNED_TAG not in context.run.tags:
                 for earlier in builder.catch_up(name, partition):
-                    _report_aside(context, earlier, builder.experiment)
+                    events.report_aside(context, earlier, builder.experiment)
             result = builder.build(name, partition, options.force)
-            if result.artifact:
-                version = build_keys.data_version(name, result.artifact.manifest)
-                described = describe(result.file, result.artifact, builder.experiment)
-                if advice := loaded.unlisted(builder.experiment):
-                    described = {"next step": advice} | described
-                yield dg.MaterializeResult(metadata=described, data_version=dg.DataVersion(version))
-            yield from checks.results(context, result, builder.experiment)
-            checks.fail_if_refused(result)
+            yield from events.results(context, result, builder.experiment, loaded)
         except Ml4Error as error:
-            _show_cause(context, loaded, asset, cause := failure(error))
+            events.show_cause(context, loaded, asset, cause := failure(error))
             raise cause from None
 
     return GuestAsset(**build.get_attributes_dict())
-
-
-def _show_cause(
-    context: dg.AssetExecutionContext, loaded: Loaded, asset: Asset, cause: dg.Failure
-) -> None:
-    """Put the cause on the pages of each asset that now turns red: Dagster has only a link."""
-    names, chosen = loaded.experiment.jobs[asset.job], context.run.asset_selection
-    windows, instance = context.assets_def.partitions_def, context.instance
-    partition = context.partition_key if windows else None
-    for key in map(loaded.key, names[names.index(asset.name) :]):
-        if chosen and key not in chosen:
-            continue
-        # In metadata, since a description would be read as Markdown.
-        context.log_event(dg.AssetObservation(key, None, {"failed": cause.description}, partition))
-        # A page shows observations only until some window is materialised, and then only that
-        # event. So the last one is told again, outside this run, with the cause at its head.
-        for record in instance.fetch_materializations(key, 1).records if windows else ():
-            last, at = record.asset_materialization, record.partition_key
-            status = (instance.get_status_by_partition(key, [at], windows) or {}).get(at)
-            if last and at != partition and status and status.name == "MATERIALIZED":
-                label = f"{partition} failed"
-                shown = {label: cause.description} | {
-                    name: fact
-                    for name, fact in last.metadata.items()
-                    if name not in (label, "dagster/column_schema")  # it would stand above
-                }
-                instance.report_runless_asset_event(
-                    dg.AssetMaterialization(key, None, shown, at, last.tags)
-                )
 
 
 def _builder(options: RunOptions, loaded: Loaded, asset: Asset) -> Builder:
@@ -139,19 +101,3 @@ def _builder(options: RunOptions, loaded: Loaded, asset: Asset) -> Builder:
         if isinstance(asset, TableAsset):
             return Builder(loaded.experiment)
         raise
-
-
-def _report_aside(
-    context: dg.AssetExecutionContext, result: BuildResult, experiment: Experiment
-) -> None:
-    """Put on record an asset that a step built on its way, as its own run would have."""
-    file = result.file
-    if artifact := result.artifact:
-        key, described = [experiment.name, file.asset], describe(file, artifact, experiment)
-        version = {"dagster/data_version": build_keys.data_version(file.asset, artifact.manifest)}
-        partition = None if file.partition == WHOLE else file.partition
-        context.log_event(dg.AssetMaterialization(key, None, described, partition, version))
-    for finding in result.findings:
-        if finding.passed is not None:
-            context.log_event(checks.evaluation(file, finding, result.incident))
-    checks.fail_if_refused(result)

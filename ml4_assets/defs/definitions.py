@@ -6,12 +6,11 @@ from pathlib import Path
 import dagster as dg
 
 from ml4_assets.config import Ml4Config
-from ml4_assets.defs.alerts import alert_sensor
 from ml4_assets.defs.assets import assets_of
+from ml4_assets.defs.events import escaped
 from ml4_assets.defs.loaded import Loaded, broken_key
-from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import EXPERIMENT_TAG
-from ml4_assets.defs.sensors import source_sensor
+from ml4_assets.defs.sensors import alert_sensor, source_sensor
 from ml4_assets.errors import InputError
 from ml4_assets.operations.home import experiment_names, safe_name
 from ml4_assets.operations.redaction import redact

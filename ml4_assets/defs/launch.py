@@ -14,10 +14,9 @@ import yaml
 from dagster_shared.check import CheckError
 from sqlalchemy.exc import OperationalError
 
-from ml4_assets.defs.alerts import post_alerts
 from ml4_assets.defs.definitions import definitions_of
 from ml4_assets.defs.loaded import Loaded
-from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults, request
+from ml4_assets.defs.runs import COMMAND_TAG, fail_orphans, faults, post_alerts, request
 from ml4_assets.errors import InputError, Ml4Error, install_extra
 from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Fault, Task

@@ -11,7 +11,7 @@ import dagster as dg
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, Ml4Error
-from ml4_assets.operations.completion import completed
+from ml4_assets.operations.creation import completed
 from ml4_assets.operations.experiment import Experiment, implied, read_config
 from ml4_assets.operations.home import checked_name, safe_name
 from ml4_assets.operations.windows import now

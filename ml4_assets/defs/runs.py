@@ -1,4 +1,4 @@
-"""What Dagster's records say about runs."""
+"""What Dagster's records say about runs, and the alerts that follow from them."""
 
 import time
 from collections.abc import Collection
@@ -9,7 +9,10 @@ from typing import Any
 import dagster as dg
 import psutil
 
+from ml4_assets.errors import quoted
+from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Fault, Task
+from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.store.asset_file import WHOLE
 
@@ -99,3 +102,29 @@ def faults(instance: dg.DagsterInstance, run_id: str) -> list[Fault]:
             found.append(Fault(redact(f"{entry.step_key} broke. {cause}")))
     endings = instance.all_logs(run_id, dg.DagsterEventType.RUN_FAILURE)
     return found or [Fault(redact(entry.message)) for entry in endings]
+
+
+def post_alerts(instance: dg.DagsterInstance, run: dg.DagsterRun, experiment: Experiment) -> None:
+    """Turn failed checks, and a run that failed or was terminated, into alerts."""
+
+    def post(incident: str, partition: str | None, title: str, lines: list[str]) -> None:
+        place = f"{experiment.name}, partition {partition}" if partition else experiment.name
+        body = "\n".join([f"Experiment: {place}", *lines, f"Run: {alerts.run_link(run.run_id)}"])
+        alerts.post(experiment.home, f"{experiment.name} {incident}", f"{place}: {title}", body)
+
+    for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION):
+        check = entry.get_dagster_event().asset_check_evaluation_data
+        *prefix, asset = check.asset_key.path
+        facts = {name: fact.value for name, fact in check.metadata.items()}
+        if prefix == [experiment.name] and not check.passed and facts.get("incident"):
+            verb = "failed" if check.severity is dg.AssetCheckSeverity.ERROR else "warns"
+            lines = [f"Check: {check.check_name}, on {asset}", str(facts["message"])]
+            if isinstance(facts["columns"], list) and facts["columns"]:
+                lines.insert(1, f"Columns: {quoted(facts['columns'])}")
+            incident = f"{facts['incident']} {check.check_name}"
+            post(incident, check.partition, f"{check.check_name} {verb}", lines)
+    # A run that failed on a check has had its alert, and a retry that fails alike needs none.
+    if causes := [fault.message for fault in faults(instance, run.run_id) if not fault.is_check]:
+        ending = "was terminated" if run.status is dg.DagsterRunStatus.CANCELED else "failed"
+        incident = f"{run.tags.get(TASK_TAG, run.run_id)} {causes}"
+        post(incident, run.tags.get("dagster/partition"), f"a run {ending}", causes)

@@ -1,19 +1,28 @@
-"""Watches what an experiment reads, and asks for the runs that are owed."""
+"""An experiment's sensors: one asks for the runs that are owed, and one sends alerts."""
 
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
 
 from ml4_assets.defs.loaded import Loaded, broken_key
-from ml4_assets.defs.runs import TASK_TAG, fail_orphans, faults, is_busy, request
+from ml4_assets.defs.runs import (
+    TASK_TAG,
+    fail_orphans,
+    faults,
+    is_busy,
+    post_alerts,
+    request,
+    works_on,
+)
 from ml4_assets.errors import InputError, Ml4Error
 from ml4_assets.operations import alerts
 from ml4_assets.operations.building.schedule import Scope, Task, due, is_overridden
 from ml4_assets.operations.building.state import StoreState
-from ml4_assets.operations.completion import ready
+from ml4_assets.operations.creation import ready
 from ml4_assets.operations.experiment import CHAMPION, RAW, Experiment
 from ml4_assets.operations.redaction import redact
 from ml4_assets.operations.source.scan import scan
@@ -26,6 +35,9 @@ from ml4_assets.store.manifest import digest
 
 _PAUSE_MINUTES = (1, 10, 60, 360)
 """How long work waits after its first, its second and each later run that left it undone."""
+# Runs are recorded a little after their timestamps. Seeing one twice is harmless.
+_OVERLAP_SECONDS = 60
+_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
 
 Tick = dg.SkipReason | list[dg.RunRequest]
 
@@ -50,6 +62,28 @@ def source_sensor(loaded: Loaded, jobs: Sequence[Any]) -> dg.SensorDefinition:
             raise failure(error) from None
         context.update_cursor(str(context.last_tick_completion_time))
         return tick
+
+    return watch
+
+
+def alert_sensor(loaded: Loaded) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{loaded.name}_alerts",
+        minimum_interval_seconds=10,
+        default_status=dg.DefaultSensorStatus.RUNNING,
+        description=f"Sends failed checks and runs to {alerts.URLS_VARIABLE}, until they arrive.",
+    )
+    def watch(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        started, instance = time.time(), context.instance
+        since = datetime.fromtimestamp(float(context.cursor or started) - _OVERLAP_SECONDS, UTC)
+        context.update_cursor(str(started))
+        if not alerts.alert_urls():
+            return dg.SkipReason(f"{alerts.URLS_VARIABLE} is not set.")
+        for run in instance.get_runs(dg.RunsFilter(statuses=_ENDED, updated_after=since))[::-1]:
+            if works_on(instance, run, loaded.name):
+                post_alerts(instance, run, loaded.experiment)
+        n_waiting = alerts.deliver(loaded.experiment.home)
+        return dg.SkipReason(f"{n_waiting} alerts are waiting to be delivered.")
 
     return watch
 

@@ -5,7 +5,6 @@ import re
 from ml4_assets.config import Ml4Config
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import CHAMPION, PREDICTOR, Experiment
 from ml4_assets.operations.windows import parse_key
 from ml4_assets.store.artifact import Artifact
@@ -14,7 +13,7 @@ from ml4_assets.store.catalogue import MODELS, SCORING_MODELS
 
 
 def load_model(file: AssetFile) -> Model:
-    model: Model = restore(_fitted(file).files)
+    model: Model = _fitted(file).value()
     return model
 
 

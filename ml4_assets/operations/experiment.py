@@ -1,6 +1,6 @@
 """A saved config, with its windows and its place in the store."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, fields, replace
 from datetime import timedelta
 from functools import cached_property
@@ -30,6 +30,8 @@ RECIPE, FROZEN = stages.RECIPE.name, stages.FROZEN_RECIPE.name
 EVALUATION_MODEL, MEASURES = stages.EVALUATION_MODEL.name, stages.MEASURES.name
 PREDICTOR, CHAMPION = stages.PREDICTOR.name, stages.CHAMPION.name
 PREDICTIONS = stages.PREDICTIONS.name
+FITTED = (FROZEN, RECIPE, EVALUATION_MODEL, MEASURES, PREDICTOR, CHAMPION)
+"""The assets that load as a value, and not as rows."""
 
 
 def read_config(home: Path, name: str) -> Ml4Config:
@@ -170,6 +172,12 @@ class Experiment:
             file = self.file(asset, key)
             if (manifest := file.usable()) and not manifest.skipped:
                 yield file, manifest
+
+    def frames(self, asset: str, among: Container[str] | None = None) -> dict[str, Manifest]:
+        """Describe the partitions that can be loaded and have rows, stale or not, oldest first."""
+        keys = (key for key in self.stored_keys(asset) if among is None or key in among)
+        usable = {key: self.file(asset, key).usable() for key in keys}
+        return {key: found for key, found in usable.items() if found and found.n_rows}
 
     def rows(self, asset: str, partitions: Iterable[str]) -> pd.DataFrame:
         return stack([self.file(asset, key).load().rows for key in partitions])

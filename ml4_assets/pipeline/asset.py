@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
 
 from ml4_assets.config.source import Location
 from ml4_assets.evaluation.verdict import Verdict
-from ml4_assets.pipeline.run import Run
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # so that reading the table imports no ML library
     import pandas as pd
+
+    from ml4_assets.pipeline.run import Run
 
 Value = TypeVar("Value")
 Settings = tuple[str, ...]
@@ -20,7 +21,7 @@ Settings = tuple[str, ...]
 class Check(Generic[Value]):
     name: str
     description: str
-    judge: Callable[[Run, Value], Verdict] | None = None
+    judge: Callable[["Run", Value], Verdict] | None = None
     """Judges a stage's value. Any other asset is judged by the code that builds it."""
     _: KW_ONLY
     blocking: bool = False
@@ -61,7 +62,7 @@ class Asset:
 class Revision(Generic[Value]):
     """Updates a stage's stored value, if nothing changed but these settings and inputs."""
 
-    apply: Callable[[Run, Value], Value]
+    apply: Callable[["Run", Value], Value]
     settings: Settings
     inputs: tuple[Asset, ...] = ()
 
@@ -70,7 +71,7 @@ class Revision(Generic[Value]):
 class Stage(Asset, Generic[Value]):
     """An asset that is computed from every cleaned row so far, and from earlier stages."""
 
-    compute: Callable[[Run], Value]
+    compute: Callable[["Run"], Value]
     rows: Callable[[Value], "pd.DataFrame"]
     """The value as SQL sees it."""
     checks: tuple[Check[Value], ...] = ()
@@ -78,6 +79,6 @@ class Stage(Asset, Generic[Value]):
     job: str = "train"
     windows: Literal["training"] | None = "training"
 
-    def of(self, run: Run) -> Value:
+    def of(self, run: "Run") -> Value:
         value: Value = run.results[self.name]
         return value

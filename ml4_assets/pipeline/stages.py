@@ -28,14 +28,14 @@ if TYPE_CHECKING:
     from ml4_assets.evaluation import checks, related
     from ml4_assets.evaluation.measures import Measures
     from ml4_assets.model import Model
-    from ml4_assets.pipeline import views, work
+    from ml4_assets.pipeline import work
     from ml4_assets.planning.mining import Mined
     from ml4_assets.planning.selection import Selection
     from ml4_assets.recipe import FeatureRecipe
     from ml4_assets.splits.holdout import Holdout
 else:
-    checks, views, work = map(_OnDemand, ("evaluation.checks", "pipeline.views", "pipeline.work"))
-    related = _OnDemand("evaluation.related")
+    checks, related = map(_OnDemand, ("evaluation.checks", "evaluation.related"))
+    work = _OnDemand("pipeline.work")
 
 _Asset = TypeVar("_Asset", bound=Asset)
 
@@ -117,7 +117,7 @@ HOLDOUT_SPLIT: "Stage[Holdout]" = Stage(
     inputs=(CLEANED_FRAME,),
     settings=_SPLITTING,
     compute=lambda run: work.holdout_split(run),
-    rows=lambda holdout: views.holdout_split(holdout),
+    rows=lambda holdout: work.holdout_rows(holdout),
     checks=(
         Check(
             "split_isolation",
@@ -144,7 +144,7 @@ SELECTION_SURVIVORS: "Stage[Selection]" = Stage(
     inputs=(CLEANED_FRAME, HOLDOUT_SPLIT),
     settings=_SELECTING,
     compute=lambda run: work.selection_survivors(run),
-    rows=lambda selection: views.selection_survivors(selection),
+    rows=lambda selection: work.selection_rows(selection),
 )
 TGI_PAIRS: "Stage[Mined]" = Stage(
     "tgi_pairs",
@@ -152,7 +152,7 @@ TGI_PAIRS: "Stage[Mined]" = Stage(
     inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, SELECTION_SURVIVORS),
     settings=_MINING,
     compute=lambda run: work.tgi_pairs(run, SELECTION_SURVIVORS.of(run)),
-    rows=lambda mined: views.tgi_pairs(mined),
+    rows=lambda mined: work.pair_rows(mined),
 )
 RECIPE: "Stage[FeatureRecipe]" = Stage(
     "recipe",
@@ -160,7 +160,7 @@ RECIPE: "Stage[FeatureRecipe]" = Stage(
     inputs=(CLEANED_FRAME, HOLDOUT_SPLIT, SELECTION_SURVIVORS, TGI_PAIRS),
     settings=_PLANNING,
     compute=lambda run: work.recipe(run, SELECTION_SURVIVORS.of(run), TGI_PAIRS.of(run)),
-    rows=lambda recipe: views.recipe(recipe),
+    rows=lambda recipe: work.recipe_rows(recipe),
     checks=(
         Check(
             "locus_legality",
@@ -185,7 +185,7 @@ FROZEN_RECIPE: Stage[dict[str, Any]] = Stage(
     inputs=(CLEANED_FRAME,),
     settings=_PLANNING,
     compute=lambda run: work.plan(run, _PLAN),
-    rows=lambda plan: views.recipe(plan[RECIPE.name]),
+    rows=lambda plan: work.recipe_rows(plan[RECIPE.name]),
 )
 EVALUATION_MODEL: "Stage[Model]" = Stage(
     "evaluation_model",
@@ -194,7 +194,7 @@ EVALUATION_MODEL: "Stage[Model]" = Stage(
     settings=_PLANNING,
     compute=lambda run: work.evaluation_model(run, HOLDOUT_SPLIT.of(run), RECIPE.of(run)),
     revision=Revision(lambda run, model: work.decided(run, model), DECIDING),
-    rows=lambda model: views.model(model),
+    rows=lambda model: work.model_rows(model),
 )
 MEASURES: "Stage[Measures]" = Stage(
     "measures",
@@ -204,7 +204,7 @@ MEASURES: "Stage[Measures]" = Stage(
     compute=lambda run: work.measures(
         run, EVALUATION_MODEL.of(run), HOLDOUT_SPLIT.of(run), SELECTION_SURVIVORS.of(run)
     ),
-    rows=lambda measures: views.measures(measures),
+    rows=lambda measures: work.measure_rows(measures),
     checks=(
         Check(
             "beats_baseline",
@@ -248,7 +248,7 @@ PREDICTOR: "Stage[Model]" = Stage(
         DECIDING,
         (EVALUATION_MODEL, MEASURES),
     ),
-    rows=lambda model: views.model(model),
+    rows=lambda model: work.model_rows(model),
     checks=(
         Check(
             "replay",

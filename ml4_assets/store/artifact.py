@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -12,6 +12,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
+from ml4_assets.archive import unpack
 from ml4_assets.errors import CheckFailedError, FormatError
 from ml4_assets.store import frames
 from ml4_assets.store.database import Connection, created, literal, opened
@@ -47,11 +48,7 @@ class Artifact:
         """Return the fitted value or else the rows, or ``None`` if it was skipped or pruned."""
         if self.manifest.skipped or self.manifest.pruned:
             return None
-        if not self.files:
-            return self.rows
-        from ml4_assets.pipeline.work import restore  # which has imported every stage's classes
-
-        return restore(self.files)
+        return unpack(self.files) if self.files else self.rows
 
     def write(self, path: Path, partition: str | Sequence[str]) -> None:
         """Replace ``path``. The partition is one key for all rows, or one for each."""
@@ -98,6 +95,13 @@ def read_manifest(path: Path, verify: bool = False) -> Manifest:
     """Read a manifest, and if asked check the whole file, once for each version of the file."""
     stat = path.stat()
     return _cached_manifest(path, verify, (stat.st_ino, stat.st_size, stat.st_ctime_ns))
+
+
+def find_manifest(path: Path) -> Manifest | None:
+    """Read a manifest, unless its file is missing or damaged."""
+    with suppress(FileNotFoundError, BrokenChainError):
+        return read_manifest(path)
+    return None
 
 
 @lru_cache(maxsize=50_000)

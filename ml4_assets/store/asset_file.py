@@ -9,7 +9,7 @@ import pandas as pd
 
 from ml4_assets.errors import CheckFailedError, InputError
 from ml4_assets.store import catalogue
-from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.artifact import Artifact, BrokenChainError, find_manifest, read_manifest
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import Finding, Manifest, build_key
 
@@ -49,9 +49,7 @@ class AssetFile:
 
     def verdicts(self) -> Manifest | None:
         """Return the last build's inputs and findings, whether it passed or failed."""
-        with suppress(FileNotFoundError, BrokenChainError):
-            return read_manifest(self.verdicts_path)
-        return None
+        return find_manifest(self.verdicts_path)
 
     def failures(self) -> list[Finding]:
         verdicts = self.verdicts()

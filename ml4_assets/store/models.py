@@ -1,6 +1,5 @@
 """Every model that an experiment has trained, under its id, until it is pruned."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from io import StringIO
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import ClassVar
 
 import pandas as pd
 
-from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.artifact import Artifact, find_manifest
 from ml4_assets.store.catalogue import MODELS
 from ml4_assets.store.manifest import Manifest
 from ml4_assets.store.record import irreplaceable
@@ -41,8 +40,6 @@ class StoredModel:
 
 def models_in(folder: Path) -> dict[str, StoredModel]:
     """Return an experiment's models by id, the newest first."""
-    found = []
-    for path in folder.glob(f"{MODELS}/*.duckdb"):
-        with suppress(BrokenChainError, FileNotFoundError):
-            found.append(StoredModel(path.stem, path, read_manifest(path)))
+    paths = folder.glob(f"{MODELS}/*.duckdb")
+    found = [StoredModel(path.stem, path, own) for path in paths if (own := find_manifest(path))]
     return {m.id: m for m in sorted(found, key=lambda m: m.manifest.created, reverse=True)}

@@ -5,7 +5,7 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from ml4_assets.defs.metadata import describe
+from ml4_assets.defs.events import describe
 from tests.cli.homes import APRIL, FEBRUARY, JANUARY, MARCH, orders
 
 CARD = "4111111111111111"

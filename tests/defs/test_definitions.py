@@ -11,8 +11,8 @@ import pytest
 from dagster._core.execution.asset_backfill import AssetBackfillData
 
 import ml4_assets as ml4
+from ml4_assets.defs.events import escaped
 from ml4_assets.defs.launch import instance_of
-from ml4_assets.defs.metadata import escaped
 from ml4_assets.defs.runs import faults
 from ml4_assets.operations.source.scan import scan
 from tests.cli.homes import APRIL, FEBRUARY, FRAMES, JANUARY, MARCH, TRAINING, orders

@@ -150,7 +150,7 @@ def test_label_blindness_fails_when_a_row_sees_its_group_or_its_future(monkeypat
 
 def test_replay_fails_on_a_swapped_predictor(monkeypatch):
     other = ml4.fit(orders(seed=1), quick())
-    monkeypatch.setattr(work, "restore", lambda files: other)
+    monkeypatch.setattr(work, "unpack", lambda files: other)
     fails("replay", "other values", orders())
 
 

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ml4_assets.errors import TooFewRowsError
 from ml4_assets.evaluation.verdict import Verdict
@@ -13,11 +14,13 @@ from ml4_assets.operations.source.polling import polled_version
 from ml4_assets.operations.source.scan import scan
 from ml4_assets.operations.source.tables import copy_tables
 from ml4_assets.pipeline.asset import CHAIN
-from ml4_assets.pipeline.run import Run
 from ml4_assets.pipeline.tables import TableAsset, ancestry
 from ml4_assets.store.artifact import Artifact, BrokenChainError
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Finding, digest
+
+if TYPE_CHECKING:
+    from ml4_assets.pipeline.run import Run
 
 progress = logging.getLogger("ml4_assets.progress")
 
@@ -37,7 +40,7 @@ class Builder:
     """Serves one run, so that its stages load their rows once."""
 
     experiment: Experiment
-    _runs: dict[str, Run] = field(default_factory=dict)
+    _runs: dict[str, "Run"] = field(default_factory=dict)
 
     def build(self, asset: str, partition: str, force: bool = False) -> BuildResult:
         """Compute, check and publish an asset, or load it if it is current."""

@@ -23,7 +23,7 @@ from ml4_assets.operations.source.tables import copied_tables
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import labelled
 from ml4_assets.steps.related.database import Database
-from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.artifact import Artifact, find_manifest
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 
 NO_ROWS = "The window has no rows."
@@ -125,11 +125,9 @@ def _lost_labels(
     schema: Verdict, rows: pd.DataFrame, sizes: Mapping[str, int], file: AssetFile, cfg: Ml4Config
 ) -> Verdict:
     """Tell labels that have gone, since a partition was last published, from those yet to come."""
-    before, target = list[str](), cfg.target
-    with suppress(FileNotFoundError, BrokenChainError):
-        facts = read_manifest(file.path).facts
-        before = facts["labelled_files"] if facts.get("target") == target else []
-    if not before:
+    published, target = find_manifest(file.path), cfg.target
+    facts = published.facts if published else {}
+    if not (before := facts.get("target") == target and facts["labelled_files"]):
         return schema
     names = [Path(name).name for name in sizes]
     if target not in rows:

@@ -8,11 +8,11 @@ from typing import Self
 
 from ml4_assets.errors import InputError
 from ml4_assets.operations.building.state import NotReadyError, StoreState
-from ml4_assets.operations.experiment import CLEANED, PREDICTOR, RAW, Experiment
+from ml4_assets.operations.experiment import CLEANED, PREDICTOR, Experiment
 from ml4_assets.operations.home import config_path
 from ml4_assets.operations.windows import now
 from ml4_assets.store.artifact import BrokenChainError
-from ml4_assets.store.asset_file import WHOLE
+from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import digest
 
 
@@ -151,20 +151,11 @@ def _extent(state: StoreState) -> str:
             f"No row of {experiment.cfg.source} falls in a partition. "
             "Check split.time_column and operations.first_partition."
         )
-    for key in reversed(experiment.stored_keys(RAW)):
-        if key > newest and _held_rows(experiment, key):
-            return key
-    return newest
+    judged = (file for asset in experiment.assets for file in experiment.judged(asset))
+    later = (file for file in judged if file.partition != WHOLE and file.partition > newest)
+    return max((file.partition for file in later if _rests_on_rows(file)), default=newest)
 
 
-def _held_rows(experiment: Experiment, partition: str) -> bool:
-    """Tell whether anything stored still rests on a partition's rows."""
-    training = experiment.training_windows
-    files = [experiment.file(name, partition) for name in (RAW, CLEANED, experiment.forward)]
-    if training and training.key(partition) == partition:
-        files += [experiment.file(name, partition) for name in experiment.jobs["train"]]
-    with suppress(BrokenChainError):
-        return any(
-            file.failures() or ((found := file.manifest()) and found.n_rows) for file in files
-        )
-    return True
+def _rests_on_rows(file: AssetFile) -> bool:
+    """One that failed its checks, or is damaged, is not known to be empty."""
+    return (found := file.usable()) is None or found.n_rows > 0

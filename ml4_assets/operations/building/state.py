@@ -5,7 +5,6 @@ An asset is current when the inputs in its manifest are those that it would be b
 
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
 
 from ml4_assets.errors import Ml4Error
 from ml4_assets.operations.building import build_keys
@@ -20,10 +19,9 @@ from ml4_assets.operations.experiment import (
 from ml4_assets.operations.source.opening import NotReceivedError
 from ml4_assets.operations.source.polling import known_version
 from ml4_assets.operations.source.scanned import ScannedSource
-from ml4_assets.operations.source.table_versions import TableVersions, noted_versions
-from ml4_assets.operations.source.tables import copy_versions
+from ml4_assets.operations.source.tables import TABLE_VERSIONS, copy_versions
 from ml4_assets.pipeline.tables import TableAsset, ancestry
-from ml4_assets.store.artifact import Artifact, BrokenChainError
+from ml4_assets.store.artifact import Artifact, BrokenChainError, find_manifest
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import LIMITS, Manifest, digest
 
@@ -169,20 +167,16 @@ class StoreState:
         versions = {table: manifest.content_hash for table, manifest in held.items()}
         if partition == WHOLE:
             return {TABLES: digest(versions)}
-        if self._table_versions.tables != versions:
+        noted = find_manifest(experiment.folder / TABLE_VERSIONS)
+        if not noted or noted.inputs[TABLES] != digest(versions):
             raise NotReadyError.because_of(experiment.file(RAW, partition))
         last = partition if asset == experiment.forward else experiment.feeding(partition)[-1]
-        return {TABLES: self._table_versions.up_to(last)}
-
-    @cached_property
-    def _table_versions(self) -> TableVersions:
-        return noted_versions(self.experiment)
+        return {TABLES: digest({key: hashes for key, hashes in noted.facts.items() if key <= last})}
 
     def _rows_to_score(self) -> dict[str, str]:
         cfg, past = self.experiment.cfg, {}
         if cfg.temporal.enabled is not False:  # look-backs read whichever frames passed
-            frames = {file.partition: found for file, found in self.experiment.built(CLEANED)}
-            past[CLEANED] = frames_version(frames)
+            past[CLEANED] = frames_version(self.experiment.frames(CLEANED))
         if not cfg.score.is_set:
             return past | self._versions({RAW: WHOLE})
         try:

@@ -6,12 +6,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from ml4_assets.archive import pack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.columns import Columns, Ints
 from ml4_assets.evaluation.headline import headline_metric
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.operations.source.row_ids import row_keys
 from ml4_assets.pipeline.run import Run
@@ -52,7 +51,7 @@ class Validation:
         """Return ``None`` for a model that an earlier release trained."""
         if not (files := stored.part(_VALIDATION)):
             return None
-        state = restore(files)
+        state = unpack(files)
         y, keys = Target(**state.pop("y")), Isolation(**state.pop("isolation"))
         model, weights = state["model"], state.pop("weights")
         data = Dataset(Columns({}, len(y)), y, keys, model.recipe.classes, weights)
@@ -74,7 +73,7 @@ def keep(experiment: Experiment, predictor: Artifact, validation: Validation | N
     own = predictor.manifest
     if own.model_id in experiment.models:
         return
-    model = restore(predictor.files)
+    model = predictor.value()
     measures, metric = model.measures, headline_metric(model.measures, model.measures["holdout"])
     figures = {
         "model_id": own.model_id,

@@ -12,7 +12,6 @@ from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import InputError, quoted
 from ml4_assets.evaluation.metrics import Scored
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
 from ml4_assets.operations.experiment import RAW, RECIPE, Experiment
 from ml4_assets.operations.models.keeping import Validation
 from ml4_assets.operations.scoring.current import with_newest_tables, with_stored_tables
@@ -56,7 +55,7 @@ class ComparedModel:
                 f"{name} is from an earlier release, which did not record the rows that it learned "
                 "from. Judge it on newer rows with `ml4 evaluate NAME DATA --model ID`."
             )
-        model = restore(stored.predictor().files) if final else validation.model
+        model = stored.predictor().value() if final else validation.model
         if not model.tables_needed.keys() <= experiment.tables.keys():
             raise NotComparableError(f"{name} reads a table that the config no longer names.")
         learned = validation.labelled if final else validation.trained_on
@@ -67,8 +66,7 @@ class ComparedModel:
 
 def raw_rows(experiment: Experiment, keys: Sequence[str] | None = None) -> pd.DataFrame:
     """Return the rows of some partitions, or of all that passed their checks, as they were read."""
-    usable = sorted(file.partition for file, _ in experiment.built(RAW))
-    if not (chosen := [key for key in usable if keys is None or key in keys]):
+    if not (chosen := experiment.frames(RAW, keys)):
         raise NotComparableError(f"No rows are stored. Run `ml4 run {experiment.name}`.")
     return experiment.rows(RAW, chosen)
 

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ml4_assets.model import Model
-from ml4_assets.model.files import restore
 from ml4_assets.operations.champion import reading_config
 from ml4_assets.operations.experiment import CHAMPION, CLEANED, Experiment
 from ml4_assets.operations.home import config_path
@@ -21,7 +20,7 @@ from ml4_assets.store.asset_file import WHOLE
 
 
 def restored(stored: Artifact, experiment: Experiment) -> Model:
-    model: Model = restore(stored.files)
+    model: Model = stored.value()
     return replace(model, config=reading_config(model, experiment))
 
 
@@ -55,9 +54,9 @@ def with_stored_history(
         return model
     windows = experiment.data_windows
     since = windows.key(datetime.fromtimestamp(last, UTC).date()) if windows else WHOLE
-    if not (later := [f.partition for f, _ in experiment.built(CLEANED) if f.partition >= since]):
+    if not (later := [key for key in experiment.frames(CLEANED) if key >= since]):
         return model
-    rows = experiment.rows(CLEANED, reversed(later))
+    rows = experiment.rows(CLEANED, later)
     times = np.asarray(row_times(rows, cfg))
     asked = np.empty(0) if scored is None else np.asarray(row_times(scored, cfg))
     rows = rows[(times > last) & (times < np.fmin.reduce(asked, initial=np.inf))]

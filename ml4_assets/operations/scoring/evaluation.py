@@ -1,6 +1,6 @@
 """Gathers what `ml4 evaluate` judges: the holdout, later partitions, or a labelled file."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -79,7 +79,7 @@ def _validated_again(experiment: Experiment, model: Manifest) -> Validation:
     key = model.window
     file, split = experiment.file(EVALUATION_MODEL, key), experiment.file(HOLDOUT, key).load()
     found, inputs = experiment.file(PREDICTOR, key).usable(), file.require().inputs
-    frames = _with_rows(experiment, CLEANED, experiment.feeding(key))
+    frames = experiment.frames(CLEANED, experiment.feeding(key))
     versions = found and found.model_id, frames_version(frames), split.manifest.build_key
     if versions != (model.model_id, inputs[CLEANED], inputs[HOLDOUT]):
         raise InputError(f"The holdout of {model.model_id} is gone. Give labelled rows as DATA.")
@@ -91,9 +91,8 @@ def _validated_again(experiment: Experiment, model: Manifest) -> Validation:
 
 def _on_later_partitions(experiment: Experiment, by: str | None) -> Evaluation:
     """Judge the scores that were issued, whichever model each came from."""
-    cfg, forward = experiment.cfg, experiment.forward
-    scored_keys = _with_rows(experiment, forward, experiment.stored_keys(forward))
-    if not (frames := _with_rows(experiment, CLEANED, scored_keys)):
+    cfg = experiment.cfg
+    if not (frames := experiment.frames(CLEANED, experiment.frames(experiment.forward))):
         raise TooFewRowsError("No partition has been scored.")
 
     def raw() -> pd.DataFrame:
@@ -130,19 +129,10 @@ def n_learned(experiment: Experiment, model: Artifact, rows: pd.DataFrame, cfg: 
     if until is not None and times is not None:
         rows = rows[times <= until]
     hashes, seen = row_hashes(clean_frame(rows, cfg), cfg), np.zeros(len(rows), dtype=bool)
-    for key in (
-        _with_rows(experiment, CLEANED, experiment.stored_keys(CLEANED)) if len(rows) else ()
-    ):
+    for key in experiment.frames(CLEANED) if len(rows) else ():
         known = experiment.rows(CLEANED, [key]).dropna(subset=[experiment.cfg.target])
         seen |= hashes.isin(row_hashes(known, cfg)).to_numpy()
     return int(seen.sum())
-
-
-def _with_rows(experiment: Experiment, asset: str, keys: Iterable[str]) -> dict[str, Manifest]:
-    """Describe those of the partitions that can be loaded, current or not, and are not empty."""
-    return {
-        k: found for k in keys if (found := experiment.file(asset, k).usable()) and found.n_rows
-    }
 
 
 def _cells(

@@ -1,7 +1,7 @@
 """The store's copy of a source file: its rows, sorted by partition, with a hash for each."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from ml4_assets.errors import Ml4Error, quoted
 from ml4_assets.operations.experiment import Experiment
 from ml4_assets.sources.reader import read
 from ml4_assets.sources.source import Source
-from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest, read_partition
+from ml4_assets.store.artifact import Artifact, BrokenChainError, find_manifest, read_partition
 from ml4_assets.store.frames import content_hash, stack
 from ml4_assets.store.manifest import Manifest, digest
 
@@ -77,7 +77,8 @@ class Copy:
     @classmethod
     def at(cls, path: Path) -> Self:
         with disposable(path):
-            manifest = read_manifest(path)
+            if (manifest := find_manifest(path)) is None:
+                raise FileNotFoundError(path)
         return cls(path, manifest.place, manifest.inputs, **manifest.facts)
 
     def rows(self, partition: str) -> pd.DataFrame:
@@ -99,9 +100,7 @@ def disposable(path: Path) -> Iterator[None]:
 
 
 def is_current(path: Path, inputs: dict[str, str]) -> bool:
-    with suppress(FileNotFoundError, BrokenChainError):
-        return read_manifest(path).inputs == inputs
-    return False
+    return (found := find_manifest(path)) is not None and found.inputs == inputs
 
 
 def write_copy(

@@ -22,10 +22,9 @@ from ml4_assets.operations.experiment import RAW, Experiment
 from ml4_assets.operations.pruning import retire_old_partitions
 from ml4_assets.operations.source.copies import Copy, ReadRows, is_current, read_source, write_copy
 from ml4_assets.operations.source.labels import label_source, read_label_part
-from ml4_assets.operations.source.latest_rows import LATEST_ROWS, note_latest
 from ml4_assets.operations.source.polling import poll, polled_version
 from ml4_assets.operations.source.questions import rows_source
-from ml4_assets.operations.source.table_versions import note_versions
+from ml4_assets.operations.source.scanned import LATEST_ROWS, note_latest
 from ml4_assets.operations.source.tables import TABLE_COPIES, copy_tables, table_source
 from ml4_assets.operations.windows import Windows
 from ml4_assets.sources.files import Files
@@ -74,6 +73,8 @@ def _copy(experiment: Experiment, source: Source, labels: Source | None) -> str:
     else:
         (folder / LATEST_ROWS).unlink(missing_ok=True)
     if windows and cfg.related.tables:
+        from ml4_assets.operations.source.table_versions import note_versions
+
         note_versions(experiment, windows, copies)
     return _held(experiment)
 

@@ -6,68 +6,42 @@ it was known, and a row with no time from when an event or one of the rows first
 
 from collections import defaultdict
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel
 
 from ml4_assets.columns import Floats
 from ml4_assets.columns.values import to_levels
 from ml4_assets.errors import InputError
 from ml4_assets.operations.experiment import Experiment
-from ml4_assets.operations.source.copies import Copy, rows_version
-from ml4_assets.operations.source.tables import TABLE_COPIES, copied_tables, copy_versions
+from ml4_assets.operations.source.copies import Copy, is_current, rows_version
+from ml4_assets.operations.source.tables import TABLE_VERSIONS, copied_tables, copy_versions
 from ml4_assets.operations.windows import Windows
-from ml4_assets.store.artifact import read_columns
-from ml4_assets.store.disk import write_text
+from ml4_assets.planning.related.schema import Schema
+from ml4_assets.steps.related.database import Database, Link, gathered
+from ml4_assets.store.artifact import Artifact, read_columns
+from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.frames import PARTITION_COLUMN
 from ml4_assets.store.manifest import digest
-
-if TYPE_CHECKING:
-    from ml4_assets.planning.related.schema import Schema
-
-_NOTE = f"{TABLE_COPIES}/versions.json"
-
-
-class TableVersions(BaseModel):
-    tables: dict[str, str] = {}
-    """The versions of the tables that it describes."""
-    rest: str = ""
-    """The version of the rows and the settings."""
-    hashes: dict[str, dict[str, int]] = {}
-    """By window and table, a hash of the rows that count from then, whatever their order."""
-
-    def up_to(self, window: str) -> str:
-        return digest({key: hashes for key, hashes in self.hashes.items() if key <= window})
-
-
-def noted_versions(experiment: Experiment) -> TableVersions:
-    with suppress(OSError, ValueError):
-        return TableVersions.model_validate_json((experiment.folder / _NOTE).read_bytes())
-    return TableVersions()
 
 
 def note_versions(experiment: Experiment, windows: Windows, copies: list[Copy]) -> None:
     """Bring the note up to date with the copies of the tables and of the rows."""
-    cfg, noted = experiment.cfg, noted_versions(experiment)
-    tables = copy_versions(experiment, cfg.related.tables)
+    cfg, path, hashes = experiment.cfg, experiment.folder / TABLE_VERSIONS, {}
     settings = cfg.model_dump(mode="json", include={"related", "data", "split"})
-    rest = digest([rows_version(copies), settings, str(windows)])
-    if (tables, rest) != (noted.tables, noted.rest):
-        hashes = {}
+    inputs = {
+        "tables": digest(copy_versions(experiment, cfg.related.tables)),
+        "rest": digest([rows_version(copies), settings, str(windows)]),
+    }
+    if not is_current(path, inputs):
         with suppress(InputError):  # the table's own check will say what is wrong with it
             hashes = _hashes(experiment, windows, copies)
-        noted = TableVersions(tables=tables, rest=rest, hashes=hashes)
-        write_text(experiment.folder / _NOTE, noted.model_dump_json())
+        Artifact.of(pd.DataFrame(), {}, place=WHOLE, inputs=inputs, facts=hashes).write(path, WHOLE)
 
 
 def _hashes(
     experiment: Experiment, windows: Windows, copies: list[Copy]
 ) -> dict[str, dict[str, int]]:
-    from ml4_assets.planning.related.schema import Schema
-    from ml4_assets.steps.related.database import Database
-
     schema = Schema(experiment.cfg, Database(copied_tables(experiment)))
     first = np.datetime64(windows.first, "us").astype(float)
     last = np.datetime64("2200-01-01", "us").astype(float)
@@ -83,10 +57,8 @@ def _hashes(
     return hashes
 
 
-def _first_read(schema: "Schema", copies: list[Copy]) -> dict[str, Floats]:
+def _first_read(schema: Schema, copies: list[Copy]) -> dict[str, Floats]:
     """Return, in microseconds, when each row of each table could first be read."""
-    from ml4_assets.steps.related.database import Link, gathered
-
     database, related = schema.database, schema.cfg.related
     tables = {name: schema.timing(name) for name in related.tables}
     since = {

@@ -2,7 +2,6 @@
 
 from collections import UserDict
 from collections.abc import Collection, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +16,14 @@ from ml4_assets.operations.source.opening import source_of
 from ml4_assets.sources.opening import beside
 from ml4_assets.sources.reader import read
 from ml4_assets.sources.source import Source, version_of
-from ml4_assets.store.artifact import Artifact, BrokenChainError, read_manifest
+from ml4_assets.store.artifact import Artifact, find_manifest
 from ml4_assets.store.asset_file import WHOLE
 from ml4_assets.store.disk import locked
 from ml4_assets.store.manifest import digest
 
 TABLE_COPIES = ".tables"
+TABLE_VERSIONS = f"{TABLE_COPIES}/versions.duckdb"
+"""Its facts are, by window and table, a hash of the rows that count from then, in any order."""
 _SPELLINGS = {"date_formats", "decimal_marks"}
 
 
@@ -73,11 +74,8 @@ def copy_tables(experiment: Experiment, names: Iterable[str]) -> None:
 
 def copy_versions(experiment: Experiment, names: Iterable[str]) -> dict[str, str]:
     """Return the content hash of each copy, or nothing for one that is missing or damaged."""
-    versions = dict.fromkeys(names, "")
-    for name in versions:
-        with suppress(FileNotFoundError, BrokenChainError):
-            versions[name] = read_manifest(_copy_path(experiment, name)).content_hash
-    return versions
+    found = {name: find_manifest(_copy_path(experiment, name)) for name in names}
+    return {name: manifest.content_hash if manifest else "" for name, manifest in found.items()}
 
 
 def copied_tables(experiment: Experiment) -> Tables:
