@@ -10,8 +10,6 @@ from uuid import uuid4
 from ml4_assets.archive import pack, unpack
 from ml4_assets.errors import FormatError, InputError
 
-restore = unpack
-
 
 def save(model: object, path: str | PathLike[str]) -> None:
     """Write aside and rename, so that a failure leaves an earlier file whole."""

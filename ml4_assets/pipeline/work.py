@@ -21,7 +21,7 @@ from ml4_assets.pipeline.run import Run
 from ml4_assets.planning.labelled import row_times
 from ml4_assets.planning.mining import Mined
 from ml4_assets.planning.planner import mine_pairs, plan_recipe
-from ml4_assets.planning.related.selection import select_related
+from ml4_assets.planning.related.search import select_related
 from ml4_assets.planning.selection import Selection, select
 from ml4_assets.recipe import FeatureRecipe
 from ml4_assets.splits.holdout import Holdout, hold_out

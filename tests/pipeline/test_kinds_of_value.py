@@ -10,9 +10,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.archive import pack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.columns.values import utc_offsets
-from ml4_assets.model.files import restore
 from ml4_assets.operations.source.copies import stacked
 from ml4_assets.pipeline.cleaning import clean_frame
 from ml4_assets.planning.labelled import row_times
@@ -119,7 +118,7 @@ def test_the_command_line_and_the_store_lose_nothing(tmp_path):
         checks={"allow_leaks": list(KINDS)},
     )
     home.ml4("run", "orders")
-    model = restore(home.file("predictor").load().files)
+    model = unpack(home.file("predictor").load().files)
     for asset in ("raw_frame", "cleaned_frame"):
         assert_whole(model.transform(home.file(asset).load().rows))
     scores = pd.read_csv(io.StringIO(home.ml4("predict", "orders", path, "--model", "all").stdout))
@@ -164,7 +163,7 @@ def test_large_close_numbers_are_learned_as_without_their_offset(family):
     far = frame.assign(price=frame["price"] + 1.7e9, y=frame["y"] - 1.7e9)
     with warnings.catch_warnings(action="ignore"):
         near, model = (ml4.fit(rows, quick(training={"models": [family]})) for rows in (frame, far))
-    predicted = restore(pack(model)).predict(far)
+    predicted = unpack(pack(model)).predict(far)
     assert (predicted + 1.7e9 - near.predict(frame)).abs().mean() < 0.2 * frame["y"].std()
     np.testing.assert_allclose(model.reasons(far, base=True).sum(axis=1), predicted, 0, 1e-3)
 

@@ -8,10 +8,9 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.archive import pack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.columns.frames import frame_columns
 from ml4_assets.errors import TrainingError
-from ml4_assets.model.files import restore
 from ml4_assets.model.scorers import by_slot
 from ml4_assets.steps.base import TrainingRows
 from ml4_assets.steps.target import Target
@@ -37,7 +36,7 @@ def test_the_array_path_gives_autogluons_predictions(family, problem, monkeypatc
     monkeypatch.setattr(
         cls, "scorer", lambda self, *given: trained.append(given) or export(self, *given)
     )
-    model = restore(pack(fit(orders(400, problem), family)))
+    model = unpack(pack(fit(orders(400, problem), family)))
     assert not list(tmp_path.iterdir())
     # Neighbours weigh the two columns of noise as much as the two that matter.
     least_auc, least_r2 = (0.65, 0.2) if family == "KNN" else (0.7, 0.3)

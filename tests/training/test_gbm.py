@@ -5,9 +5,8 @@ import pandas as pd
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.archive import pack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.columns.frames import frame_columns
-from ml4_assets.model.files import restore
 from tests.tables import dated, orders, quick
 
 PROBLEMS = ["binary", "multiclass", "regression"]
@@ -17,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::ml4_assets.errors.Ml4Warning")
 def fit(frame, sections=None, **options):
     members = {"GBM": [{"num_boost_round": 60, "learning_rate": 0.2, **options}]}
     cfg = quick(training={"hyperparameters": members}).updated(**sections or {})
-    return restore(pack(ml4.fit(frame, cfg)))
+    return unpack(pack(ml4.fit(frame, cfg)))
 
 
 def prices(n_rows=1_500, seed=0):

@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 
 import ml4_assets as ml4
-from ml4_assets.archive import pack
+from ml4_assets.archive import pack, unpack
 from ml4_assets.model.boosters import CatBoost
-from ml4_assets.model.files import restore
 from ml4_assets.model.kernel import drawn_in
 from ml4_assets.model.scorers import by_slot
 from ml4_assets.model.symmetric_trees import SymmetricTrees
@@ -49,7 +48,7 @@ def test_symmetric_trees_give_catboosts_scores_with_missing_and_unseen_levels(n_
         *table(0, 6), n_classes, (2, 5), 25, depth=4, learning_rate=0.3, one_hot_max_size=10
     )
     model = family.train(given)
-    scorer = restore(pack(family.scorer(model, given)))
+    scorer = unpack(pack(family.scorer(model, given)))
     assert isinstance(scorer, SymmetricTrees)
     expected = model.predict_proba(model.frame(replace(given.train, matrix=fresh)))
     np.testing.assert_allclose(scorer.predict(fresh), by_slot(expected, 300), atol=1e-6)
@@ -97,7 +96,7 @@ def test_the_kernel_fits_a_few_rows(n_rows):
 
 @pytest.mark.parametrize("problem", ["binary", "multiclass", "regression"])
 def test_a_kernel_model_learns_explains_itself_and_is_safe_under_threads(problem):
-    model = restore(pack(ml4.fit(orders(500, problem), quick(training={"models": ["KERNEL"]}))))
+    model = unpack(pack(ml4.fit(orders(500, problem), quick(training={"models": ["KERNEL"]}))))
     assert model.measures["holdout"]["r2" if problem == "regression" else "roc_auc"] > 0.65
     fresh = orders(100, problem, seed=1)
     reasons, scores = model.reasons(fresh, base=True), model.score(fresh)

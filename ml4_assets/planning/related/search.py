@@ -13,14 +13,34 @@ from ml4_assets.planning.related.candidates import EVENTS, Candidates
 from ml4_assets.planning.related.paths import Paths
 from ml4_assets.planning.related.ranking import Feature, Ranker
 from ml4_assets.planning.related.schema import Schema
+from ml4_assets.planning.selection import Selection, select
+from ml4_assets.recipe import Kind
 from ml4_assets.steps.related.database import Database
 from ml4_assets.steps.related.events import EventSummary
-from ml4_assets.steps.related.lookups import Lookup, narrowed
+from ml4_assets.steps.related.lookups import Lookup, looked_up, narrowed
 from ml4_assets.steps.related.terms import Term
 from ml4_assets.steps.timeline import SECOND, clock
 
 _TERMS_PER_PASS = 250
 _BEST_SUBJECTS = 20
+
+
+def select_related(train: Dataset, cfg: Ml4Config, database: Database) -> Selection:
+    """Search the tables, and then judge what was found as if the user had declared it."""
+    lookups = search(train, cfg, database)
+    outputs = [output for step in lookups for output in step.outputs()]
+    numbers, categories = (
+        [output.name for output in outputs if output.kind is kind]
+        for kind in (Kind.NUMBER, Kind.CATEGORY)
+    )
+    declared = cfg.updated(
+        data={
+            "num_features": [*cfg.data.num_features, *numbers],
+            "cat_features": [*cfg.data.cat_features, *categories],
+        }
+    )
+    selection = select(train.having(looked_up(lookups, train.columns, database)), declared)
+    return replace(selection, lookups=narrowed(lookups, selection.survivors))
 
 
 def search(train: Dataset, cfg: Ml4Config, database: Database) -> tuple[Lookup, ...]:
