@@ -34,8 +34,9 @@ def partitions_of(windows: Windows | None) -> dg.TimeWindowPartitionsDefinition 
 def mapping_between(experiment: Experiment, asset: Asset, on: Asset) -> dg.PartitionMapping | None:
     """Say which partitions of ``on`` an asset reads, where that is more than its own window."""
     own, training = experiment.windows(asset.name), experiment.training_windows
-    if asset.name == FROZEN and on.windows:
-        return dg.SpecificPartitionsPartitionMapping(experiment.feeding(experiment.frozen))
+    if asset.name == FROZEN and training and on.windows:
+        keys = experiment.feeding(training.key(str(experiment.cfg.operations.frozen_recipe)))
+        return dg.SpecificPartitionsPartitionMapping(keys) if keys else None  # or not yet listed
     if not (own and training and on.windows):
         return None
     # Dagster counts offsets in the downstream asset's windows.

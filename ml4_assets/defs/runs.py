@@ -43,9 +43,12 @@ def works_on(instance: dg.DagsterInstance, run: dg.DagsterRun, name: str) -> boo
     """Tell whether a run builds an experiment's assets. Runs from the UI carry none of our tags."""
     if EXPERIMENT_TAG in run.tags:
         return run.tags[EXPERIMENT_TAG] == name
-    planned = instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
-    keys = [entry.get_dagster_event().asset_key for entry in planned]
-    return any(key and key.path[:-1] == [name] for key in keys)
+    return any(key.path[:-1] == [name] for key in planned_assets(instance, run.run_id))
+
+
+def planned_assets(instance: dg.DagsterInstance, run_id: str) -> set[dg.AssetKey]:
+    planned = instance.all_logs(run_id, dg.DagsterEventType.ASSET_MATERIALIZATION_PLANNED)
+    return {key for entry in planned if (key := entry.get_dagster_event().asset_key)}
 
 
 def is_busy(instance: dg.DagsterInstance, name: str, upstream: Collection[object] = ()) -> bool:

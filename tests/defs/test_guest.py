@@ -159,7 +159,8 @@ def test_a_window_loads_only_the_partitions_of_theirs_that_have_changed(tmp_path
 def test_the_ui_lists_no_window_before_the_rows(tmp_path, monkeypatch):
     monkeypatch.setenv("DAGSTER_IS_DEV_CLI", "1")
     known = dg.asset(lambda: orders(2, 30), key=["shop", "orders"])
-    cfg = config(split={"time_column": "placed"}, operations={"partition": "monthly"})
+    operations = {"partition": "monthly", "frozen_recipe": FEBRUARY}
+    cfg = config(split={"time_column": "placed"}, operations=operations)
     project = Project(tmp_path, cfg, known)
 
     def listed():
@@ -282,8 +283,13 @@ def test_a_yml_file_with_a_source_and_a_target_gives_a_champion_and_predictions(
 def test_a_misspelt_column_gets_its_near_match(empty):
     empty.save(1, orders())
     cfg = config(source={"path": "in"}, data={"target_column": "retruned"})
-    with pytest.raises(dg.Failure, match="Did you mean 'returned' for 'retruned'"):
-        dg.materialize(ml4.experiment_definitions("orders", cfg, empty.path).assets, QUIET)
+    assets = ml4.experiment_definitions("orders", cfg, empty.path).assets
+    with dg.DagsterInstance.ephemeral() as instance:
+        with pytest.raises(dg.Failure, match="Did you mean 'returned' for 'retruned'"):
+            dg.materialize(assets, QUIET, instance)
+        for red in assets:
+            [shown] = instance.fetch_observations(red.key, 2).records
+            assert "Did you mean" in shown.asset_observation.metadata["failed"].value
 
 
 @pytest.mark.parametrize(
