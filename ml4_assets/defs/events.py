@@ -12,7 +12,6 @@ import pandas as pd
 
 from ml4_assets.config import Ml4Config
 from ml4_assets.defs.loaded import Loaded
-from ml4_assets.defs.partitions import partitions_of
 from ml4_assets.defs.runs import planned_assets
 from ml4_assets.operations.building.build_keys import data_version
 from ml4_assets.operations.building.builder import BuildResult
@@ -25,7 +24,6 @@ from ml4_assets.store.artifact import Artifact
 from ml4_assets.store.asset_file import WHOLE, AssetFile
 from ml4_assets.store.manifest import Finding
 
-_COLUMNS = "dagster/column_schema"
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _CELL_WIDTH, _SHORT_HASH = 12, 30, 80, 19
 
 
@@ -88,34 +86,18 @@ def report_aside(
 def show_cause(
     context: dg.AssetExecutionContext, loaded: Loaded, failed: Asset, cause: dg.Failure
 ) -> None:
-    """Put the cause on the pages of each asset that now turns red: Dagster has only a link."""
+    """Put the cause among the events of each asset that now turns red: Dagster has only a link.
+
+    An asset's first page shows only materialisations, and a false one would set off users' jobs.
+    """
     red, planned = {failed.name}, planned_assets(context.instance, context.run.run_id)
     for name, asset in loaded.experiment.assets.items():
-        key, windows = loaded.key(name), partitions_of(loaded.experiment.windows(name))
+        key, windows = loaded.key(name), loaded.experiment.windows(name)
         if key in planned and (name in red or red & {on.name for on in asset.inputs}):
             red.add(name)
             partition = context.partition_key if windows else None
             shown = {"failed": cause.description}  # a description would be read as Markdown
             context.log_event(dg.AssetObservation(key, metadata=shown, partition=partition))
-            if windows:
-                _lead_page(context.instance, key, windows, {f"{partition} failed": shown["failed"]})
-
-
-def _lead_page(
-    instance: dg.DagsterInstance, key: dg.AssetKey, windows: Any, lead: dict[str, Any]
-) -> None:
-    """Tell an asset's last materialisation again with a new head, since its page shows no other.
-
-    This stays outside the run, and is not done to a window that it would wrongly turn green.
-    """
-    for record in instance.fetch_materializations(key, 1).records:
-        last, at = record.asset_materialization, str(record.partition_key)
-        status = (instance.get_status_by_partition(key, [at], windows) or {}).get(at)
-        if last and status and status.name == "MATERIALIZED":
-            # The page would put columns above all else.
-            rest = {name: fact for name, fact in last.metadata.items() if name != _COLUMNS}
-            told = dg.AssetMaterialization(key, None, lead | rest | lead, at, last.tags)
-            instance.report_runless_asset_event(told)
 
 
 def _place(file: AssetFile) -> dict[str, Any]:
@@ -152,7 +134,7 @@ def describe(file: AssetFile, artifact: Artifact, experiment: Experiment) -> dic
     facts = {name: fact for name, fact in manifest.facts.items() if _is_shown(fact)}
     # The page puts columns above all else, and those of a stage's view say little.
     if not (file.asset == CHAMPION or isinstance(experiment.assets[file.asset], Stage)):
-        facts[_COLUMNS] = dg.TableSchema(columns)
+        facts["dagster/column_schema"] = dg.TableSchema(columns)
         secret = sorted(cfg.data.account_columns())
         rows = rows.head(_PREVIEW_ROWS // 2).drop(columns=secret, errors="ignore")
     elif "fingerprint" in facts:  # one long word would keep every line of the page from wrapping

@@ -197,17 +197,13 @@ def test_previews_and_logs_hold_no_card_number_and_no_markup(empty):
 def test_later_windows_hide_no_failed_check_no_cause_and_no_figures(monthly):
     monthly.save(2, orders(2).drop(columns="price"))
     instance, raw = instance_of(monthly.path), dg.AssetKey(["orders", "raw_frame"])
+    built = instance.fetch_materializations(raw, 100).records
     materialise(monthly, FRAMES, FEBRUARY)
     for name in FRAMES:
         [red] = instance.fetch_observations(dg.AssetKey(["orders", name]), 1).records
         assert red.partition_key == FEBRUARY
         assert "'price' is gone" in red.asset_observation.metadata["failed"].value
-        [page] = instance.fetch_materializations(red.asset_key, 1).records
-        label, cause = next(iter(page.asset_materialization.metadata.items()))
-        assert (label, "'price' is gone" in cause.value) == (f"{FEBRUARY} failed", True)
-        windows = ml4.build_definitions(monthly.path).resolve_assets_def(raw).partitions_def
-        colours = instance.get_status_by_partition(red.asset_key, [FEBRUARY, MARCH], windows)
-        assert [colour.name for colour in colours.values()] == ["FAILED", "MATERIALIZED"]
+    assert instance.fetch_materializations(raw, 100).records == built, "it would set off their jobs"
     for later in (MARCH, APRIL):
         assert materialise(monthly, FRAMES, later).success
         last = instance.get_latest_asset_check_evaluation_record(

@@ -141,7 +141,7 @@ def test_a_partition_a_backfill_a_failed_check_and_a_picture(home, page, tmp_pat
         page.get_by_text("Materialized (3)").wait_for,
         page.get_by_text("Failed (1)").wait_for,
     )
-    visit(page, "/assets/orders/raw_frame", row("failed", APRIL, "'weight' is gone").wait_for)
+    visit(page, "/assets/orders/raw_frame?view=events", row("failed", "'weight' is gone").wait_for)
     page.screenshot(path=tmp_path / "cause.png")
     cause = page.get_by_role("dialog").get_by_text("'weight' is gone").last
     visit(
