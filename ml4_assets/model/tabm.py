@@ -19,10 +19,13 @@ class Ramps:
     columns: Ints
     starts: Matrix
     widths: Matrix
+    contrasts: Floats | None = None
+    """If set, the columns are given less what they have in common, by this square matrix."""
 
-    def apply(self, matrix: Matrix) -> Matrix:
+    def apply(self, matrix: Matrix) -> Floats:
         along = np.clip((matrix[:, self.columns] - self.starts) / self.widths, 0, 1)
-        return np.hstack([matrix / np.sqrt(1 + (matrix / 3) ** 2), along - 0.5])
+        own = matrix if self.contrasts is None else matrix @ self.contrasts
+        return np.hstack([own / np.sqrt(1 + (own / 3) ** 2), along - 0.5])
 
 
 @stored("tabm")
@@ -35,7 +38,8 @@ class TabM(Scorer):
     """The weights and biases that all share."""
     head: tuple[Floats, Floats]
     """Each network's own last layer."""
-    logistic: bool
+    levels: Floats
+    """Outputs by slots: what each output stands for, be it a class or a value of the target."""
 
     def predict(self, matrix: Matrix) -> Floats:
         starts = range(0, len(matrix), _ROWS_AT_ONCE)
@@ -46,6 +50,4 @@ class TabM(Scorer):
         for weights, biases in self.layers:
             hidden = np.maximum(hidden @ weights + biases, 0)
         scores = hidden @ self.head[0] + self.head[1]
-        return np.asarray(
-            np.mean([probabilities(s) for s in scores] if self.logistic else scores, 0)
-        )
+        return np.asarray(np.mean([probabilities(s) for s in scores], axis=0) @ self.levels)

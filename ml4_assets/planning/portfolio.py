@@ -45,6 +45,52 @@ _DEEP: Settings = {
     "feature_fraction": 0.8,
     "feature_fraction_bynode": 0.4,
 }
+# These err differently from the others: few coarse cuts, a line mended gently, and fine cuts.
+_STUBBY: Settings = {
+    "learning_rate": 0.1,
+    "native_categories": True,
+    "max_cat_to_onehot": 30,
+    "extra_trees": True,
+    "num_leaves": 4,
+    "min_data_in_leaf": 3,
+    "max_bin": 15,
+    "feature_fraction": 1,
+    "lambda_l1": 1,
+    "lambda_l2": 10,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
+}
+_GENTLE: Settings = _STUBBY | {
+    "learning_rate": 0.05,
+    "linear_start": True,
+    "extra_trees": False,
+    "num_leaves": 20,
+    "min_data_in_leaf": 30,
+    "feature_fraction": 0.6,
+}
+_FINE: Settings = {
+    "learning_rate": 0.06,
+    "native_categories": True,
+    "num_leaves": 20,
+    "min_data_in_leaf": 1,
+    "path_smooth": 10,
+    "max_bin": 511,
+    "feature_fraction_bynode": 0.5,
+    "lambda_l1": 1,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
+}
+# For a quantity that many rows pin down in detail.
+_DEEP_NETWORK: Settings = {
+    "twins": False,
+    "decorrelate": True,
+    "networks": 3,
+    "width": 192,
+    "depth": 3,
+    "bins": 4,
+    "dropout": 0.1,
+    "learning_rate": 0.003,
+}
 
 
 def plan_portfolio(draft: Draft) -> None:
@@ -66,14 +112,16 @@ def plan_portfolio(draft: Draft) -> None:
     if extended or draft.n_rows < _LARGE_ROWS:
         portfolio["CAT"] = _catboost(draft, worded, extended)
     if extended:
-        portfolio["XT"] = [_FOREST | {"twins": worded, "n_estimators": 200}]
+        leaves = min(max(draft.n_rows // 2, 3_000), 8_000)
+        sizes: Settings = {"max_leaf_nodes": leaves, "n_estimators": 600_000 // leaves}
+        portfolio["XT"] = [_FOREST | sizes | {"twins": worded}]
     elif draft.n_rows < _SMALL_ROWS and not worded and not forward:
         portfolio["XT"] = [_FOREST]
     # The smooth members cannot hold a constraint, so they step aside.
     if not draft.monotone and extended:
-        portfolio["KERNEL"] = [{"twins": False, "centres": 1_200}, {"centres": 600}]
+        portfolio["KERNEL"] = [{"twins": False, "centres": 800}, {"centres": 300, "bandwidth": 3}]
         if find_spec("torch"):
-            portfolio["TABM"] = [{"twins": worded}]
+            portfolio["TABM"] = _networks(draft, worded)
     elif not draft.monotone and draft.n_rows < (_SMALL_ROWS if worded else _LARGE_ROWS):
         portfolio["KERNEL"] = [{"twins": False}]
     draft.portfolio = portfolio
@@ -122,6 +170,9 @@ def _lightgbm(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
         (random, worded or large),
         (without_twins, worded or forward or (extended and large)),
         (settings | _DEEP | {"twins": worded}, extended or (large and not worded and not forward)),
+        (settings | _STUBBY, extended and not large and not forward),
+        (settings | _GENTLE, extended and not large and not forward),
+        (settings | _FINE, extended and not forward),
         # The folds cannot tell whether a trend will last, so only some members carry it on.
         (without_twins | {"clock": False}, forward),
         (logged, numeric),
@@ -145,7 +196,14 @@ def _catboost(draft: Draft, worded: bool, extended: bool) -> list[Settings]:
         deep |= {"twins": False, "one_hot_max_size": 255}
     shallow = deep | {"depth": 4, "random_strength": 3}
     if extended:
-        return [deep, shallow]
+        return [deep, shallow] if small else [deep]
     if draft.n_classes > 2:  # each leaf then solves for all the classes at once, which is slow
         return [shallow | {"learning_rate": 0.15}]
     return [deep, shallow] if small and not worded and not draft.cfg.split.time_column else [deep]
+
+
+def _networks(draft: Draft, worded: bool) -> list[Settings]:
+    usual: Settings = {"twins": worded}
+    if draft.n_classes or worded:
+        return [usual]
+    return [usual, _DEEP_NETWORK] if draft.n_rows < _SMALL_ROWS else [_DEEP_NETWORK]

@@ -1,5 +1,7 @@
 """Weigh the members, from their out-of-fold predictions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import rel_entr, softmax
@@ -21,12 +23,17 @@ _FORWARD_SPANS = 5
 _LEAST_SHARE = 0.07
 
 
-def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
+def blend(
+    predictions: list[Floats], judged: Dataset, cfg: Ml4Config, families: Sequence[str] = ()
+) -> Floats:
     """Return the weights that best trade the likelihood of the labels against equal shares.
 
-    Few rows cannot tell close members apart, and leave the weights nearly equal.
+    Few rows cannot tell close members apart, and leave the weights nearly equal. Given each
+    member's family, the shares are equal between families, or many boosters would outvote the rest.
     """
-    rows, n_members = judged.isolation.sample(_ROWS), len(predictions)
+    rows = judged.isolation.sample(_ROWS)
+    prior = np.array([1 / families.count(name) for name in families] or [1.0] * len(predictions))
+    prior /= prior.sum()
     judged, scores = judged.take(rows), np.array([predicted[rows] for predicted in predictions])
     row_weights = judged.row_weights
     forward = judged.isolation.times is not None
@@ -45,13 +52,13 @@ def blend(predictions: list[Floats], judged: Dataset, cfg: Ml4Config) -> Floats:
             weights.sum() * _surprise(y, np.tensordot(shares, part, axes=1), weights, cfg)
             for y, part, weights in parts
         )
-        departure = rel_entr(shares, 1 / n_members).sum()
+        departure = rel_entr(shares, prior).sum()
         return float(evidence * surprise / row_weights.sum() + _PRIOR * departure)
 
     # A wide step for the slope, since a target far from zero leaves its errors few digits.
-    found = minimize(cost, np.zeros(n_members), method="L-BFGS-B", options={"eps": 1e-4})
+    found = minimize(cost, np.log(prior / prior.max()), method="L-BFGS-B", options={"eps": 1e-4})
     shares = softmax(found.x)
-    shares[shares < min(_LEAST_SHARE, 0.5 / n_members)] = 0
+    shares[shares < np.minimum(_LEAST_SHARE, prior / 2)] = 0
     return np.asarray(shares / shares.sum())
 
 

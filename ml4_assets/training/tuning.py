@@ -25,7 +25,10 @@ def tune(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, spent: float = 0)
     validated = np.concatenate(bag.validated)
     judged = data.having(data.columns.only([])).take(validated)
     predictions = [trial.predictions for trial in bag.trials]
-    weights = blend(predictions, judged, cfg)
+    # In a forward run each booster stands for its own guess at what will last, and keeps its vote.
+    crowded = cfg.training.portfolio == "extended" and data.isolation.times is None
+    families = [trial.candidate.family_name for trial in bag.trials if crowded]
+    weights = blend(predictions, judged, cfg, families)
     n_boosters = np.count_nonzero(weights * [t.candidate.family.stops_early for t in bag.trials])
     blended = np.tensordot(weights, predictions, axes=1)
     telling = data.columns.only([] if recipe.classes else spread_inputs(recipe))

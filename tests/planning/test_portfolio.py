@@ -50,6 +50,7 @@ def test_the_recipe_records_the_members_and_they_are_the_ones_trained():
     assert [member.get("depth") for member in recipe.portfolio["CAT"]] == [None, 4]
     names = ["GBM", "LR", "CAT", "CAT_2", "XT", "KERNEL"]
     assert [s.name for s in model.settings.standings] == names
+    assert recipe.features("XT") == recipe.features("LR") != recipe.features("GBM")
     assert sum(isinstance(member.scorer, SymmetricTrees) for member in model.members) == 2
     np.testing.assert_allclose(model.reasons(frame, base=True).sum(axis=1), model.predict(frame))
 

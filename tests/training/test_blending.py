@@ -9,14 +9,14 @@ from ml4_assets.training.blending import blend
 from tests.tables import quick
 
 
-def weights(n_rows, scales, seed=0, offset=0, times=None):
+def weights(n_rows, scales, seed=0, offset=0, times=None, families=()):
     truth, *noises = np.random.default_rng(seed).normal(size=(1 + len(scales), n_rows))
     predictions = [
         (offset + truth + s * n)[:, np.newaxis] for s, n in zip(scales, noises, strict=True)
     ]
     y = Target(offset + truth + np.random.default_rng(seed + 1).normal(size=n_rows))
     judged = Dataset(Columns({}, n_rows), y, Isolation(n_rows, times=times))
-    return blend(predictions, judged, quick(data={"problem_type": "regression"}))
+    return blend(predictions, judged, quick(data={"problem_type": "regression"}), families)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -28,6 +28,12 @@ def test_weights_leave_equal_shares_only_as_the_rows_allow():
     few, many = weights(30, (0.3, 0.9))[0], weights(5_000, (0.3, 0.9))[0]
     assert 0.7 < few < 0.75
     assert many == pytest.approx(0.9, abs=0.03)  # in inverse proportion to the variances
+
+
+def test_many_members_of_one_family_do_not_outvote_another_family():
+    scales, families = [0.1] * 9, ["GBM"] * 8 + ["LR"]
+    assert weights(40, scales)[-1] == pytest.approx(1 / 9, abs=0.03)
+    assert weights(40, scales, families=families) == pytest.approx([1 / 16] * 8 + [0.5], abs=0.03)
 
 
 def test_a_target_far_from_zero_gets_the_same_weights():

@@ -18,12 +18,15 @@ pytestmark = [
 TINY = {"TABM": [{"networks": 3, "width": 32, "rounds": 8, "learning_rate": 0.01}]}
 
 
+@pytest.mark.parametrize("decorrelate", [False, True])
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_numpy_gives_the_scores_that_torch_trained_for(n_classes):
+def test_numpy_gives_the_scores_that_torch_trained_for(n_classes, decorrelate):
     matrix, y = waves(600)
     labels = np.digitize(y, [0, 1][: n_classes - 1]) if n_classes else 100 + 5 * y
     given = replace(task(matrix, labels, n_classes), drifting=np.arange(8) == 7)
-    training = tabm._Training(given, tabm._DEFAULTS | TINY["TABM"][0])
+    training = tabm._Training(
+        given, tabm._DEFAULTS | TINY["TABM"][0] | {"decorrelate": decorrelate}
+    )
     for _ in range(10):
         training.run_round()
     scores = training.scorer(training.means).predict(matrix)
@@ -31,10 +34,31 @@ def test_numpy_gives_the_scores_that_torch_trained_for(n_classes):
         every = np.hstack([1 - scores, scores]) if n_classes == 2 else scores
         loss = -np.log(every[np.arange(600), labels]).mean()
     else:
-        loss = np.mean((scores[:, 0] - labels) ** 2) / labels.var()
+        loss = np.mean((scores[:, 0] - labels) ** 2)
     assert loss == pytest.approx(training.loss_on(*training.rows), rel=1e-4)
-    assert loss < 0.45
-    assert not training.scorer(training.means).gains[..., 7].any()
+    assert loss < 0.45 * (1 if n_classes else labels.var())
+    later = matrix + 5 * given.drifting.astype("float32")
+    np.testing.assert_array_equal(training.scorer(training.means).predict(later), scores)
+
+
+def test_the_rungs_of_a_long_tailed_target_keep_each_value():
+    matrix, y = waves(300)
+    given = task(matrix, np.exp(4 * y).round())
+    training = tabm._Training(given, tabm._DEFAULTS | TINY["TABM"][0])
+    stated = training.rows[1].numpy() @ training.rungs
+    np.testing.assert_allclose(stated, given.train.y.values, rtol=1e-5)
+
+
+def test_decorrelated_columns_show_the_gap_between_two_that_move_together():
+    common, gap = np.random.default_rng(0).normal(size=(2, 600))
+    matrix = np.column_stack([common, common + gap / 50]).astype("float32")
+
+    def error(decorrelate):
+        params = TINY["TABM"][0] | {"decorrelate": decorrelate}
+        fitted = family_named("TABM").fit(replace(task(matrix, gap, rounds=4), params=params))
+        return np.mean((fitted.scorer.predict(matrix)[:, 0] - gap) ** 2)
+
+    assert error(True) < error(False) / 2
 
 
 def test_heavy_rows_count_for_more():
