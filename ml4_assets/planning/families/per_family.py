@@ -35,11 +35,13 @@ def plan_per_family(draft: Draft) -> None:
     """Add a step for each encoding and set of model families, over the columns that get it."""
     members: dict[tuple[Choice, tuple[str, ...]], list[Categorical]] = defaultdict(list)
     reasons: dict[tuple[Choice, tuple[str, ...]], dict[str, None]] = defaultdict(dict)
+    # A random threshold rarely singles out one label, so the planner's forest reads indicators.
+    alike = {} if draft.cfg.families else {"XT": "LR"}
     for column in categoricals(draft):
         chosen = [
             (choice, family)
             for family in draft.cfg.families or draft.portfolio
-            for choice in _choices(column, family, draft.cfg.encoding)
+            for choice in _choices(column, alike.get(family, family), draft.cfg.encoding)
         ]
         for choice in dict.fromkeys(choice for choice, _ in chosen):
             key = choice, tuple(family for other, family in chosen if other == choice)
