@@ -24,6 +24,8 @@ from ml4_assets.training.workers import workers
 logger = logging.getLogger(__name__)
 
 _LEAST_SECONDS = 0.3
+# Of the bag's time. Fewer folds cost less accuracy than members that stop short do.
+_MOST_FOR_A_FOLD = 0.65
 # No further fold is run once so many rows are judged, and so many of the rarest class.
 _ENOUGH_ROWS, _ENOUGH_OF_A_CLASS = 12_000, 1_000
 # More rows than these would not change what a fold settles, and judging them is slow.
@@ -94,6 +96,7 @@ def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: floa
     with workers(cfg, len(data), len(bag.trials) * (1 if deadline else len(folds))) as pool:
         bag.width, shared, fold_seconds = pool.width, pool.share(data), 0.0
         running: list[_Running] = []
+        most_seconds = (deadline - time.time()) * _MOST_FOR_A_FOLD if deadline else 0
         for number, whole in enumerate(folds):
             started = time.time()
             if deadline and number and started + fold_seconds > deadline:
@@ -103,7 +106,7 @@ def run_bag(data: Dataset, recipe: FeatureRecipe, cfg: Ml4Config, deadline: floa
             fold = Fold(whole.train, _enough(whole.valid, data))
             rows = pool.submit(encode_fold, shared, recipe, fold)
             running.append(_Running(fold, pool.submit(_summary, rows), []))
-            until = deadline and started + (deadline - started) / (len(folds) - number)
+            until = deadline and started + most_seconds
             for position, trial in enumerate(bag.trials):
                 job = Job(trial.candidate, cfg, cfg.training.seed + number, pool.threads)
                 # Twice an even share: most members need less, and pass the rest on.
