@@ -323,3 +323,9 @@ def test_another_encoding_is_named_and_never_garbled(save, words, encoding, sugg
 def test_western_text_needs_no_setting(save, words, encoding):
     path = save("a,b\n" + "".join(f"{word},1\n" for word in words.split()), encoding=encoding)
     assert list(read_table(path)["a"]) == words.split()
+
+
+@pytest.mark.parametrize("pumps", ["6", ""])
+def test_a_row_named_total_stays_though_its_id_is_the_sum_of_those_above(save, pumps):
+    rows = f"1,Shell,4\n2,Esso,9\n3,Total,{pumps}\n4,Eni,5\n5,Aral,7\n"
+    assert list(read_table(save(f"id,brand,pumps\n{rows}"))["id"]) == [1, 2, 3, 4, 5]

@@ -21,6 +21,7 @@ _TOTAL = re.compile(rf"(?:grand |sub)?(?:{_SUM}|total général):?", re.IGNORECA
 _STEMS = (b"tota", b"sum", b"gesamt", b"ergebnis")
 _SUBTOTAL = rf"(?i)(?:\b|sub|zwischen|gesamt)(?:{_SUM})\b"
 _PLAINLY_SUBTOTAL = re.compile(r"(?:sub[- ]?total|zwischensumme):?", re.IGNORECASE)
+_SMALL = 20
 _STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max):?", re.IGNORECASE)
 # Only punctuation, or several words.
 _NOTE = re.compile(r"\W+|.*[^\W\d]{2}.*\s.*|.*\s.*[^\W\d]{2}.*", re.DOTALL)
@@ -116,7 +117,9 @@ def _subtotals(block: Block) -> list[int]:
         stated, numbers[rows] = numbers[rows], 0
         sums, n_terms = np.diff(np.cumsum([numbers, numbers != 0], axis=1)[:, rows], prepend=0)
         adding = np.isclose(stated, sums, rtol=1e-3) & (n_terms > 1) & (stated != 0)
-        if adding.any() and 2 * adding.sum() >= np.sum(n_terms > 1):
+        # One small whole number, such as the third id, can be such a sum by chance.
+        telling = adding & ((stated % 1 > 0) | (np.abs(stated) > _SMALL) | (adding.sum() > 1))
+        if telling.any() and 2 * adding.sum() >= np.sum(n_terms > 1):
             return list(rows[n_filled <= n_filled[adding].max()])
     return []
 
