@@ -74,7 +74,10 @@ def last_windows_of_a_backfill(home, assets, keys):
 
 @pytest.mark.parametrize(
     ("cadence", "last", "scored"),
-    [("monthly", FEBRUARY, "2024-05-01"), ("daily", "2024-02-29", "2024-05-31")],
+    [
+        ("monthly", FEBRUARY, {MARCH, "2024-05-01"}),
+        ("daily", "2024-02-29", {"2024-03-31", "2024-05-31"}),
+    ],
 )
 def test_a_backfill_from_the_ui_goes_on_only_through_what_reads_its_rows(
     monthly, cadence, last, scored
@@ -84,7 +87,7 @@ def test_a_backfill_from_the_ui_goes_on_only_through_what_reads_its_rows(
     keys = monthly.experiment.data_windows.up_to(last)
     reached = last_windows_of_a_backfill(monthly, [*FRAMES, *TRAINING, "predictions"], keys)
     # Dagster may follow either parent of `predictions` first, as the process's hash seed has it.
-    assert last < reached.pop("predictions") <= scored
+    assert reached.pop("predictions") in scored
     assert reached == {**dict.fromkeys(FRAMES, last), **dict.fromkeys(TRAINING, APRIL)}
     asked = last_windows_of_a_backfill(monthly, TRAINING, [JANUARY, FEBRUARY])
     assert asked == dict.fromkeys(TRAINING, FEBRUARY)
