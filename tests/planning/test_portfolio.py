@@ -1,9 +1,11 @@
 """The members that the planner picks."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import ml4_assets as ml4
+from ml4_assets.columns.frames import frame_columns
 from ml4_assets.model.symmetric_trees import SymmetricTrees
 from ml4_assets.planning import portfolio
 from tests.drafts import draft_of
@@ -61,3 +63,16 @@ def test_a_table_of_many_columns_gets_fewer_and_coarser_members():
     portfolio.plan_portfolio(draft)
     assert list(draft.portfolio) == ["GBM", "LR", "CAT"]
     assert [member["max_bin"] for member in draft.portfolio["GBM"]] == [31]
+
+
+def test_every_booster_of_the_extended_portfolio_obeys_a_monotone_constraint():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"x": rng.normal(size=500), "z": rng.normal(size=500)})
+    frame["c"] = rng.choice(list("abcd"), 500)
+    frame["y"] = frame.eval("x + sin(4 * x) + z * (c == 'a')") + 0.3 * rng.normal(size=500)
+    sections = {"data": {"target_column": "y"}, "constraints": {"monotone": {"x": 1}}}
+    model = ml4.fit(frame, ml4.Ml4Config(**sections, training={"portfolio": "extended"}))
+    moved = [frame.assign(x=at) for at in np.linspace(-3, 3, 40)]
+    rows = [model.engineer(frame_columns(each, model.chain.inputs[0])) for each in moved]
+    for member in model.members:
+        assert np.diff([member.predict(each) for each in rows], axis=0).min() >= -1e-9, member.name

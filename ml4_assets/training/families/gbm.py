@@ -93,6 +93,10 @@ class LightGBMFamily(AutoGluonFamily):
             settings["categorical_column"] = list(task.train.codes)
         return settings
 
+    def constraints(self, signs: tuple[int, ...]) -> Params:
+        # LightGBM smooths a leaf after it has bounded it, which can undo the bound.
+        return {**super().constraints(signs), "path_smooth": 0}
+
     def scorer(self, model: Any, task: FitTask) -> Scorer:
         trees = LightGBM(_as_plain_sum(model.model.model_to_string()).encode())
         if start := model.params_aux["start"]:

@@ -128,7 +128,8 @@ class _Training:
             (loss + penalty * self.weights[0].abs().sum()).backward()
             self.optimiser.step()
             for matrix, momentum in self.momenta:
-                step = _evened(matrix.grad.lerp(momentum.lerp_(matrix.grad, 0.05), _MOMENTUM))
+                momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+                step = _evened(matrix.grad.lerp(momentum, _MOMENTUM))
                 matrix.detach().sub_(step, alpha=self.params["learning_rate"])
             for mean, weight in zip(self.means, self.weights, strict=True):
                 mean.lerp_(weight.detach(), _FORGETTING)
